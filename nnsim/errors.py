@@ -1,0 +1,42 @@
+"""How nnsim reports bad input, and repairs that are beyond doubt."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
+
+
+class NnsimError(Exception):
+    """Bad input. The message names the cause and the remedy, and for a file its name and line."""
+
+
+class NnsimWarning(UserWarning):
+    """Something was repaired or could not be kept."""
+
+
+def warn(message: str) -> None:
+    """Report through `warnings`, unless a front end is collecting."""
+    collected = _collector.get()
+    if collected is None:
+        warnings.warn(message, NnsimWarning, stacklevel=3)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collect_warnings() -> Iterator[list[str]]:
+    """Gather this thread's warnings; `warnings.catch_warnings` is not thread-safe."""
+    collected: list[str] = []
+    token = _collector.set(collected)
+    try:
+        yield collected
+    finally:
+        _collector.reset(token)
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 pattern', '4,752 links'."""
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
