@@ -1,0 +1,1 @@
+"""Turns a network into an execution plan, and runs patterns through it."""

@@ -1,0 +1,106 @@
+"""Runs patterns through a network without changing it."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
+
+import numpy as np
+from numba import types
+
+from nnsim.engine.jit.compiler import entry_point
+from nnsim.engine.jit.shared import Shared, attacher
+from nnsim.engine.jit.simd import FLUSH_DENORMALS, item, swap_float_mode
+from nnsim.engine.kernels.forward import forward
+from nnsim.engine.kernels.judge import judge
+from nnsim.engine.plan import make_plan
+from nnsim.engine.support import check_patterns
+from nnsim.engine.workspace import (
+    NO_VERDICT,
+    Indices,
+    Reals,
+    attach_source,
+    attach_workspace,
+    load_weights,
+    make_source,
+    make_workspace,
+)
+from nnsim.model.arrays import Array, Bools, Floats
+from nnsim.model.network import Network
+from nnsim.model.patterns import Patterns
+
+_LINK_VISITS_PER_CALL = 10**9  # lets Python see Ctrl+C several times a second
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    outputs: Floats  # a row per pattern
+    sse: float  # NaN without targets
+    correct: Bools | None  # per pattern; None unless the targets are classes
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.correct.mean()) if self.correct is not None and len(self.correct) else float("nan")
+
+
+class Answers(Shared):
+    slots: Indices
+    values: Reals
+    correct: Annotated[Array, np.uint8]
+
+
+_attach_answers = attacher(Answers)
+
+
+def _evaluate(work_address: int, source_address: int, answers_address: int, start: int, end: int) -> None:
+    work, source = attach_workspace(work_address), attach_source(source_address)
+    answers = _attach_answers(answers_address)
+    slots, values, outputs = answers.slots, answers.values, work.outputs
+    mode = swap_float_mode(FLUSH_DENORMALS)
+    for position in range(start, end, work.block):
+        count = min(work.block, end - position)
+        forward(work, source, position, count, np.bool_(False))
+        for p in range(count):
+            for k in range(len(slots)):
+                values[(position + p) * len(slots) + k] = item(outputs, p * work.n_slots + item(slots, k))
+            if len(source.targets):
+                before = source.correct
+                judge(work, source, position, p, np.int64(1), work.dmax)
+                answers.correct[position + p] = source.correct - before
+    swap_float_mode(mode)
+
+
+@cache
+def evaluation_kernel() -> Any:
+    return entry_point(_evaluate, types.void(*[types.int64] * 5))
+
+
+class Evaluator:
+    """Keeps its plan while only the weights change. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._network: Network | None = None
+
+    def __call__(self, network: Network, patterns: Patterns, units: Array | None = None) -> Evaluation:
+        """The outputs of `units`, by default the output units. Activations start from their initial values."""
+        if self._network is None or not network.same_structure(self._network):
+            self._plan = make_plan(network)
+            self._work = make_workspace(network, self._plan, 2**31)
+            self._network = network
+        else:
+            load_weights(self._work, network, self._plan)
+        check_patterns(network, patterns)
+        count, slots = len(patterns), self._plan.slot_of[network.output_units if units is None else units]
+        source = make_source(network, self._plan, patterns, np.arange(count, dtype=np.int32))
+        answers = Answers(
+            slots=slots, values=np.empty(count * len(slots), np.float32), correct=np.zeros(count, np.uint8)
+        )
+        stride = max(1, _LINK_VISITS_PER_CALL // len(self._work.weights))
+        for start in range(0, count, stride):
+            evaluation_kernel()(
+                self._work.address, source.address, answers.address, start, min(count, start + stride)
+            )
+        return Evaluation(
+            answers.values.reshape(count, len(slots)),
+            float("nan") if patterns.targets is None else source.sse,
+            None if source.verdict == NO_VERDICT else answers.correct.view(bool),
+        )

@@ -1,0 +1,249 @@
+"""Lays a network out for the kernels.
+
+Every unit has a *slot*. `LANES` slots make a *tile*, which one vector instruction handles. Units of one
+depth and function form a *stage* of whole tiles; stage 0 holds the inputs.
+
+All weights lie in one array of *rows*, a row being one weight for each unit of a tile. First come the
+biases, in slot order. Then come the links into each stage, in *bundles* of two kinds:
+
+- dense: all units of one stage to all of another. Each tile has a row per source unit, and every lane of
+  a row multiplies the same output. A missing link is a zero that does not learn.
+- sparse: links into one tile. Each lane of a row has a source of its own, listed in `sources`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnsim.engine import combiners
+from nnsim.engine.activations import (
+    ACTIVATIONS,
+    CONSTANT,
+    OUTPUT_FUNCTIONS,
+    SKIPS_INHIBIT,
+    SOFTMAX,
+    Activation,
+    parse_activation,
+)
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.signal import Signal
+from nnsim.engine.support import check_runnable
+from nnsim.errors import NnsimError
+from nnsim.model import graph
+from nnsim.model.arrays import Array, Bools, Ints, codes_of
+from nnsim.model.network import Network, Role
+
+FUNCTIONS = (*ACTIVATIONS.values(), CONSTANT)
+# Below this share of the possible links, fetching each source costs less than multiplying zeros.
+_DENSE_FROM = 1 / 12
+
+
+def _record(whole: str, real: str = "") -> np.dtype[np.void]:
+    return np.dtype(
+        [(n, np.int64) for n in whole.split()] + [(n, np.float32) for n in real.split()], align=True
+    )
+
+
+# `column` is the first target column, -1 unless these are outputs. `plain_delta`: δ is the error itself.
+# `middle` and `half_range` map a target onto the linear sum.
+STAGE = _record(
+    "slot size tiles function remembers softmax has_output_function column can_skip plain_delta first_bundle end_bundle",
+    "parameter middle half_range",
+)
+# `slot` is the first target. `source` is a slot if dense, else a place in `sources`. `members` is a bit per
+# lane. `live` and `transposed` are places in the arrays of those names. `backward`: the error goes back.
+BUNDLE = _record("dense slot size tiles source rows first_row combiner members backward live transposed")
+
+
+@dataclass(frozen=True)
+class Plan:
+    n_slots: int
+    slot_of: Ints  # per unit
+    place_of: Ints  # per link: where its weight lies
+    n_rows: int
+    stages: Array
+    bundles: Array
+    sources: Ints
+    n_live: int
+    n_transposed: int
+    learns: Bools  # per unit
+    bias_input: Array  # per unit: what its bias multiplies when it learns
+    output_function: Ints  # per unit
+    target_columns: Array  # the pattern columns in the order of the output slots
+    signal: Signal
+
+
+def tiles_for(count: Array | int) -> Array:
+    return np.asarray(-(-count // LANES))
+
+
+def make_plan(network: Network, signal: Signal = Signal.GRADIENT) -> Plan:
+    check_runnable(network)
+    units = network.units
+    stages, stage_of, slot_of, functions = _stages(network, signal)
+    is_output = units.role == Role.OUTPUT
+    if signal is Signal.GRADIENT:
+        learns = graph.reaches_output(network) & (is_output | (units.role == Role.HIDDEN))
+        bias_input = np.ones(len(units), np.float32)
+    else:
+        learns = is_output
+        bias_input = np.array([function.bias_sign for function in functions], np.float32)[stage_of]
+
+    n_slots = int(stages["tiles"].sum()) * LANES
+    bundles, place_of, sources = _bundles(network, stages, stage_of, slot_of, functions, n_slots)
+    if signal is not Signal.GRADIENT:
+        bundles["backward"] = 0
+    source_tiles = tiles_for(bundles["rows"]) * bundles["dense"]
+    bundles["live"], n_live = _packed((source_tiles + bundles["dense"]) * LANES)
+    bundles["transposed"], n_transposed = _packed(
+        source_tiles * bundles["size"] * bundles["backward"] * LANES
+    )
+    names, codes = codes_of(units.output)
+    return Plan(
+        n_slots=n_slots,
+        slot_of=slot_of,
+        place_of=place_of,
+        n_rows=n_slots // LANES + int((bundles["rows"] * bundles["tiles"]).sum()),
+        stages=stages,
+        bundles=bundles,
+        sources=sources,
+        n_live=n_live,
+        n_transposed=n_transposed,
+        learns=learns & ~units.frozen,
+        bias_input=bias_input,
+        output_function=np.array([list(OUTPUT_FUNCTIONS).index(name) for name in names], np.int32)[codes],
+        target_columns=np.argsort(slot_of[network.output_units]),
+        signal=signal,
+    )
+
+
+def _packed(sizes: Array) -> tuple[Array, int]:
+    """Where each of these runs starts when they follow one another, and their total."""
+    return np.cumsum(sizes) - sizes, int(sizes.sum())
+
+
+def _ranks(groups: Array) -> Array:
+    """For each item, how many earlier items are in its group."""
+    order = np.argsort(groups, kind="stable")
+    ordered = groups[order]
+    ranks = np.empty(len(groups), np.int32)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    return ranks
+
+
+def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[Activation]]:
+    units = network.units
+    height = graph.heights(network).astype(np.int64)
+    names, function_of = codes_of(units.activation)
+    is_fixed = (units.role == Role.INPUT) | (units.role == Role.CONSTANT)
+    key = ((height.max() - height + 1) * len(names) + function_of) * 2 + (units.role == Role.OUTPUT)
+    key[is_fixed] = units.role[is_fixed] == Role.CONSTANT
+    _, first, stage_of, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
+    chosen = [
+        (CONSTANT, 1.0) if is_fixed[unit] else parse_activation(units.activation[unit]) for unit in first
+    ]
+    functions = [function for function, _ in chosen]
+    is_output = units.role[first] == Role.OUTPUT
+
+    stages = np.zeros(len(first), STAGE)
+    stages["size"], stages["tiles"] = sizes, tiles_for(sizes)
+    stages["slot"] = _packed(stages["tiles"] * LANES)[0]
+    stages["function"] = [FUNCTIONS.index(function) for function in functions]
+    stages["parameter"] = [parameter for _, parameter in chosen]
+    stages["remembers"] = [function.remembers for function in functions]
+    stages["softmax"] = softmax = np.array([function is SOFTMAX for function in functions])
+    stages["has_output_function"] = np.bincount(stage_of, units.output != "Out_Identity") > 0
+    stages["column"] = np.where(is_output, _packed(sizes * is_output)[0], -1)
+    stages["can_skip"] = is_output & (height[first] == 0) & ~softmax
+    stages["plain_delta"] = is_output & (softmax | (signal is not Signal.GRADIENT))
+    low, high = np.array([function.range or (-1, 1) for function in functions]).T
+    stages["middle"], stages["half_range"] = (high + low) / 2, (high - low) / 2
+    for unit in first[is_output & softmax & (height[first] > 0)]:
+        raise NnsimError(
+            f"The softmax output {network.label(unit)} feeds other units. Remove its outgoing links."
+        )
+    slot_of = stages["slot"][stage_of] + _ranks(stage_of)
+    return stages, stage_of.astype(np.int32), slot_of.astype(np.int32), functions
+
+
+def _bundles(
+    network: Network, stages: Array, stage_of: Ints, slot_of: Ints, functions: list[Activation], n_slots: int
+) -> tuple[Array, Ints, Ints]:
+    """The bundles in stage order, each link's place in the weight array, and the sparse bundles' sources."""
+    links = network.links
+    is_computed = np.array([function is not CONSTANT for function in functions])
+    by_sum = np.array([function.combiner is combiners.SUM for function in functions])
+    incoming = graph.incoming(network)
+    place_of = np.empty(len(links), np.int32)
+    bundles: list[dict[str, int]] = []
+    sources = [np.empty(0, np.int32)]
+    row, n_sources = n_slots // LANES, 0
+    members = np.split(np.argsort(slot_of), np.cumsum(stages["size"])[:-1])
+
+    for number, stage in enumerate(stages):
+        stage["first_bundle"] = len(bundles)
+        units = members[number]
+        rows = graph.spans(incoming[units], incoming[units + 1])
+        source, lane = links.source[rows], slot_of[links.target[rows]] - np.int32(stage["slot"])
+        site = links.site[rows]
+        origin = np.where((site == 0) & by_sum[number], stage_of[source], np.int32(-1))
+        place = np.empty(len(source), np.int32)
+
+        counts = np.zeros(len(stages) + 1, np.int64)
+        np.add.at(counts, origin, 1)
+        is_dense = np.append(counts[:-1] >= stages["size"] * stage["size"] * _DENSE_FROM, False)
+        for earlier in np.flatnonzero(is_dense):
+            size, first = (int(stages[earlier][field]) for field in ("size", "slot"))
+            within = slot_of[source]
+            within += lane // LANES * size + (row - first)
+            within *= LANES
+            within += lane % LANES
+            np.copyto(place, within, where=origin == earlier)
+            bundles.append(
+                {"dense": 1, "slot": stage["slot"], "size": stage["size"], "tiles": stage["tiles"], "source": first,
+                 "rows": size, "first_row": row, "backward": is_computed[earlier]}
+            )  # fmt: skip
+            row += size * int(stage["tiles"])
+
+        rest = np.flatnonzero(~is_dense[origin])
+        for kind, combiner, lanes in _kinds(network, units, functions[number]):
+            mine = rest if not by_sum[number] else rest[site[rest] == kind]
+            rank, tile = _ranks(lane[mine]), lane[mine] // LANES
+            depth = np.zeros(stage["tiles"], np.int64)
+            np.maximum.at(depth, tile, rank + 1)
+            starts, n_rows = _packed(depth)
+            spot = (starts[tile] + rank) * LANES + lane[mine] % LANES
+            place[mine] = row * LANES + spot
+            sources.append(np.zeros(n_rows * LANES, np.int32))
+            sources[-1][spot] = slot_of[source[mine]]
+            backward = np.bincount(tile, is_computed[stage_of[source[mine]]], len(depth)) > 0
+            bits = np.bincount(lanes // LANES, 1 << lanes % LANES, len(depth))
+            bundles.extend(
+                {"slot": stage["slot"] + k * LANES, "size": LANES, "tiles": 1, "source": n_sources + starts[k] * LANES,
+                 "rows": depth[k], "first_row": row + starts[k], "combiner": combiners.COMBINERS.index(combiner),
+                 "members": bits[k], "backward": backward[k]}
+                for k in np.flatnonzero((depth > 0) | ((bits > 0) & (combiner.empty != 0)))
+            )  # fmt: skip
+            row, n_sources = row + n_rows, n_sources + n_rows * LANES
+        place_of[rows] = place
+        stage["end_bundle"] = len(bundles)
+
+    table = np.array(
+        [tuple(bundle.get(name, 0) for name in BUNDLE.names or ()) for bundle in bundles], BUNDLE
+    )
+    return table, place_of, np.concatenate(sources)
+
+
+def _kinds(
+    network: Network, units: Array, function: Activation
+) -> list[tuple[int, combiners.Combiner, Array]]:
+    """For a stage's plain links and for each site: its number, its combiner and the lanes that have it."""
+    kinds = [(0, function.combiner, np.arange(len(units)))]
+    if function.combiner is combiners.SUM:
+        for number, (name, site_function) in enumerate(network.snns.sites, 1):
+            lanes = np.flatnonzero([name in sites.split(",") for sites in network.units.sites[units]])
+            skipped = function is SKIPS_INHIBIT and name == "Inhibit"
+            kinds.append(
+                (number, combiners.IGNORED if skipped else combiners.SITE_FUNCTIONS[site_function], lanes)
+            )
+    return kinds

@@ -1,0 +1,196 @@
+"""Everything that the kernels read and write, and how a network gets in and out of it."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.shared import Shared, attacher
+from nnsim.engine.plan import BUNDLE, STAGE, Plan, tiles_for
+from nnsim.engine.signal import Signal
+from nnsim.model.arrays import Array
+from nnsim.model.network import Network
+from nnsim.model.patterns import Patterns
+
+Reals = Annotated[Array, np.float32]
+Indices = Annotated[Array, np.int32]
+Bits = Annotated[Array, np.uint16]  # a row of weights, or a tile of units, has one bit per lane
+
+NO_VERDICT, BY_WINNER, BY_THRESHOLD = range(3)
+_BLOCK = 48  # patterns that go through together: a multiple of the matrix kernel's six rows
+_BLOCK_VALUES = 4_000_000  # fewer patterns for a huge network
+
+
+class Source(Shared):
+    """A pattern set, and the totals over those of its patterns that were judged."""
+
+    inputs: Reals
+    targets: Reals  # columns in slot order
+    order: Indices
+    verdict: int  # how an answer counts as right
+    winners: Indices  # the slot that should win
+    threshold: float
+    noise: float
+    sse: float
+    cross_entropy: float
+    correct: int
+
+
+class Workspace(Shared):
+    # The plan.
+    n_slots: int
+    n_inputs: int
+    n_outputs: int
+    stages: Annotated[Array, STAGE]
+    bundles: Annotated[Array, BUNDLE]
+    sources: Indices
+    output_function: Reals  # per slot
+    linear_error: int
+
+    # Laid out in rows.
+    weights: Reals
+    present: Bits
+    trainable: Bits
+    gradient: Reals  # Σ δ·o: points downhill
+    memory: Reals  # the rule's: one such array after another
+    bias_input: Reals
+    transposed: Reals  # the dense weights that the error goes back through, a row per target unit
+    transposed_from: Indices
+
+    # For each pattern of a block, a value per slot.
+    block: int
+    nets: Reals
+    outputs: Reals
+    slopes: Reals
+    errors: Reals  # become δ
+    operands: Reals  # per entry of `sources`
+    old: Reals  # the last activations, for functions that remember
+
+    # For a single pattern.
+    active: Bits  # per tile: the units that dmax does not skip
+    live: Indices  # per dense bundle: how many sources are not zero, then which
+
+    # The rule.
+    update: int  # address of its kernel
+    parameters: Reals
+    online: int
+    updates: int
+    error_scale: float
+    gradient_scale: float
+    dmax: float
+    flat_spot: float
+    prune_below: float
+    pruned: int
+    seed: int
+    epoch: int
+
+
+attach_source, attach_workspace = attacher(Source), attacher(Workspace)
+
+
+def aligned_zeros(count: int, dtype: Any = np.float32) -> Array:
+    """Starts on a cache line, so that no vector straddles two."""
+    size = np.dtype(dtype).itemsize
+    raw = np.zeros(count + 64 // size, dtype)
+    start = -raw.ctypes.data % 64 // size
+    return raw[start : start + count]
+
+
+def _spread(count: int, *parts: tuple[Array, Any], dtype: Any = np.float32) -> Array:
+    result = aligned_zeros(count, dtype)
+    for places, values in parts:
+        result[places] = values
+    return result
+
+
+def _bits(plan: Plan, units: Any, links: Any) -> Array:
+    flags = _spread(plan.n_rows * LANES, (plan.slot_of, units), (plan.place_of, links), dtype=bool)
+    return np.packbits(flags, bitorder="little").view(f"<u{LANES // 8}").astype(np.uint16)
+
+
+def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
+    """Ready for forward passes."""
+    work = Workspace(
+        n_slots=plan.n_slots,
+        n_inputs=network.n_inputs,
+        n_outputs=network.n_outputs,
+        stages=plan.stages,
+        bundles=plan.bundles,
+        sources=plan.sources,
+        output_function=_spread(plan.n_slots, (plan.slot_of, plan.output_function)),
+        linear_error=plan.signal is Signal.LINEAR_ERROR,
+        weights=aligned_zeros(plan.n_rows * LANES),
+        present=_bits(plan, False, True),
+        block=max(1, min(_BLOCK, n_patterns, _BLOCK_VALUES // (plan.n_slots + len(plan.sources)))),
+        active=np.full(plan.n_slots // LANES, 0xFFFF, np.uint16),
+        live=aligned_zeros(plan.n_live, np.int32),
+        error_scale=1,
+        dmax=-1,
+    )
+    allocate_block(work)
+    load_weights(work, network, plan)
+    return work
+
+
+def allocate_block(work: Workspace) -> None:
+    for name in ("nets", "outputs", "slopes", "errors"):
+        setattr(work, name, aligned_zeros(work.block * work.n_slots))
+    work.operands = aligned_zeros(work.block * len(work.sources))
+
+
+def load_weights(work: Workspace, network: Network, plan: Plan) -> None:
+    work.weights[plan.slot_of], work.weights[plan.place_of] = network.biases, network.weights
+    work.old = _spread(plan.n_slots, (plan.slot_of, network.units.initial))
+
+
+def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: int) -> None:
+    units, links, size = network.units, network.links, len(work.weights)
+    work.trainable = _bits(plan, plan.learns, plan.learns[links.target] & ~links.frozen)
+    work.bias_input = _spread(plan.n_slots, (plan.slot_of, plan.bias_input))
+    work.memory = aligned_zeros(size * n_memories)
+    for number, memory in enumerate(work.memory.reshape(n_memories, size)):
+        memory[plan.slot_of], memory[plan.place_of] = units.memory[:, number], links.memory[:, number]
+
+
+def prepare_batches(work: Workspace, plan: Plan) -> None:
+    # The kernels flush denormals, yet Rprop follows the sign of even those. Scaled up, they stay normal.
+    work.error_scale = 2.0**24
+    work.gradient = aligned_zeros(len(work.weights))
+    work.transposed = aligned_zeros(plan.n_transposed)
+    work.transposed_from = aligned_zeros(plan.n_transposed, np.int32)
+    for bundle in plan.bundles[(plan.bundles["dense"] & plan.bundles["backward"]) > 0]:
+        n_sources, n_targets = int(bundle["rows"]), int(bundle["size"])
+        source = np.arange(tiles_for(n_sources) * LANES, dtype=np.int32).reshape(-1, 1, LANES)
+        target = np.arange(n_targets, dtype=np.int32).reshape(-1, 1)
+        first = (int(bundle["first_row"]) + target // LANES * n_sources) * LANES + target % LANES
+        # Lanes past the last source repeat it. They end up in padding, which feeds nothing.
+        places = first + np.minimum(source, n_sources - 1) * LANES
+        work.transposed_from[bundle["transposed"] :][: places.size] = places.ravel()
+
+
+def read_network(work: Workspace, network: Network, plan: Plan, with_memory: bool) -> Network:
+    """`network` with the weights of the workspace, less any links that were pruned."""
+    units = replace(network.units, bias=work.weights[plan.slot_of])
+    links = replace(network.links, weight=work.weights[plan.place_of])
+    if with_memory and len(work.memory):
+        memories = work.memory.reshape(-1, len(work.weights))
+        shape = network.units.memory.shape[1]
+        units = replace(units, memory=np.broadcast_to(memories[:, plan.slot_of].T, (len(units), shape)))
+        links = replace(links, memory=np.broadcast_to(memories[:, plan.place_of].T, (len(links), shape)))
+    if work.pruned:
+        links = links.take(work.present[plan.place_of // LANES] >> plan.place_of % LANES & 1 > 0)
+    return replace(network, units=units, links=links)
+
+
+def make_source(network: Network, plan: Plan, patterns: Patterns, order: Array) -> Source:
+    source = Source(inputs=patterns.inputs.ravel(), order=order)
+    targets = patterns.remapped_targets
+    if targets is not None:
+        in_order = np.array_equal(plan.target_columns, np.arange(network.n_outputs))
+        source.targets = (targets if in_order else targets[:, plan.target_columns]).ravel()
+    if patterns.winners is not None:
+        source.verdict, source.winners = BY_WINNER, plan.slot_of[network.output_units][patterns.winners]
+    elif patterns.levels is not None:
+        source.verdict, source.threshold = BY_THRESHOLD, sum(patterns.levels) / 2
+    return source

@@ -1,0 +1,68 @@
+"""Resilient propagation (Riedmiller and Braun, 1993): only the sign of the slope counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from nnsim.model.parameters import parameter
+from nnsim.rules.base import WHOLE_EPOCH, Rule
+
+_SMALLEST_STEP = 1e-6
+
+
+@dataclass(frozen=True)
+class Rprop(Rule):
+    """After each epoch, move by Δ against the slope. Δ grows while the sign holds; a flip shrinks it and rests."""
+
+    title = "Rprop"
+    snns_name: ClassVar[str | None] = "Rprop"
+    n_memories = 2
+
+    delta0: float = parameter(
+        0.1, "First step", "The step size to start with.", _SMALLEST_STEP, 1000, symbol="Δ₀", slot=0
+    )
+    delta_max: float = parameter(
+        50.0, "Largest step", "No step grows past this.", _SMALLEST_STEP, 1e6, symbol="Δmax", slot=1
+    )
+    decay: float = parameter(0.0, "Decay", "Pulls the weights towards zero.", 0, 1, symbol="λ", slot=2)
+    eta_plus: float = parameter(1.2, "Growth", "Factor while the slope keeps its sign.", 1, 10, symbol="η⁺")
+    eta_minus: float = parameter(0.5, "Shrinkage", "Factor when the sign flips.", 0, 1, symbol="η⁻")
+
+    @property
+    def period(self) -> int:
+        return WHOLE_EPOCH
+
+    def adapt(self, w: Any, g: Any, memory: Any) -> tuple[Any, Any, Any]:
+        """The direction downhill, whether it has flipped, and the new step size."""
+        last_change, size = memory
+        downhill = np.sign(g - self.decay * w)
+        agreement = downhill * last_change
+        size = np.where(size == 0, np.minimum(self.delta0, self.delta_max), size)
+        size = np.where(agreement > 0, np.minimum(size * self.eta_plus, self.delta_max), size)
+        size = np.where(agreement < 0, np.maximum(size * self.eta_minus, _SMALLEST_STEP), size)
+        return downhill, agreement < 0, size
+
+    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
+        downhill, flipped, size = self.adapt(w, g, memory)
+        # On a slope of exactly 0, SNNS repeats the last step.
+        change = np.where(flipped, 0, np.where(downhill == 0, memory[0], downhill * size))
+        return w + change, change, size
+
+    @classmethod
+    def from_snns(cls, values: Sequence[float]) -> Self:
+        return cls(values[0] or 0.001, values[1] or 2.0, 10.0 ** -values[2] if values[2] else 0.0)
+
+
+@dataclass(frozen=True)
+class RpropBacktracking(Rprop):
+    """Rprop as first published: a flip of the sign also undoes the last step."""
+
+    title = "Rprop with backtracking"
+    snns_name = None
+
+    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
+        downhill, flipped, size = self.adapt(w, g, memory)
+        change = np.where(flipped, 0, downhill * size)
+        return np.where(flipped, w - memory[0], w + change), change, size

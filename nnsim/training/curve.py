@@ -1,0 +1,50 @@
+"""A history of any length in bounded memory, with its spikes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nnsim.model.arrays import Array
+from nnsim.training.history import N_COLUMNS
+
+MOST_BUCKETS = 2048
+
+
+def _empty() -> Array:
+    return np.empty((0, N_COLUMNS))
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The lowest and highest value of each column, per bucket of `stride` epochs."""
+
+    epochs: int = 0
+    stride: int = 1
+    low: Array = field(default_factory=_empty)
+    high: Array = field(default_factory=_empty)
+    last: tuple[float, ...] = (np.nan,) * N_COLUMNS
+
+    def extended(self, rows: Array) -> "Curve":
+        if len(rows) == 0:
+            return self
+        epochs, stride = self.epochs + len(rows), self.stride
+        while epochs > stride * MOST_BUCKETS:
+            stride *= 2
+        # The first new rows may belong in the last old bucket.
+        starts = np.union1d([0], np.arange(-self.epochs % stride, len(rows), stride))
+        buckets = np.concatenate([np.arange(len(self.low)) * self.stride, self.epochs + starts]) // stride
+        merged = np.flatnonzero(np.diff(buckets, prepend=-1))
+        low, high = (
+            extreme.reduceat(
+                np.vstack([old, np.stack([extreme.reduceat(c, starts) for c in rows.T], axis=1)]), merged
+            )
+            for extreme, old in ((np.minimum, self.low), (np.maximum, self.high))
+        )
+        return Curve(epochs, stride, low, high, tuple(rows[-1].tolist()))
+
+    def points(self, column: int) -> tuple[Array, Array]:
+        """Epochs and values to draw. A bucket is a stroke between its extremes."""
+        ends = np.minimum(np.arange(1, len(self.low) + 1) * self.stride, self.epochs)
+        if self.stride == 1:
+            return ends, self.low[:, column]
+        return np.repeat(ends, 2), np.stack([self.high[:, column], self.low[:, column]], axis=1).ravel()

@@ -1,0 +1,94 @@
+"""Everything that one window holds and one `.nnsim` file stores. Immutable, so a project is an undo step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from nnsim.model.edits import with_weights_of
+from nnsim.model.network import Network
+from nnsim.model.patterns import Patterns
+from nnsim.rules import Rule, Std_Backpropagation
+from nnsim.training.curve import Curve
+from nnsim.training.settings import Settings
+
+Use = Literal["training", "validation", "test", "unused"]
+USES: tuple[Use, ...] = ("training", "validation", "test", "unused")
+
+
+@dataclass(frozen=True)
+class PatternSet:
+    patterns: Patterns
+    use: Use = "training"
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    name: str
+    rule: Rule
+    settings: Settings
+    n_patterns: int
+    n_validation: int
+    n_outputs: int
+    curve: Curve = field(default_factory=Curve)
+
+    @classmethod
+    def start(
+        cls,
+        earlier: Sequence["RunRecord"],
+        rule: Rule,
+        settings: Settings,
+        patterns: Patterns,
+        validation: Patterns | None,
+    ) -> "RunRecord":
+        values = " ".join(
+            f"{each.symbol} {getattr(rule, name):g}"
+            for name, each in list(rule.parameters().items())[:2]
+            if getattr(rule, name)
+        )
+        name = f"{len(earlier) + 1}: {rule.title}, {values}".rstrip(", ")
+        return cls(
+            name, rule, settings, len(patterns.epoch_order()), len(validation or ()), patterns.n_outputs
+        )
+
+
+@dataclass(frozen=True)
+class Project:
+    network: Network = field(default_factory=Network)
+    sets: tuple[PatternSet, ...] = ()
+    rule: Rule = field(default_factory=Std_Backpropagation)
+    settings: Settings = field(default_factory=Settings)
+    runs: tuple[RunRecord, ...] = ()
+    # The network before the last run, while training again would continue that run.
+    origin: Network | None = None
+
+    def patterns(self, use: Use = "training") -> Patterns | None:
+        return next((each.patterns for each in self.sets if each.use == use), None)
+
+    def with_network(self, network: Network) -> "Project":
+        """After an edit by hand. Reset keeps the edit, and returns to the old weights where they survive it."""
+        if network is self.network:
+            return self
+        return replace(self, network=network, origin=self.origin and with_weights_of(network, self.origin))
+
+    def with_use(self, index: int, use: Use) -> "Project":
+        """Each use has at most one set: its former holder becomes unused."""
+        sets = [replace(each, use="unused") if each.use == use else each for each in self.sets]
+        sets[index] = replace(sets[index], use=use)
+        return replace(self, sets=tuple(sets))
+
+    def with_set(self, patterns: Patterns, use: Use = "training") -> "Project":
+        return replace(self, sets=(*self.sets, PatternSet(patterns, "unused"))).with_use(len(self.sets), use)
+
+    def including(self, patterns: Patterns, use: Use) -> "Project":
+        """Like `with_set`, but a set that is here already is not added again."""
+        index = next((k for k, each in enumerate(self.sets) if each.patterns == patterns), None)
+        return (
+            self.with_set(patterns, use)
+            if index is None or self.sets[index].use not in (use, "unused")
+            else self.with_use(index, use)
+        )
+
+    def with_patterns(self, index: int, patterns: Patterns) -> "Project":
+        sets = list(self.sets)
+        sets[index] = replace(sets[index], patterns=patterns)
+        return replace(self, sets=tuple(sets))

@@ -1,0 +1,30 @@
+"""The settings that the window starts from, so that Space alone shows a network learning."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nnsim import rules
+from nnsim.model.network import LOGISTIC, Network, Role
+from nnsim.training.project import Project
+from nnsim.training.settings import Settings
+
+
+def blank_project() -> Project:
+    return Project(rule=rules.BackpropMomentum(eta=0.3, mu=0.9), settings=Settings(epochs=1000))
+
+
+def project_for(network: Network) -> Project:
+    """For a network from an SNNS file: its own rule, and patterns in file order as in JavaNNS."""
+    rule, units = rules.default_for(network), network.units
+    is_logistic = set(units.activation[units.role != Role.INPUT].tolist()) == {LOGISTIC}
+    # The course's rate. It suits logistic units with few links, and would saturate wide ones.
+    if (
+        type(rule) is rules.Std_Backpropagation
+        and is_logistic
+        and np.bincount(network.links.target).max(initial=0) <= 64
+    ):
+        rule = replace(rule, eta=2.0)
+    return Project(
+        network, rule=rule, settings=Settings(epochs=1000 if network.n_links < 200 else 100, shuffle=False)
+    )

@@ -1,0 +1,236 @@
+"""One run of training, advanced in slices. It serves the window, the command line and Python alike."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from nnsim.engine import workspace
+from nnsim.engine.kernels.update import N_PARAMETERS, Formula, update_kernel
+from nnsim.engine.plan import make_plan
+from nnsim.engine.support import check_trainable
+from nnsim.errors import NnsimError
+from nnsim.model.arrays import Array
+from nnsim.model.network import Network, Progress
+from nnsim.model.patterns import Patterns
+from nnsim.rules import Rule
+from nnsim.training.history import N_COLUMNS, Run, Stop
+from nnsim.training.loop import Course, training_kernel
+from nnsim.training.settings import Settings
+from nnsim.training.team import Team
+
+SLICE_SECONDS = 0.02
+_HISTORY_ROWS = 1 << 16
+
+
+@cache
+def rule_kernel(rule: type[Rule]) -> int:
+    def step(parameters: list[Any], *operands: Any) -> tuple[Any, ...]:
+        stand_in = object.__new__(rule)
+        vars(stand_in).update(zip(rule.parameters(), parameters, strict=False))
+        return stand_in.step(*operands)
+
+    return update_kernel(Formula(step, rule.n_memories, rule.rests, "dmin" in rule.parameters()))
+
+
+class Trainer:
+    """Trains a private copy of a network. For one thread at a time."""
+
+    def __init__(
+        self,
+        network: Network,
+        patterns: Patterns,
+        rule: Rule,
+        settings: Settings,
+        validation: Patterns | None = None,
+    ) -> None:
+        if not isinstance(rule, Rule):
+            raise NnsimError(f"{rule!r} is not a learning rule. Pass one such as nnsim.rules.Rprop().")
+        self.patterns, self.rule, self.settings = patterns, rule, settings
+        self._validation = validation if validation is not None and len(validation) else None
+        self._rows: list[Array] = []
+        self._best: Network | None = None  # from before the plan was last rebuilt
+        self._reloaded_at = 0
+        if network.progress.rule != type(rule).__name__:
+            network = replace(network.afresh(), progress=Progress(epochs=network.progress.epochs))
+        self._course = Course(best_error=np.inf, history=np.empty(_HISTORY_ROWS * N_COLUMNS))
+        self._load(network)
+        self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
+
+    def _load(self, network: Network) -> None:
+        plan = make_plan(network, self.rule.signal)
+        check_trainable(network, self.patterns)
+        course = self._course
+        course.file_order = self.patterns.epoch_order()
+        self._training = workspace.make_source(network, plan, self.patterns, course.file_order.copy())
+        self._held_out = workspace.Source()
+        if self._validation is not None:
+            check_trainable(network, self._validation)
+            order = np.arange(len(self._validation), dtype=np.int32)
+            self._held_out = workspace.make_source(network, plan, self._validation, order)
+        work = workspace.make_workspace(network, plan, self.epoch_length)
+        workspace.prepare_learning(work, network, plan, self.rule.n_memories)
+        work.update = rule_kernel(type(self.rule))
+        work.epoch, work.updates = network.progress.epochs, network.progress.updates
+        course.work, course.training, course.validation = (
+            work.address,
+            self._training.address,
+            self._held_out.address,
+        )
+        course.last_finite = workspace.aligned_zeros(len(work.weights))
+        course.last_finite[:] = work.weights
+        course.best = np.empty(0, np.float32)
+        course.uses_cross_entropy = np.any(plan.stages["softmax"] & (plan.stages["column"] >= 0))
+        self._network, self._plan, self._work = network, plan, work
+        self._team: Team | None = None
+        self.adjust(self.rule, self.settings)
+
+    def adjust(self, rule: Rule, settings: Settings) -> None:
+        """Go on with other parameters of the same rule."""
+        work, course = self._work, self._course
+        self.rule, self.settings = rule, settings
+        values = [*rule.values().values(), *[0] * N_PARAMETERS]
+        work.parameters = np.array(values[:N_PARAMETERS], np.float32)
+        work.dmax, work.flat_spot = getattr(rule, "dmax", -1), getattr(rule, "flat_spot", 0)
+        work.prune_below, course.pauses_to_tidy = getattr(rule, "dmin", 0), hasattr(rule, "dmin")
+        # Once batches have begun they go on, if only of one pattern: a gradient may be half summed.
+        if rule.period > 1 and not len(work.gradient):
+            workspace.prepare_batches(work, self._plan)
+        work.online = not len(work.gradient)
+        work.seed, self._training.noise = settings.seed, settings.noise
+        course.period, course.averages = rule.period, rule.averages
+        course.epochs, course.goal, course.jog = settings.epochs, settings.goal, settings.jog
+        if settings.patience and not len(course.best):
+            course.best = workspace.aligned_zeros(len(work.weights))
+        if not settings.patience:
+            course.best_error, course.best_epoch = np.inf, 0
+        course.patience = settings.patience
+        if course.done >= settings.epochs and not course.begun and self.stop is Stop.RUNNING:
+            course.stop = Stop.EPOCHS
+
+    @property
+    def stop(self) -> Stop:
+        return Stop(self._course.stop)
+
+    @property
+    def epochs_done(self) -> int:
+        return self._course.done
+
+    @property
+    def position(self) -> int:
+        """Patterns presented in this epoch, those for validation included."""
+        return self._course.position
+
+    @property
+    def n_patterns(self) -> int:
+        return len(self._training.order)
+
+    @property
+    def epoch_length(self) -> int:
+        return self.n_patterns + len(self._held_out.order)
+
+    @property
+    def last_pattern(self) -> int:
+        """The training pattern that was presented last."""
+        return int(self._training.order[min(self.position, self.n_patterns) - 1])
+
+    @property
+    def message(self) -> str:
+        return self.stop.describe(self.epochs_done, self._course.best_epoch)
+
+    def advance(self, most: int = 2**62) -> int:
+        """Train for one slice of time, but on no more than `most` patterns. Returns how many there were."""
+        course = self._course
+        if not course.begun:
+            self._prepare_epoch()
+        before, started = course.done * self.epoch_length + course.position, time.perf_counter()
+        budget = max(1, int(self._per_second * SLICE_SECONDS))
+        if budget > self._work.block:
+            budget -= budget % self._work.block
+        (self._team.advance if self._team else self._advance_alone)(min(most, budget))
+        if course.recorded:
+            self._rows.append(course.history[: course.recorded * N_COLUMNS].reshape(-1, N_COLUMNS).copy())
+            course.recorded = 0
+            if course.pauses_to_tidy and not course.begun and (self._work.pruned or course.done == 1):
+                self._tidy()
+        presented = max(course.done * self.epoch_length + course.position - before, 0)
+        if presented >= budget:
+            self._per_second = min(presented / (time.perf_counter() - started + 1e-7), 8 * self._per_second)
+        return presented
+
+    def _advance_alone(self, budget: int) -> None:
+        training_kernel()(self._course.address, budget)
+
+    def _prepare_epoch(self) -> None:
+        whole_epoch = self.rule.period >= self.n_patterns and not self._work.online
+        remembers = bool(self._plan.stages["remembers"][1:].any())
+        # The order of a sum does not matter, and memory is read fastest in order.
+        self._course.shuffle = self.settings.shuffle and (remembers or not whole_epoch)
+        if not self._course.shuffle and self._course.done:
+            self._training.order[:] = self._course.file_order
+        size = (
+            Team.size_for(self.settings.threads, self.n_patterns, self._work)
+            if whole_epoch and not remembers
+            else 1
+        )
+        if size != (self._team.size if self._team else 1):
+            self._team = (
+                Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
+            )
+
+    def _tidy(self) -> None:
+        if self._course.best_epoch and len(self._course.best):
+            self._best = self._best_network()
+        network = self._current(with_memory=True)
+        tidied = self.rule.tidy(network)
+        if tidied is not network or self._work.pruned:
+            self._load(tidied)
+            self._reloaded_at = self._course.done
+
+    def take_history(self) -> Array:
+        """The rows of the epochs finished since the last call."""
+        rows, self._rows = self._rows, []
+        return np.concatenate(rows) if rows else np.empty((0, N_COLUMNS))
+
+    def _current(self, with_memory: bool) -> Network:
+        network = workspace.read_network(self._work, self._network, self._plan, with_memory)
+        rule = type(self.rule).__name__ if with_memory else ""
+        return replace(network, progress=Progress(rule, self._work.epoch, self._work.updates))
+
+    def _best_network(self) -> Network:
+        if self._best is not None and self._course.best_epoch <= self._reloaded_at:
+            return self._best
+        work = self._work.twin()
+        work.weights, work.pruned = self._course.best, False
+        return workspace.read_network(work, self._network, self._plan, with_memory=False)
+
+    def network(self, with_memory: bool = True) -> Network:
+        """The network as it stands. Once a run with patience is over, that is its best."""
+        course = self._course
+        if self.stop not in (Stop.RUNNING, Stop.GOAL) and course.best_epoch:
+            kept = self._best_network()
+        elif self.stop is Stop.DIVERGED:
+            kept = self._current(with_memory=False)
+        else:
+            network = self._current(with_memory)
+            if self.stop is not Stop.RUNNING or (
+                np.isfinite(network.weights).all() and np.isfinite(network.biases).all()
+            ):
+                return network
+            # Diverging in mid-epoch, which the loop notices only at its end.
+            work = self._work.twin()
+            work.weights = course.last_finite
+            kept = workspace.read_network(work, self._network, self._plan, with_memory=False)
+        # The rule's memory belongs to later weights than these.
+        return replace(kept.afresh(), progress=Progress(epochs=self._work.epoch))
+
+    def finish(self, report: Callable[["Trainer"], object] | None = None) -> Run:
+        """Train to the end, calling `report` after each slice."""
+        while self.stop is Stop.RUNNING:
+            self.advance()
+            if report:
+                report(self)
+        return Run(self.network(), self.take_history(), self.stop, self._course.best_epoch, self.n_patterns)
