@@ -1,0 +1,5 @@
+import sys
+
+from nnsim.cli.main import main
+
+sys.exit(main())

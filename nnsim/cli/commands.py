@@ -1,0 +1,260 @@
+"""The commands. Each declares its arguments and turns them into a report."""
+
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nnsim
+from nnsim import rules
+from nnsim.engine.activations import parse_activation
+from nnsim.engine.support import check_runnable
+from nnsim.errors import NnsimError, collect_warnings, counted
+from nnsim.formats import registry
+from nnsim.formats.files import FileError, blaming
+from nnsim.model.network import LOGISTIC, Network
+from nnsim.model.patterns import Patterns
+from nnsim.training.curve import Curve
+from nnsim.training.project import Project, RunRecord
+from nnsim.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class Report:
+    text: str
+    facts: dict[str, Any]
+    failed: bool = False
+
+
+class Command(NamedTuple):
+    declare: Callable[[ArgumentParser], object]
+    run: Callable[[Namespace], Report]
+
+
+def _describe_network(network: Network) -> Report:
+    try:
+        check_runnable(network)
+        problem = None
+    except NnsimError as error:
+        problem = str(error)
+    layers = [
+        {"name": a.name, "width": a.width, "height": a.height, "units": len(network.members(a.id))}
+        for a in network.layers
+    ]
+    lines = [
+        f"Network {network.name}: {counted(network.n_units, 'unit')}, {counted(network.n_links, 'link')}, "
+        f"{counted(network.n_inputs, 'input')}, {counted(network.n_outputs, 'output')}",
+        *("  {name}: {units:,} ({width}x{height})".format(**layer) for layer in layers),
+        f"Learning function: {network.snns.learning_function}",
+        *([problem] if problem else []),
+    ]
+    facts = {
+        "name": network.name,
+        "units": network.n_units,
+        "links": network.n_links,
+        "inputs": network.n_inputs,
+        "outputs": network.n_outputs,
+        "layers": layers,
+        "learning_function": network.snns.learning_function,
+        "cannot_run": problem,
+    }
+    return Report("\n".join(lines), facts)
+
+
+def _describe_patterns(patterns: Patterns) -> Report:
+    classes = f", {counted(len(patterns.class_names), 'class')}" if patterns.class_names else ""
+    return Report(
+        f"Pattern set {patterns.name}: {counted(len(patterns), 'pattern')}, {counted(patterns.n_inputs, 'input')}, "
+        f"{counted(patterns.n_outputs, 'target')}{classes}",
+        {"name": patterns.name, "patterns": len(patterns), "inputs": patterns.n_inputs, "outputs": patterns.n_outputs,
+         "classes": patterns.class_names},
+    )  # fmt: skip
+
+
+def info(arguments: Namespace) -> Report:
+    """Describe a network, a pattern set or a project."""
+    project, kind = nnsim.load_project(arguments.file), registry.format_of(arguments.file)
+    sets = [_describe_patterns(each.patterns) for each in project.sets]
+    if not kind.holds_network:
+        return sets[0]
+    network = _describe_network(project.network)
+    if not kind.holds_patterns:
+        return network
+    uses = [each.use for each in project.sets]
+    lines = [
+        network.text,
+        *(f"{each.text} ({use})" for each, use in zip(sets, uses, strict=True)),
+        counted(len(project.runs), "run"),
+    ]
+    described = [each.facts | {"use": use} for each, use in zip(sets, uses, strict=True)]
+    return Report("\n".join(lines), network.facts | {"sets": described, "runs": len(project.runs)})
+
+
+def _declare_new(parser: ArgumentParser) -> None:
+    parser.add_argument("sizes", help="layer sizes, such as 4-2-4 or 5x7-10-26")
+    parser.add_argument("-o", "--output", type=Path, required=True, help=".net or .nnsim")
+    parser.add_argument("--seed", type=int, default=0, help="for the weights (default 0)")
+    parser.add_argument("--activation", default=LOGISTIC, help=f"default {LOGISTIC}")
+    parser.add_argument("--output-activation", help="if the outputs differ, such as Act_TrueSoftmax")
+    parser.add_argument("--shortcuts", action="store_true", help="also link past layers")
+
+
+def new(arguments: Namespace) -> Report:
+    """Make a fully linked, initialised network."""
+    for name in (arguments.activation, arguments.output_activation or LOGISTIC):
+        parse_activation(name)
+    options = {name: getattr(arguments, name) for name in ("activation", "output_activation", "shortcuts")}
+    network = nnsim.build(arguments.sizes, Settings(seed=arguments.seed).seed, **options)
+    nnsim.save_network(network, arguments.output)
+    return _describe_network(network)
+
+
+def _declare_train(parser: ArgumentParser) -> None:
+    parser.add_argument("network", type=Path, help=".net or .nnsim")
+    parser.add_argument("patterns", type=Path, nargs="?", help="default: the project's training set")
+    parser.add_argument("-o", "--output", type=Path, help="where to save the trained network: .net or .nnsim")
+    parser.add_argument("--rule", help="default: the one that the file names")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the rule"
+    )
+    parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
+    parser.add_argument("--initialise", action="store_true", help="start from new random weights")
+    for name, declared in Settings.parameters().items():
+        action = BooleanOptionalAction if isinstance(declared.default, bool) else "store"
+        parser.add_argument(f"--{name}", action=action, help=f"{declared.help} Default: {declared.default}.")
+    parser.epilog = "rules and their parameters:\n" + "\n".join(
+        f"  {name:21}" + " ".join(f"{key}={value:g}" for key, value in rule().values().items())
+        for name, rule in rules.RULES.items()
+    )
+
+
+def _chosen_rule(project: Project, arguments: Namespace) -> rules.Rule:
+    kind = rules.named(arguments.rule) if arguments.rule else type(project.rule)
+    values = project.rule.values() if type(project.rule) is kind else {}
+    for assignment in arguments.set:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise NnsimError(f"'--set {assignment}' has no value. Write NAME=VALUE, as in --set eta=0.5.")
+        values[name.strip()] = value.strip()
+    return kind.of(values)
+
+
+@contextmanager
+def _progress(epochs: int) -> Iterator[Callable[[Any], object] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=epochs, unit="epoch", leave=False, desc="Preparing kernels (once, a few seconds)") as bar:
+
+        def report(trainer: Any) -> None:
+            bar.desc = "Training"
+            bar.update(trainer.epochs_done - bar.n)
+
+        yield report
+
+
+def train(arguments: Namespace) -> Report:
+    """Train a network on a pattern set."""
+    if arguments.output:
+        registry.check_destination(arguments.output, network=True)
+    with blaming(arguments.network):
+        project = nnsim.load_project(arguments.network)
+        check_runnable(network := registry.network_in(project))
+        patterns = (
+            nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
+        )
+    project = project.including(patterns, "training")
+    if arguments.validation:
+        project = project.including(nnsim.load_patterns(arguments.validation), "validation")
+    rule, validation = _chosen_rule(project, arguments), project.patterns("validation")
+    given = {name: value for name in Settings.parameters() if (value := getattr(arguments, name)) is not None}
+    settings = Settings.of(project.settings.values() | given)
+    if arguments.initialise:
+        network = nnsim.initialise(network, settings.seed)
+
+    with (
+        _progress(settings.epochs) as report,
+        blaming(arguments.patterns or arguments.network),
+        collect_warnings(),
+    ):
+        run = nnsim.train(network, patterns, rule, validation=validation, report=report, **settings.values())
+    if arguments.output:
+        record = RunRecord.start(project.runs, rule, settings, patterns, validation)
+        runs = (*project.runs, replace(record, curve=Curve().extended(run.history)))
+        nnsim.save_project(Project(run.network, project.sets, rule, settings, runs), arguments.output)
+
+    lines = [run.message]
+    if run.epochs:
+        lines.append(f"SSE {run.sse[0]:.6g} in the first epoch, {run.sse[-1]:.6g} in the last.")
+    facts: dict[str, Any] = {
+        "rule": type(rule).__name__,
+        "parameters": rule.values(),
+        "epochs": run.epochs,
+        "stop": run.stop.name.lower(),
+    }
+    facts |= {"message": run.message, "sse": run.sse.tolist() if arguments.json else None}
+    if validation is not None and run.epochs:
+        kept = run.validation_sse[run.best_epoch - 1]
+        lines.append(f"Validation SSE {kept:.6g}.")
+        facts["validation_sse"] = run.validation_sse.tolist()
+    lines.append(f"Saved {arguments.output}." if arguments.output else "Not saved: name a file with -o.")
+    return Report("\n".join(lines), facts, failed=run.diverged)
+
+
+def _declare_predict(parser: ArgumentParser) -> None:
+    parser.add_argument("network", type=Path, help=".net or .nnsim")
+    parser.add_argument("data", type=Path, help=".pat, .csv or .nnsim")
+    parser.add_argument("-o", "--output", type=Path, help=".res or .csv; without it the outputs are printed")
+    parser.add_argument("--with-inputs", action="store_true", help="put the inputs into a .res file too")
+
+
+def predict(arguments: Namespace) -> Report:
+    """Run patterns through a network."""
+    if (
+        arguments.output
+        and arguments.output.exists()
+        and arguments.data.exists()
+        and arguments.output.samefile(arguments.data)
+    ):
+        raise FileError(arguments.output, None, "The results would replace the data. Give them another name.")
+    with blaming(arguments.network):
+        check_runnable(network := nnsim.load_network(arguments.network))
+    with blaming(arguments.data):
+        patterns = nnsim.load_patterns(arguments.data)
+        result = nnsim.evaluate(network, patterns)
+    facts: dict[str, Any] = {"patterns": len(patterns), "sse": result.sse, "accuracy": result.accuracy}
+    if not arguments.output:
+        rows = result.outputs.tolist()
+        return Report(
+            "\n".join(" ".join(f"{value:.6g}" for value in row) for row in rows), facts | {"outputs": rows}
+        )
+    nnsim.save_results(network, patterns, result.outputs, arguments.output, arguments.with_inputs)
+    error = "" if patterns.targets is None else f" SSE {result.sse:.6g}."
+    accuracy = "" if result.correct is None else f" {result.accuracy:.1%} correct."
+    return Report(f"Saved {counted(len(patterns), 'result')} in {arguments.output}.{error}{accuracy}", facts)
+
+
+def _declare_convert(parser: ArgumentParser) -> None:
+    parser.add_argument("input", type=Path)
+    parser.add_argument("output", type=Path, help=", ".join(registry.FORMATS) + "; text files may add .gz")
+
+
+def convert(arguments: Namespace) -> Report:
+    """Save a file in another format, chosen by extension."""
+    registry.check_destination(arguments.output)
+    nnsim.save_project(nnsim.load_project(arguments.input), arguments.output)
+    return Report(f"Saved {arguments.output}.", {"output": str(arguments.output)})
+
+
+COMMANDS = {
+    "info": Command(lambda parser: parser.add_argument("file", type=Path), info),
+    "new": Command(_declare_new, new),
+    "train": Command(_declare_train, train),
+    "predict": Command(_declare_predict, predict),
+    "convert": Command(_declare_convert, convert),
+}

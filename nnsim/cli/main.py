@@ -1,0 +1,96 @@
+"""Parses the command line, runs one command and prints its report."""
+
+import argparse
+import json
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from nnsim.cli import commands
+from nnsim.errors import NnsimError, collect_warnings
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise NnsimError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"nnsim {version('nnsim')}")
+        parser.exit()
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="nnsim",
+        usage="nnsim [FILE ...]\n       nnsim COMMAND ...",
+        description="A neural network simulator. Without a command, opens the window with the given files.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    choices = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="nnsim")
+    for name, command in commands.COMMANDS.items():
+        summary = (command.run.__doc__ or "").strip()
+        sub = choices.add_parser(
+            name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        command.declare(sub)
+        sub.add_argument("--json", action="store_true", help="print the report as JSON")
+    return parser
+
+
+def _without_nan(value: Any) -> Any:
+    """JSON has no spelling for a number that is not finite."""
+    if isinstance(value, dict):
+        return {key: _without_nan(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _open_window(files: Sequence[str]) -> int:
+    for name in files:
+        if not Path(name).exists():
+            raise NnsimError(
+                f"'{name}' is neither a file nor a command. The commands are: {', '.join(commands.COMMANDS)}."
+            )
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        raise NnsimError(
+            "There is no display to open the window on. Run nnsim on a desktop, or see 'nnsim --help'."
+        )
+    from nnsim.gui.application import run
+
+    return run([Path(name) for name in files])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    as_json = "--json" in words
+    try:
+        if not words or not (words[0] in commands.COMMANDS or words[0].startswith("-")):
+            return _open_window(words)
+        arguments = _parser().parse_args(words)
+        with collect_warnings() as warnings:
+            try:
+                report = commands.COMMANDS[arguments.command].run(arguments)
+            finally:
+                for warning in warnings:
+                    print(f"nnsim: warning: {warning}", file=sys.stderr)
+    except (NnsimError, MemoryError, KeyboardInterrupt) as error:
+        message = {
+            MemoryError: "There is not enough memory for this. Use a smaller network or fewer patterns.",
+            KeyboardInterrupt: "Interrupted. Nothing was saved.",
+        }.get(MemoryError if isinstance(error, MemoryError) else type(error), str(error))
+        print(f"nnsim: {message}", file=sys.stderr)
+        if as_json:
+            print(json.dumps({"error": message}))
+        return 130 if isinstance(error, KeyboardInterrupt) else 2
+    text = json.dumps(_without_nan({**report.facts, "warnings": warnings})) if as_json else report.text
+    print(text.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"))
+    return int(report.failed)

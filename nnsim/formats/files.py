@@ -1,0 +1,138 @@
+"""Opening files: gzip by extension, errors that name the file, and saves that are all or nothing."""
+
+import gzip
+import io
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TextIO, cast
+
+import charset_normalizer
+
+from nnsim.errors import NnsimError
+
+_SAMPLE = 1 << 20
+_CHUNK = 1 << 18
+_LONGEST_LINE = 1 << 28
+MAX_TEXT = 16 * 10**9  # characters, after unpacking
+
+
+class FileError(NnsimError):
+    def __init__(self, path: Path, line: int | None, problem: str) -> None:
+        super().__init__(located(path, line, problem))
+
+
+def located(path: Path, line: int | None, problem: str) -> str:
+    return f"{path}, line {line}: {problem}" if line else f"{path}: {problem}"
+
+
+def quoted(text: str) -> str:
+    """A piece of a file, short enough for a message."""
+    text = "".join(character if character.isprintable() else " " for character in text.strip()[:41])
+    return f"'{text[:40]}…'" if len(text) > 40 else f"'{text}'"
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def kind_of(path: Path) -> str:
+    """'.net' for `a.NET` and `a.net.gz`."""
+    return (path.with_suffix("") if is_gzip(path) else path).suffix.lower()
+
+
+def stem_of(path: Path) -> str:
+    return (path.with_suffix("") if is_gzip(path) else path).stem
+
+
+@contextmanager
+def blaming(path: Path, line: int | None = None) -> Iterator[None]:
+    """Put the file's name to whatever goes wrong while reading it."""
+    try:
+        yield
+    except FileError:
+        raise
+    except NnsimError as error:
+        raise FileError(path, line, str(error)) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise FileError(
+            path, None, f"The gzip data are damaged or cut off ({error}). Copy the file again."
+        ) from None
+    except UnicodeError:
+        raise FileError(path, None, "The file mixes text encodings. Save it as UTF-8.") from None
+    except OSError as error:
+        raise FileError(
+            path, None, f"Cannot read it: {error.strerror}. Check the name and its permissions."
+        ) from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[TextIO]:
+    with blaming(path), cast(IO[bytes], gzip.open(path) if is_gzip(path) else path.open("rb")) as raw:
+        sample = raw.read(_SAMPLE)
+        if len(sample) == _SAMPLE:
+            sample = sample.rstrip(bytes(range(128, 256)))  # it may end in mid-character
+        match = charset_normalizer.from_bytes(
+            sample, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=1
+        ).best()
+        if match is None:
+            raise NnsimError("This is not a text file. Choose another file.")
+        raw.seek(0)
+        yield io.TextIOWrapper(raw, match.encoding.replace("utf_8", "utf_8_sig"))
+
+
+def chunks(text: TextIO) -> Iterator[str]:
+    """The rest of the text, in pieces of whole lines."""
+    total = 0
+    while chunk := text.read(_CHUNK):
+        rest = text.readline(_LONGEST_LINE)
+        total += len(chunk) + len(rest)
+        if len(rest) == _LONGEST_LINE or total > MAX_TEXT:
+            raise NnsimError(
+                f"The file is past nnsim's limits of {_LONGEST_LINE:,} characters a line and {MAX_TEXT:,} in all. Split it."
+            )
+        yield chunk + rest
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The old file stays whole until the new one is complete and on disk."""
+    real = Path(os.path.realpath(path))
+    draft = real.with_name(f".nnsim-{secrets.token_hex(6)}.part")
+    try:
+        if real.exists() and not os.access(real, os.W_OK):
+            raise PermissionError(13, "The file is read-only")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+        finally:
+            if draft.exists():
+                draft.unlink()
+    except OSError as error:
+        problem = (
+            f"Cannot save it: {error.strerror}. Nothing was overwritten. Choose another folder, or make room."
+        )
+        raise FileError(path, None, problem) from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
+    with replacing(path) as raw:
+        packed = gzip.GzipFile("", "wb", 6, raw, mtime=0) if is_gzip(path) else None
+        text = io.TextIOWrapper(cast(IO[bytes], packed or raw), "utf-8", newline="\n", write_through=True)
+        try:
+            yield text
+        finally:
+            if packed:
+                packed.close()
+            else:
+                text.detach()

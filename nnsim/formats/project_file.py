@@ -1,0 +1,236 @@
+"""The `.nnsim` file: a zip of `project.json` and `.npy` arrays. `docs/file-formats.md` describes it."""
+
+import json
+import math
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from nnsim import rules
+from nnsim.errors import NnsimError
+from nnsim.formats.files import FileError, blaming, replacing
+from nnsim.model.arrays import Array, codes_of, freeze, is_filled
+from nnsim.model.consistency import check_consistent
+from nnsim.model.limits import MAX_PATTERN_VALUES, check_network_size
+from nnsim.model.network import Layer, Links, Network, Progress, SnnsDetails, Units
+from nnsim.model.patterns import Extent, Patterns
+from nnsim.training.curve import Curve
+from nnsim.training.history import N_COLUMNS
+from nnsim.training.project import PatternSet, Project, RunRecord, Use
+from nnsim.training.settings import Settings
+
+VERSION = 1
+_INDEX = "project.json"
+_MOST_BYTES = 16 * MAX_PATTERN_VALUES
+_MOST_INDEX_BYTES = 1 << 28
+AnyTable = TypeVar("AnyTable", Units, Links)
+Values = dict[str, bool | int | float]
+
+
+class _Network(BaseModel):
+    name: str
+    n_units: int
+    n_links: int
+    layers: tuple[Layer, ...]
+    snns: SnnsDetails
+    progress: Progress
+
+
+class _Set(BaseModel):
+    name: str
+    use: Use
+    redistribution: tuple[int, ...]
+    remap: tuple[str, tuple[float, ...]] | None
+    input_extent: Extent | None
+    target_extent: Extent | None
+
+
+class _Training(BaseModel):
+    rule: str
+    parameters: Values
+    settings: Values
+
+    @staticmethod
+    def fields_of(owner: Project | RunRecord) -> dict[str, Any]:
+        return {
+            "rule": type(owner.rule).__name__,
+            "parameters": owner.rule.values(),
+            "settings": owner.settings.values(),
+        }
+
+    def restore(self) -> tuple[rules.Rule, Settings]:
+        return rules.named(self.rule).of(self.parameters), Settings.of(self.settings)
+
+
+class _Run(_Training):
+    name: str
+    n_patterns: int
+    n_validation: int
+    n_outputs: int
+    epochs: int
+    stride: int
+
+
+class _Index(_Training):
+    version: int
+    network: _Network
+    origin: _Network | None
+    sets: list[_Set]
+    runs: list[_Run]
+    texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
+
+
+def _same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
+    return {
+        name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)
+    }
+
+
+def write_project(project: Project, path: Path) -> None:
+    with replacing(path) as file:
+        pack(project, file)
+
+
+def pack(project: Project, file: Any) -> None:
+    arrays: dict[str, Array | None] = {}
+    for name, network in (("network", project.network), ("origin", project.origin)):
+        for part, table in (("units", network.units), ("links", network.links)) if network else ():
+            arrays |= {f"{name}/{part}/{k}": v[:1] if is_filled(v) else v for k, v in table.columns().items()}
+    for number, each in enumerate(project.sets):
+        arrays |= {
+            f"sets/{number}/{name}": getattr(each.patterns, name) for name in ("inputs", "targets", "classes")
+        }
+    for number, run in enumerate(project.runs):
+        arrays[f"runs/{number}"] = np.vstack([run.curve.low, run.curve.high, run.curve.last])
+
+    texts = {}
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            if array is not None:
+                if array.dtype == object:
+                    texts[name], array = codes_of(array)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+        index = _Index(
+            **_Training.fields_of(project),
+            version=VERSION,
+            network=_Network(**_same_fields(_Network, project.network)),
+            origin=project.origin and _Network(**_same_fields(_Network, project.origin)),
+            sets=[_Set(**_same_fields(_Set, each.patterns, each)) for each in project.sets],
+            runs=[
+                _Run(**_same_fields(_Run, run, run.curve) | _Training.fields_of(run)) for run in project.runs
+            ],
+            texts=texts,
+        )
+        with archive.open(_INDEX, "w") as member:
+            member.write(json.dumps(index.model_dump(), indent=1).encode())
+
+
+def read_project(path: Path) -> Project:
+    with blaming(path), path.open("rb") as file:
+        return unpack(file, path)
+
+
+def unpack(file: Any, path: Path) -> Project:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return _Reader(archive).project()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    except _DAMAGE as error:
+        cause = str(error)[:200]
+    raise FileError(
+        path, None, f"This is not a whole nnsim project ({cause}). Copy it again, or use an earlier copy."
+    )
+
+
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, AttributeError,
+    ArithmeticError, RuntimeError, MemoryError, SyntaxError,
+)  # fmt: skip
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        # zipfile never unpacks more than a member's declared size.
+        if (
+            sum(each.file_size for each in archive.infolist()) > _MOST_BYTES
+            or archive.getinfo(_INDEX).file_size > _MOST_INDEX_BYTES
+        ):
+            raise NnsimError(
+                f"It unpacks to more than nnsim's limit of {_MOST_BYTES:,} bytes. Split the project."
+            )
+        content = json.loads(archive.read(_INDEX))
+        if content["version"] > VERSION:
+            raise NnsimError(
+                f"It has format version {content['version']}, and this nnsim reads up to {VERSION}. Update nnsim."
+            )
+        self.archive, self.index = archive, _Index.model_validate(content)
+
+    def array(self, name: str) -> Array:
+        with self.archive.open(f"{name}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            member.read(1)  # reaching the end checks the CRC
+        return freeze(np.array(self.index.texts[name], object)[array] if name in self.index.texts else array)
+
+    def optional(self, name: str) -> Array | None:
+        return self.array(name) if f"{name}.npy" in self.archive.namelist() else None
+
+    def table(self, name: str, empty: AnyTable, count: int) -> AnyTable:
+        columns = {
+            key: np.broadcast_to(
+                self.array(f"{name}/{key}").astype(model.dtype, casting="equiv", copy=False),
+                (count, *model.shape[1:]),
+            )
+            for key, model in empty.columns().items()
+        }
+        return type(empty)(**columns)
+
+    def network(self, name: str, about: _Network) -> Network:
+        check_network_size(about.n_units, about.n_links)
+        units = self.table(f"{name}/units", Units.new(0), about.n_units)
+        links = self.table(f"{name}/links", Links.new(), about.n_links)
+        network = Network(units, links, about.layers, about.name, about.snns, about.progress)
+        check_consistent(network)
+        return network
+
+    def pattern_set(self, number: int, about: _Set) -> PatternSet:
+        targets, classes = (self.optional(f"sets/{number}/{name}") for name in ("targets", "classes"))
+        details = {name: value for name, value in about if name != "use"}
+        patterns = Patterns(self.array(f"sets/{number}/inputs"), targets, classes, **details)
+        for extent, width in (
+            (about.input_extent, patterns.n_inputs),
+            (about.target_extent, patterns.n_outputs),
+        ):
+            if extent and (
+                len(extent.sizes) != len(patterns)
+                or any(extent.per_cell * math.prod(s) > width for s in extent.sizes)
+            ):
+                raise ValueError("the pattern sizes do not fit the patterns")
+        return PatternSet(patterns, about.use)
+
+    def run(self, number: int, about: _Run) -> RunRecord:
+        rows = self.array(f"runs/{number}").astype(np.float64)
+        buckets = -(-about.epochs // about.stride)
+        if rows.shape != (2 * buckets + 1, N_COLUMNS) or about.stride < 1:
+            raise ValueError("a run's curve does not fit its epochs")
+        curve = Curve(about.epochs, about.stride, rows[:buckets], rows[buckets:-1], tuple(rows[-1].tolist()))
+        return RunRecord(
+            about.name, *about.restore(), about.n_patterns, about.n_validation, about.n_outputs, curve
+        )
+
+    def project(self) -> Project:
+        index = self.index
+        project = Project(
+            self.network("network", index.network),
+            tuple(self.pattern_set(number, about) for number, about in enumerate(index.sets)),
+            *index.restore(),
+            tuple(self.run(number, about) for number, about in enumerate(index.runs)),
+        )
+        return replace(project, origin=index.origin and self.network("origin", index.origin))

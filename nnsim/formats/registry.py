@@ -1,0 +1,135 @@
+"""The formats by extension. Every file is read as a project, and written from one."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nnsim import rules
+from nnsim.errors import NnsimError
+from nnsim.formats.files import FileError, blaming, is_gzip, kind_of
+from nnsim.formats.net_reader import read_net
+from nnsim.formats.net_writer import write_net
+from nnsim.formats.pat_reader import read_pat
+from nnsim.formats.pat_writer import write_pat
+from nnsim.formats.sheet import read_csv, write_csv
+from nnsim.model.network import Network
+from nnsim.model.patterns import Patterns
+from nnsim.training.project import Project
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    read: Callable[[Path], Project]
+    write: Callable[[Project, Path], None]
+    holds_network: bool = False
+    holds_patterns: bool = False
+
+
+def project_of(network: Network) -> Project:
+    return Project(network, rule=rules.default_for(network))
+
+
+def network_in(project: Project) -> Network:
+    if project.network.n_units == 0:
+        raise NnsimError("There is no network here. Use a .net file, or a project that has one.")
+    return project.network
+
+
+def patterns_in(project: Project) -> Patterns:
+    """The training set, or else the first."""
+    if not project.sets:
+        raise NnsimError("There are no patterns here. Use a .pat file, or a project that has some.")
+    training = project.patterns()
+    return project.sets[0].patterns if training is None else training
+
+
+def _write_net(project: Project, path: Path) -> None:
+    network = network_in(project)
+    trained_by = rules.RULES.get(network.progress.rule)
+    if trained_by and trained_by.snns_name:
+        network = replace(network, snns=replace(network.snns, learning_function=trained_by.snns_name))
+    write_net(network, path)
+
+
+# pydantic takes a tenth of a second to import, which only project files need to pay.
+def _read_project(path: Path) -> Project:
+    from nnsim.formats.project_file import read_project
+
+    return read_project(path)
+
+
+def _write_project(project: Project, path: Path) -> None:
+    from nnsim.formats.project_file import write_project
+
+    write_project(project, path)
+
+
+def _patterns_format(
+    title: str, read: Callable[[Path], Patterns], write: Callable[[Patterns, Path], None]
+) -> Format:
+    return Format(
+        title,
+        lambda path: Project().with_set(read(path)),
+        lambda project, path: write(patterns_in(project), path),
+        holds_patterns=True,
+    )
+
+
+FORMATS = {
+    ".nnsim": Format("nnsim project", _read_project, _write_project, holds_network=True, holds_patterns=True),
+    ".net": Format("SNNS network", lambda path: project_of(read_net(path)), _write_net, holds_network=True),
+    ".pat": _patterns_format("SNNS patterns", read_pat, write_pat),
+    ".csv": _patterns_format("Table of numbers", read_csv, write_csv),
+}
+
+
+def format_of(path: Path) -> Format:
+    if kind_of(path) not in FORMATS or (kind_of(path) == ".nnsim" and is_gzip(path)):
+        problem = (
+            f"nnsim knows a file's kind by its extension. Use {', '.join(FORMATS)}; text files may add .gz."
+        )
+        raise FileError(path, None, problem)
+    return FORMATS[kind_of(path)]
+
+
+def check_destination(path: Path, network: bool = False) -> None:
+    """Refuse before long work, not after it."""
+    if network and not format_of(path).holds_network:
+        raise FileError(path, None, "This format cannot hold a network. Use .net or .nnsim.")
+    format_of(path)
+    if not os.access(path.resolve().parent, os.W_OK) or path.is_dir():
+        raise FileError(
+            path, None, "Cannot save there: the folder is missing or read-only. Choose another place."
+        )
+
+
+def load_project(path: PathLike) -> Project:
+    return format_of(Path(path)).read(Path(path))
+
+
+def save_project(project: Project, path: PathLike) -> None:
+    """Saves as much of the project as the extension's format holds."""
+    with blaming(Path(path)):
+        format_of(Path(path)).write(project, Path(path))
+
+
+def load_network(path: PathLike) -> Network:
+    with blaming(Path(path)):
+        return network_in(load_project(path))
+
+
+def load_patterns(path: PathLike) -> Patterns:
+    with blaming(Path(path)):
+        return patterns_in(load_project(path))
+
+
+def save_network(network: Network, path: PathLike) -> None:
+    save_project(project_of(network), path)
+
+
+def save_patterns(patterns: Patterns, path: PathLike) -> None:
+    save_project(Project().with_set(patterns), path)
