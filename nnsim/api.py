@@ -38,9 +38,9 @@ def train(
 
     if not isinstance(patterns, Patterns):
         raise NnsimError("Training needs a pattern set. Pass nnsim.Patterns(inputs, targets).")
-    run = Trainer(
-        network, patterns, rule or rules.default_for(network), Settings.of(settings), validation
-    ).finish(report)
+    run = Trainer(network, patterns, rule or rules.default_for(network), Settings.of(settings), validation).finish(
+        report
+    )
     if run.diverged:
         warn(run.message)
     return run

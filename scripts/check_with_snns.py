@@ -27,11 +27,7 @@ def check_file(snns: Snns, path: Path, folder: Path) -> str | None:
         found, expected = snns.load_patterns(copy), len(patterns)
     else:
         found, expected = snns.load_network(copy), project.network.n_units
-    return (
-        None
-        if found == [0, expected]
-        else f"SNNS gives error {found[0]:g} and counts {found[1]:g} of {expected}"
-    )
+    return None if found == [0, expected] else f"SNNS gives error {found[0]:g} and counts {found[1]:g} of {expected}"
 
 
 def check_training(snns: Snns, folder: Path) -> str | None:
@@ -40,9 +36,7 @@ def check_training(snns: Snns, folder: Path) -> str | None:
     network = nnsim.edits.set_units(network, [0, 1, 2], name=["7", "debt = high | low", "größe"])
     network = nnsim.edits.set_links(network, [0], weight=1e-20)
     rng = np.random.default_rng(0)
-    patterns = nnsim.Patterns(
-        rng.normal(0, 1e-5, (6, 3)) * 1e5 ** rng.integers(2, size=(6, 3)), rng.random((6, 2))
-    )
+    patterns = nnsim.Patterns(rng.normal(0, 1e-5, (6, 3)) * 1e5 ** rng.integers(2, size=(6, 3)), rng.random((6, 2)))
     nnsim.save_network(network, folder / "awkward.net")
     nnsim.save_patterns(patterns, folder / "awkward.pat")
     if (snns.load_network(folder / "awkward.net"), snns.load_patterns(folder / "awkward.pat")) != (
@@ -58,9 +52,7 @@ def check_training(snns: Snns, folder: Path) -> str | None:
 def main() -> int:
     warnings.simplefilter("ignore", nnsim.NnsimWarning)
     roots = [nnsim.examples(), *map(Path, sys.argv[1:])]
-    paths = sorted(
-        path for root in roots for path in root.rglob("*") if {".net", ".pat"} & set(path.suffixes)
-    )
+    paths = sorted(path for root in roots for path in root.rglob("*") if {".net", ".pat"} & set(path.suffixes))
     snns = Snns()
     with tempfile.TemporaryDirectory() as folder:
         faults = {str(path): check_file(snns, path, Path(folder)) for path in paths}

@@ -64,9 +64,7 @@ def main() -> None:
         nnsim.save_patterns(each, folder / f"{name}.pat")
     # Without the date, running this again changes nothing.
     for path in folder.glob("*.[np][ea]t"):
-        path.write_text(
-            re.sub("generated at .*", "generated at an unrecorded time", path.read_text(), count=1)
-        )
+        path.write_text(re.sub("generated at .*", "generated at an unrecorded time", path.read_text(), count=1))
 
 
 if __name__ == "__main__":

@@ -13,9 +13,7 @@ class Snns:
     def __init__(self) -> None:
         rscript = os.environ.get("RSCRIPT") or shutil.which("Rscript")
         if not rscript:
-            sys.exit(
-                "Rscript was not found. Install r-rsnns from conda-forge, and put it on PATH or in RSCRIPT."
-            )
+            sys.exit("Rscript was not found. Install r-rsnns from conda-forge, and put it on PATH or in RSCRIPT.")
         server = (
             'suppressMessages(library(RSNNS)); input <- file("stdin"); open(input); '
             "while (length(line <- readLines(input, 1))) { "

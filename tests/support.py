@@ -50,9 +50,7 @@ def random_graph(seed, functions=("Act_Logistic",), most_units=60):
     target, source = np.nonzero(linked[order][:, order])
     units = Units.new(len(role), role=role[order], bias=rng.uniform(-1, 1, len(role)))
     units = units.assign(activation=rng.choice(np.array(functions, object), len(role)))
-    return with_inferred_layers(
-        Network(units, Links.new(source, target, weight=rng.uniform(-1, 1, len(source))))
-    )
+    return with_inferred_layers(Network(units, Links.new(source, target, weight=rng.uniform(-1, 1, len(source)))))
 
 
 def random_patterns(network, count, seed=0):

@@ -117,9 +117,7 @@ def _declare_train(parser: ArgumentParser) -> None:
     parser.add_argument("patterns", type=Path, nargs="?", help="default: the project's training set")
     parser.add_argument("-o", "--output", type=Path, help="where to save the trained network: .net or .nnsim")
     parser.add_argument("--rule", help="default: the one that the file names")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the rule"
-    )
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the rule")
     parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
     parser.add_argument("--initialise", action="store_true", help="start from new random weights")
     for name, declared in Settings.parameters().items():
@@ -165,9 +163,7 @@ def train(arguments: Namespace) -> Report:
     with blaming(arguments.network):
         project = nnsim.load_project(arguments.network)
         check_runnable(network := registry.network_in(project))
-        patterns = (
-            nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
-        )
+        patterns = nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
     project = project.including(patterns, "training")
     if arguments.validation:
         project = project.including(nnsim.load_patterns(arguments.validation), "validation")
@@ -230,9 +226,7 @@ def predict(arguments: Namespace) -> Report:
     facts: dict[str, Any] = {"patterns": len(patterns), "sse": result.sse, "accuracy": result.accuracy}
     if not arguments.output:
         rows = result.outputs.tolist()
-        return Report(
-            "\n".join(" ".join(f"{value:.6g}" for value in row) for row in rows), facts | {"outputs": rows}
-        )
+        return Report("\n".join(" ".join(f"{value:.6g}" for value in row) for row in rows), facts | {"outputs": rows})
     nnsim.save_results(network, patterns, result.outputs, arguments.output, arguments.with_inputs)
     error = "" if patterns.targets is None else f" SSE {result.sse:.6g}."
     accuracy = "" if result.correct is None else f" {result.accuracy:.1%} correct."

@@ -82,9 +82,7 @@ def _logic(name: str, formula: str, test: Callable[[Any], Any]) -> Activation:
 
 
 def _radial(name: str, title: str, formula: str, value: Callable[[Unit], Any]) -> Activation:
-    return Activation(
-        name, title, formula, value, range=None, bias_sign=0, combiner=combiners.SQUARED_DISTANCE
-    )
+    return Activation(name, title, formula, value, range=None, bias_sign=0, combiner=combiners.SQUARED_DISTANCE)
 
 
 # The kernels normalise this one over the softmax units of a stage.

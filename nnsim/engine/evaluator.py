@@ -96,9 +96,7 @@ class Evaluator:
         )
         stride = max(1, _LINK_VISITS_PER_CALL // len(self._work.weights))
         for start in range(0, count, stride):
-            evaluation_kernel()(
-                self._work.address, source.address, answers.address, start, min(count, start + stride)
-            )
+            evaluation_kernel()(self._work.address, source.address, answers.address, start, min(count, start + stride))
         return Evaluation(
             answers.values.reshape(count, len(slots)),
             float("nan") if patterns.targets is None else source.sse,

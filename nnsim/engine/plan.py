@@ -39,15 +39,14 @@ _DENSE_FROM = 1 / 12
 
 
 def _record(whole: str, real: str = "") -> np.dtype[np.void]:
-    return np.dtype(
-        [(n, np.int64) for n in whole.split()] + [(n, np.float32) for n in real.split()], align=True
-    )
+    return np.dtype([(n, np.int64) for n in whole.split()] + [(n, np.float32) for n in real.split()], align=True)
 
 
 # `column` is the first target column, -1 unless these are outputs. `plain_delta`: δ is the error itself.
 # `middle` and `half_range` map a target onto the linear sum.
 STAGE = _record(
-    "slot size tiles function remembers softmax has_output_function column can_skip plain_delta first_bundle end_bundle",
+    "slot size tiles function remembers softmax has_output_function column can_skip plain_delta "
+    "first_bundle end_bundle",
     "parameter middle half_range",
 )
 # `slot` is the first target. `source` is a slot if dense, else a place in `sources`. `members` is a bit per
@@ -95,9 +94,7 @@ def make_plan(network: Network, signal: Signal = Signal.GRADIENT) -> Plan:
         bundles["backward"] = 0
     source_tiles = tiles_for(bundles["rows"]) * bundles["dense"]
     bundles["live"], n_live = _packed((source_tiles + bundles["dense"]) * LANES)
-    bundles["transposed"], n_transposed = _packed(
-        source_tiles * bundles["size"] * bundles["backward"] * LANES
-    )
+    bundles["transposed"], n_transposed = _packed(source_tiles * bundles["size"] * bundles["backward"] * LANES)
     names, codes = codes_of(units.output)
     return Plan(
         n_slots=n_slots,
@@ -139,9 +136,7 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     key = ((height.max() - height + 1) * len(names) + function_of) * 2 + (units.role == Role.OUTPUT)
     key[is_fixed] = units.role[is_fixed] == Role.CONSTANT
     _, first, stage_of, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
-    chosen = [
-        (CONSTANT, 1.0) if is_fixed[unit] else parse_activation(units.activation[unit]) for unit in first
-    ]
+    chosen = [(CONSTANT, 1.0) if is_fixed[unit] else parse_activation(units.activation[unit]) for unit in first]
     functions = [function for function, _ in chosen]
     is_output = units.role[first] == Role.OUTPUT
 
@@ -159,9 +154,7 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     low, high = np.array([function.range or (-1, 1) for function in functions]).T
     stages["middle"], stages["half_range"] = (high + low) / 2, (high - low) / 2
     for unit in first[is_output & softmax & (height[first] > 0)]:
-        raise NnsimError(
-            f"The softmax output {network.label(unit)} feeds other units. Remove its outgoing links."
-        )
+        raise NnsimError(f"The softmax output {network.label(unit)} feeds other units. Remove its outgoing links.")
     slot_of = stages["slot"][stage_of] + _ranks(stage_of)
     return stages, stage_of.astype(np.int32), slot_of.astype(np.int32), functions
 
@@ -228,22 +221,16 @@ def _bundles(
         place_of[rows] = place
         stage["end_bundle"] = len(bundles)
 
-    table = np.array(
-        [tuple(bundle.get(name, 0) for name in BUNDLE.names or ()) for bundle in bundles], BUNDLE
-    )
+    table = np.array([tuple(bundle.get(name, 0) for name in BUNDLE.names or ()) for bundle in bundles], BUNDLE)
     return table, place_of, np.concatenate(sources)
 
 
-def _kinds(
-    network: Network, units: Array, function: Activation
-) -> list[tuple[int, combiners.Combiner, Array]]:
+def _kinds(network: Network, units: Array, function: Activation) -> list[tuple[int, combiners.Combiner, Array]]:
     """For a stage's plain links and for each site: its number, its combiner and the lanes that have it."""
     kinds = [(0, function.combiner, np.arange(len(units)))]
     if function.combiner is combiners.SUM:
         for number, (name, site_function) in enumerate(network.snns.sites, 1):
             lanes = np.flatnonzero([name in sites.split(",") for sites in network.units.sites[units]])
             skipped = function is SKIPS_INHIBIT and name == "Inhibit"
-            kinds.append(
-                (number, combiners.IGNORED if skipped else combiners.SITE_FUNCTIONS[site_function], lanes)
-            )
+            kinds.append((number, combiners.IGNORED if skipped else combiners.SITE_FUNCTIONS[site_function], lanes))
     return kinds

@@ -85,9 +85,7 @@ def check_trainable(network: Network, patterns: Patterns) -> None:
     if len(patterns) == 0:
         raise NnsimError("The pattern set is empty. Add patterns, or open a pattern file.")
     if patterns.remapped_targets is None:
-        raise NnsimError(
-            "The patterns have no targets, so there is nothing to learn. Use patterns with targets."
-        )
+        raise NnsimError("The patterns have no targets, so there is nothing to learn. Use patterns with targets.")
     units = network.units
     for name in set(units.activation[(units.role == Role.HIDDEN) | (units.role == Role.OUTPUT)].tolist()):
         if parse_activation(name)[0].combiner is combiners.SQUARED_DISTANCE:

@@ -161,7 +161,7 @@ def prepare_batches(work: Workspace, plan: Plan) -> None:
     work.transposed_from = aligned_zeros(plan.n_transposed, np.int32)
     for bundle in plan.bundles[(plan.bundles["dense"] & plan.bundles["backward"]) > 0]:
         n_sources, n_targets = int(bundle["rows"]), int(bundle["size"])
-        source = np.arange(tiles_for(n_sources) * LANES, dtype=np.int32).reshape(-1, 1, LANES)
+        source = np.arange(int(tiles_for(n_sources)) * LANES, dtype=np.int32).reshape(-1, 1, LANES)
         target = np.arange(n_targets, dtype=np.int32).reshape(-1, 1)
         first = (int(bundle["first_row"]) + target // LANES * n_sources) * LANES + target % LANES
         # Lanes past the last source repeat it. They end up in padding, which feeds nothing.

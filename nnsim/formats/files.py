@@ -59,15 +59,11 @@ def blaming(path: Path, line: int | None = None) -> Iterator[None]:
     except NnsimError as error:
         raise FileError(path, line, str(error)) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise FileError(
-            path, None, f"The gzip data are damaged or cut off ({error}). Copy the file again."
-        ) from None
+        raise FileError(path, None, f"The gzip data are damaged or cut off ({error}). Copy the file again.") from None
     except UnicodeError:
         raise FileError(path, None, "The file mixes text encodings. Save it as UTF-8.") from None
     except OSError as error:
-        raise FileError(
-            path, None, f"Cannot read it: {error.strerror}. Check the name and its permissions."
-        ) from None
+        raise FileError(path, None, f"Cannot read it: {error.strerror}. Check the name and its permissions.") from None
 
 
 @contextmanager
@@ -76,9 +72,7 @@ def reading(path: Path) -> Iterator[TextIO]:
         sample = raw.read(_SAMPLE)
         if len(sample) == _SAMPLE:
             sample = sample.rstrip(bytes(range(128, 256)))  # it may end in mid-character
-        match = charset_normalizer.from_bytes(
-            sample, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=1
-        ).best()
+        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=1).best()
         if match is None:
             raise NnsimError("This is not a text file. Choose another file.")
         raw.seek(0)
@@ -93,7 +87,8 @@ def chunks(text: TextIO) -> Iterator[str]:
         total += len(chunk) + len(rest)
         if len(rest) == _LONGEST_LINE or total > MAX_TEXT:
             raise NnsimError(
-                f"The file is past nnsim's limits of {_LONGEST_LINE:,} characters a line and {MAX_TEXT:,} in all. Split it."
+                f"The file is past nnsim's limits of {_LONGEST_LINE:,} characters a line "
+                f"and {MAX_TEXT:,} in all. Split it."
             )
         yield chunk + rest
 
@@ -118,9 +113,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             if draft.exists():
                 draft.unlink()
     except OSError as error:
-        problem = (
-            f"Cannot save it: {error.strerror}. Nothing was overwritten. Choose another folder, or make room."
-        )
+        problem = f"Cannot save it: {error.strerror}. Nothing was overwritten. Choose another folder, or make room."
         raise FileError(path, None, problem) from None
 
 

@@ -47,9 +47,7 @@ class LinkReader:
     def row_of(self, unit: int) -> int:
         place = int(self._ids.searchsorted(unit))
         if place == len(self._ids) or self._ids[place] != unit:
-            raise NnsimError(
-                f"Unit {unit} is not in the unit definition section. Define it, or remove this mention."
-            )
+            raise NnsimError(f"Unit {unit} is not in the unit definition section. Define it, or remove this mention.")
         return int(self._order[place])
 
     def _site_number(self, name: str) -> int:
@@ -114,16 +112,12 @@ class LinkReader:
         self._flush()
         links = Links.concatenate(self._parts) if self._parts else Links.new()
         self._parts = []
-        keys = (links.target.astype(np.int64) * len(self._ids) + links.source) * (
-            len(self._sites) + 1
-        ) + links.site
+        keys = (links.target.astype(np.int64) * len(self._ids) + links.source) * (len(self._sites) + 1) + links.site
         if not np.all(keys[1:] > keys[:-1]):
             order = np.argsort(keys, kind="stable")
             for repeat in order[1:][np.diff(keys[order]) == 0][:1]:
                 lines, counts = np.hstack(self._lines)
                 line = int(lines[np.searchsorted(np.cumsum(counts), repeat, side="right")])
                 source = self._ids[self._order == links.source[repeat]][0]
-                raise FileError(
-                    self._path, line, f"The link from unit {source} is listed twice. Remove one of them."
-                )
+                raise FileError(self._path, line, f"The link from unit {source} is listed twice. Remove one of them.")
         return links.by_target()

@@ -51,9 +51,7 @@ def read_net(path: Path) -> Network:
 def _cells(row: str, least: int, most: int) -> list[str]:
     cells = [cell.strip() for cell in row.split("|")]
     if len(cells) < least or any(cells[most:]):
-        raise NnsimError(
-            f"{quoted(row)} has {counted(len(cells), 'column')} instead of {most}. Correct the row."
-        )
+        raise NnsimError(f"{quoted(row)} has {counted(len(cells), 'column')} instead of {most}. Correct the row.")
     return (cells + [""] * most)[:most]
 
 
@@ -92,9 +90,7 @@ class _Reader:
             else:
                 (self._unit if section == "unit definition" else self._type)(row)
         elif self.unfinished:
-            raise NnsimError(
-                f"The row {quoted(self.unfinished)} before this ends in a comma. Remove the comma."
-            )
+            raise NnsimError(f"The row {quoted(self.unfinished)} before this ends in a comma. Remove the comma.")
         elif section == net_sections.HEADER:
             self._header(line, row)
         elif section == "site definition":
@@ -122,9 +118,7 @@ class _Reader:
     def _site(self, row: str) -> None:
         name, function = _cells(row, 2, 2)
         if len(self.sites) == _MOST_SITES or not name or "," in name:
-            raise NnsimError(
-                f"{quoted(name)} cannot name a site. Use up to {_MOST_SITES:,} names without commas."
-            )
+            raise NnsimError(f"{quoted(name)} cannot name a site. Use up to {_MOST_SITES:,} names without commas.")
         self.sites[name] = self._function("site", function)
 
     def _type(self, row: str) -> None:
@@ -144,9 +138,7 @@ class _Reader:
         if (kind, name) not in self.known:
             others = {"activation": [], "output": list(OUTPUT_FUNCTIONS), "site": list(SITE_FUNCTIONS)}[kind]
             dormant = [each for each in DORMANT if each.lower().startswith(kind[:3])]
-            spellings = {
-                each.lower(): each for each in (*others, *dormant, *(ACTIVATIONS if not others else ()))
-            }
+            spellings = {each.lower(): each for each in (*others, *dormant, *(ACTIVATIONS if not others else ()))}
             stem, bracket, rest = name.partition("(")
             if stem.lower() not in spellings or (bracket and (others or spellings[stem.lower()] in DORMANT)):
                 raise NnsimError(
@@ -162,27 +154,19 @@ class _Reader:
         names = [name.strip() for name in text.split(",")] if text else []
         for name in names:
             if name not in self.sites:
-                raise NnsimError(
-                    f"The site {quoted(name)} is not in the site definition section. Define it there."
-                )
+                raise NnsimError(f"The site {quoted(name)} is not in the site definition section. Define it there.")
         return ",".join(names)
 
     def _unit(self, row: str) -> None:
-        unit, type_name, name, initial, bias, letters, position, activation, output, sites = _cells(
-            row, 7, 10
-        )
+        unit, type_name, name, initial, bias, letters, position, activation, output, sites = _cells(row, 7, 10)
         if self.links is not None:
-            raise NnsimError(
-                "This unit is defined after the links. Move it into the first unit definition section."
-            )
+            raise NnsimError("This unit is defined after the links. Move it into the first unit definition section.")
         if whole(unit) in self.seen_ids:
             raise NnsimError(f"Unit {unit} is defined twice. Give each unit a number of its own.")
         self.seen_ids.add(int(unit))
         check_network_size(units=len(self.seen_ids))
         if type_name and type_name not in self.types:
-            raise NnsimError(
-                f"The type {quoted(type_name)} is not in the type definition section. Define it there."
-            )
+            raise NnsimError(f"The type {quoted(type_name)} is not in the type definition section. Define it there.")
         defaults = self.defaults
         kind = self.types.get(type_name) or UnitType("", defaults[5], defaults[6], "")
         role, frozen = _role(letters or defaults[2])

@@ -57,19 +57,13 @@ def rows(path: Path, text: TextIO) -> Iterator[tuple[str, int, str]]:
         elif "|" not in line and (heading := _SECTION.fullmatch(_plain(line))):
             section, n_rows, closed, rules = heading[1], 0, False, 0
             if section not in SECTIONS:
-                raise FileError(
-                    path, number, f"SNNS has no section {quoted(line)}. Correct its title, or remove it."
-                )
+                raise FileError(path, number, f"SNNS has no section {quoted(line)}. Correct its title, or remove it.")
             continue
-        elif (
-            section != HEADER and not n_rows and not rules and _plain(line.split("|")[0]) == SECTIONS[section]
-        ):
+        elif section != HEADER and not n_rows and not rules and _plain(line.split("|")[0]) == SECTIONS[section]:
             continue
         n_rows, closed = n_rows + 1, section == HEADER
         yield section, number, line
     if not closed:
-        problem = (
-            f"The file is cut off: it ends inside the {section} section, before its closing line of dashes."
-        )
+        problem = f"The file is cut off: it ends inside the {section} section, before its closing line of dashes."
         raise FileError(path, number, f"{problem} Copy or save it again.")
     yield "end", number, ""

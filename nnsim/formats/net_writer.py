@@ -16,12 +16,45 @@ from nnsim.model import graph
 from nnsim.model.arrays import Array
 from nnsim.model.network import IDENTITY_OUTPUT, LOGISTIC, Network, Role, SnnsDetails
 
-_SNNS_LEARNING = set(
-    "ART1 ART2 ARTMAP BackPercolation BackpropBatch BackpropChunk BackpropClassJogChunk BackpropJogChunk "
-    "BackpropMomentum BackpropWeightDecay BBPTT BPTT CC Counterpropagation Dynamic_LVQ Hebbian JE_BP JE_BP_Momentum "
-    "JE_Quickprop JE_Rprop Kohonen Monte-Carlo PruningFeedForward QPTT Quickprop RadialBasisLearning RBF-DDA RM_delta "
-    "Rprop RpropMAP SCG Sim_Ann_SS Sim_Ann_WTA Sim_Ann_WWTA Std_Backpropagation TACOMA TimeDelayBackprop".split()
-)
+_SNNS_LEARNING = {
+    "ART1",
+    "ART2",
+    "ARTMAP",
+    "BackPercolation",
+    "BackpropBatch",
+    "BackpropChunk",
+    "BackpropClassJogChunk",
+    "BackpropJogChunk",
+    "BackpropMomentum",
+    "BackpropWeightDecay",
+    "BBPTT",
+    "BPTT",
+    "CC",
+    "Counterpropagation",
+    "Dynamic_LVQ",
+    "Hebbian",
+    "JE_BP",
+    "JE_BP_Momentum",
+    "JE_Quickprop",
+    "JE_Rprop",
+    "Kohonen",
+    "Monte-Carlo",
+    "PruningFeedForward",
+    "QPTT",
+    "Quickprop",
+    "RadialBasisLearning",
+    "RBF-DDA",
+    "RM_delta",
+    "Rprop",
+    "RpropMAP",
+    "SCG",
+    "Sim_Ann_SS",
+    "Sim_Ann_WTA",
+    "Sim_Ann_WWTA",
+    "Std_Backpropagation",
+    "TACOMA",
+    "TimeDelayBackprop",
+}
 _JAVANNS_SPELLINGS = {"Synchronous_Order": "Synchonous_Order", "BBTT_Order": "BPTT_Order"}
 _NETWORK_NAME = re.compile(r"[!-~]*")
 _UNITS_AT_ONCE = 256
@@ -37,9 +70,7 @@ def write_net(network: Network, path: Path) -> None:
 def _losses(network: Network) -> Iterator[str]:
     units, links = network.units, network.links
     own = sorted(
-        name
-        for name in set(units.activation.tolist()) - DORMANT.keys()
-        if not parse_activation(name)[0].in_snns
+        name for name in set(units.activation.tolist()) - DORMANT.keys() if not parse_activation(name)[0].in_snns
     )
     if own:
         yield f"SNNS cannot run this network, as it lacks {', '.join(own)}. nnsim can."
@@ -49,7 +80,8 @@ def _losses(network: Network) -> Iterator[str]:
         elif np.any((units.role[links.source] == Role.OUTPUT) & (units.role[links.target] == Role.OUTPUT)):
             yield "SNNS cannot run this network, as it links one output unit to another. nnsim can."
     if links.frozen.any():
-        yield f"A .net file cannot mark single links as frozen ({counted(int(links.frozen.sum()), 'link')}). Save as .nnsim to keep that."
+        frozen = counted(int(links.frozen.sum()), "link")
+        yield f"A .net file cannot mark single links as frozen ({frozen}). Save as .nnsim to keep that."
 
 
 def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -58,8 +90,7 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) ->
         widths = [max(map(len, column)) for column in zip(columns, *cells, strict=True)]
         widths[-1] = len(columns[-1])
         lines = [
-            " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-            for row in [columns, *cells]
+            " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in [columns, *cells]
         ]
         yield from _section(title, lines[0], (line.rstrip() for line in lines[1:]))
 
@@ -103,9 +134,7 @@ def _lines(network: Network) -> Iterator[str]:
     units, details = network.units, network.snns
     yield from _header(network)
     yield from _table("site definition", (" site name", "site function"), details.sites)
-    types = [
-        (each.name, each.activation, each.output, each.sites.replace(",", ", ")) for each in details.types
-    ]
+    types = [(each.name, each.activation, each.output, each.sites.replace(",", ", ")) for each in details.types]
     yield from _table("type definition", ("name", "act func", "out func", "sites"), types)
     yield from _table(
         "unit default",
@@ -123,10 +152,7 @@ def _lines(network: Network) -> Iterator[str]:
     yield from _table("layer definition", ("layer", "unitNo."), _groups(units.display_layers, 1))
     yield from _table("3D translation", (" delta x", "delta y", "z"), details.translations)
     if units.delay.any():
-        delays = (
-            "{:4} |{:4} |{:4} |{:5} |{:5} |{:6}".format(k, *row)
-            for k, row in enumerate(units.delay.tolist(), 1)
-        )
+        delays = ("{:4} |{:4} |{:4} |{:5} |{:5} |{:6}".format(k, *row) for k, row in enumerate(units.delay.tolist(), 1))
         yield from _section("time delay", " no. | LLN | LUN | Toff | Soff | Ctype", delays)
 
 
@@ -162,9 +188,7 @@ def _unit_rows(network: Network) -> Iterator[tuple[Any, ...]]:
 def _link_lines(network: Network) -> Iterator[str]:
     starts, site_names = graph.incoming(network), ["", *(name for name, _ in network.snns.sites)]
     for first in range(0, network.n_units, _UNITS_AT_ONCE):
-        links = network.links.take(
-            np.arange(starts[first], starts[min(first + _UNITS_AT_ONCE, network.n_units)])
-        )
+        links = network.links.take(np.arange(starts[first], starts[min(first + _UNITS_AT_ONCE, network.n_units)]))
         items = [
             f"{source:4}:{weight}"
             for source, weight in zip((links.source + 1).tolist(), spelled(links.weight), strict=True)
@@ -175,9 +199,7 @@ def _link_lines(network: Network) -> Iterator[str]:
         runs = np.flatnonzero(is_new_target | (np.diff(links.site, prepend=0) != 0)).tolist()
         for start, end in zip(runs, [*runs[1:], len(links)], strict=False):
             head = f"{links.target[start] + 1:6} |" if is_new_target[start] else " " * 8
-            yield f"{head} {site_names[links.site[start]]:4} |" + in_lines(
-                items[start:end], ",", ",\n" + " " * 15, 8
-            )
+            yield f"{head} {site_names[links.site[start]]:4} |" + in_lines(items[start:end], ",", ",\n" + " " * 15, 8)
 
 
 def _groups(column: Array, default: int) -> Iterator[tuple[int, str]]:

@@ -52,9 +52,7 @@ class Header:
         elif name == REMAP:
             self.remap = next((known for known in REMAPS if known.lower() == value.lower()), "")
             if not self.remap:
-                raise NnsimError(
-                    f"There is no remap function {quoted(value)}. Use one of: {', '.join(REMAPS)}."
-                )
+                raise NnsimError(f"There is no remap function {quoted(value)}. Use one of: {', '.join(REMAPS)}.")
         else:
             self.remap_parameters = tuple(map(number, words))
 
@@ -85,9 +83,7 @@ def read_header(path: Path, text: TextIO) -> Header:
             f"'{OUTPUTS} : …', or, if this is a plain table, name it .csv to import it.",
         )
     if header.counts[INPUTS] == 0:
-        raise FileError(
-            path, header.line_of[INPUTS], "A pattern needs at least one input. Correct the header."
-        )
+        raise FileError(path, header.line_of[INPUTS], "A pattern needs at least one input. Correct the header.")
     for dimensions, maxima in ((INPUT_DIMENSIONS, INPUT_MAXIMA), (OUTPUT_DIMENSIONS, OUTPUT_MAXIMA)):
         if header.counts[dimensions] != len(header.lists[maxima]):
             line_number = header.line_of.get(maxima) or header.line_of[dimensions]

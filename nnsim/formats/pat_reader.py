@@ -38,9 +38,7 @@ def read_pat(path: Path) -> Patterns:
     with reading(path) as text:
         parts = parts or _Careful(path, read_header(path, text), text).read()
         remap = (header.remap, header.remap_parameters) if header.remap else None
-        patterns = Patterns(
-            **parts, name=stem_of(path), redistribution=header.lists[keys.REDISTRIBUTION], remap=remap
-        )
+        patterns = Patterns(**parts, name=stem_of(path), redistribution=header.lists[keys.REDISTRIBUTION], remap=remap)
     promised, found = header.counts[keys.CLASSES], len(patterns.class_names)
     if promised != found and len(patterns):
         warn(
@@ -51,6 +49,13 @@ def read_pat(path: Path) -> Patterns:
             )
         )
     return patterns
+
+
+def read_sizes(path: Path) -> tuple[int, int]:
+    """Inputs and targets, from the header alone."""
+    with reading(path) as text:
+        counts = read_header(path, text).counts
+    return counts[keys.INPUTS], counts[keys.OUTPUTS]
 
 
 def _body(header: Header, text: TextIO) -> Iterator[str]:
@@ -148,9 +153,7 @@ class _Careful:
             sizes = tuple(map(whole, inside)) if (first, last) == ("[", "]") else ()
             if not sizes or not all(0 < size <= most for size, most in zip(sizes, maxima, strict=True)):
                 found = quoted(" ".join([first, *inside, last]))
-                raise NnsimError(
-                    f"{found} is not a size such as {list(maxima)}, the header's largest. Correct it."
-                )
+                raise NnsimError(f"{found} is not a size such as {list(maxima)}, the header's largest. Correct it.")
         values = [number(word) for words in self._take(per_cell * math.prod(sizes)) for word in words]
         return sizes, np.array(values, np.float32)
 
@@ -183,8 +186,9 @@ class _Careful:
                     self.path,
                     start,
                     f"The header gives each pattern {counts[keys.INPUTS]} + {counts[keys.OUTPUTS]} = "
-                    f"{counted(counts[keys.INPUTS] + counts[keys.OUTPUTS], 'value')}, but this line has {first_length}, so "
-                    f"pattern {found} would end in the middle of line {self.line}. Correct the header's counts or the data.",
+                    f"{counted(counts[keys.INPUTS] + counts[keys.OUTPUTS], 'value')}, but this line has "
+                    f"{first_length}, so pattern {found} would end in the middle of line {self.line}. "
+                    "Correct the header's counts or the data.",
                 )
         self._settle_count(found, misaligned, is_cut)
         inputs, targets = (

@@ -67,9 +67,7 @@ def write_pat(patterns: Patterns, path: Path) -> None:
         file.writelines(f"{key} : {value}\n" for key, value in _header(patterns).items())
         file.write("\n")
         for number, blocks in enumerate(zip(*parts.values(), strict=True), 1):
-            file.write(
-                "".join(f"# {title} {number}:\n{block}" for title, block in zip(parts, blocks, strict=True))
-            )
+            file.write("".join(f"# {title} {number}:\n{block}" for title, block in zip(parts, blocks, strict=True)))
 
 
 def write_res(patterns: Patterns, outputs: Array, path: Path, with_inputs: bool = False) -> None:

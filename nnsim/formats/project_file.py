@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from nnsim import rules
 from nnsim.errors import NnsimError
 from nnsim.formats.files import FileError, blaming, replacing
-from nnsim.model.arrays import Array, codes_of, freeze, is_filled
+from nnsim.model.arrays import Array, Table, codes_of, freeze, is_filled
 from nnsim.model.consistency import check_consistent
 from nnsim.model.limits import MAX_PATTERN_VALUES, check_network_size
 from nnsim.model.network import Layer, Links, Network, Progress, SnnsDetails, Units
@@ -86,9 +86,7 @@ class _Index(_Training):
 
 
 def _same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
-    return {
-        name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)
-    }
+    return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
 
 
 def write_project(project: Project, path: Path) -> None:
@@ -102,9 +100,7 @@ def pack(project: Project, file: Any) -> None:
         for part, table in (("units", network.units), ("links", network.links)) if network else ():
             arrays |= {f"{name}/{part}/{k}": v[:1] if is_filled(v) else v for k, v in table.columns().items()}
     for number, each in enumerate(project.sets):
-        arrays |= {
-            f"sets/{number}/{name}": getattr(each.patterns, name) for name in ("inputs", "targets", "classes")
-        }
+        arrays |= {f"sets/{number}/{name}": getattr(each.patterns, name) for name in ("inputs", "targets", "classes")}
     for number, run in enumerate(project.runs):
         arrays[f"runs/{number}"] = np.vstack([run.curve.low, run.curve.high, run.curve.last])
 
@@ -120,11 +116,9 @@ def pack(project: Project, file: Any) -> None:
             **_Training.fields_of(project),
             version=VERSION,
             network=_Network(**_same_fields(_Network, project.network)),
-            origin=project.origin and _Network(**_same_fields(_Network, project.origin)),
+            origin=_Network(**_same_fields(_Network, project.origin)) if project.origin else None,
             sets=[_Set(**_same_fields(_Set, each.patterns, each)) for each in project.sets],
-            runs=[
-                _Run(**_same_fields(_Run, run, run.curve) | _Training.fields_of(run)) for run in project.runs
-            ],
+            runs=[_Run(**_same_fields(_Run, run, run.curve) | _Training.fields_of(run)) for run in project.runs],
             texts=texts,
         )
         with archive.open(_INDEX, "w") as member:
@@ -145,9 +139,7 @@ def unpack(file: Any, path: Path) -> Project:
         cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
     except _DAMAGE as error:
         cause = str(error)[:200]
-    raise FileError(
-        path, None, f"This is not a whole nnsim project ({cause}). Copy it again, or use an earlier copy."
-    )
+    raise FileError(path, None, f"This is not a whole nnsim project ({cause}). Copy it again, or use an earlier copy.")
 
 
 _DAMAGE = (
@@ -163,9 +155,7 @@ class _Reader:
             sum(each.file_size for each in archive.infolist()) > _MOST_BYTES
             or archive.getinfo(_INDEX).file_size > _MOST_INDEX_BYTES
         ):
-            raise NnsimError(
-                f"It unpacks to more than nnsim's limit of {_MOST_BYTES:,} bytes. Split the project."
-            )
+            raise NnsimError(f"It unpacks to more than nnsim's limit of {_MOST_BYTES:,} bytes. Split the project.")
         content = json.loads(archive.read(_INDEX))
         if content["version"] > VERSION:
             raise NnsimError(
@@ -183,13 +173,10 @@ class _Reader:
         return self.array(name) if f"{name}.npy" in self.archive.namelist() else None
 
     def table(self, name: str, empty: AnyTable, count: int) -> AnyTable:
-        columns = {
-            key: np.broadcast_to(
-                self.array(f"{name}/{key}").astype(model.dtype, casting="equiv", copy=False),
-                (count, *model.shape[1:]),
-            )
-            for key, model in empty.columns().items()
-        }
+        columns, models = {}, Table.columns(empty)
+        for key, model in models.items():
+            column = self.array(f"{name}/{key}").astype(model.dtype, casting="equiv", copy=False)
+            columns[key] = np.broadcast_to(column, (count, *model.shape[1:]))
         return type(empty)(**columns)
 
     def network(self, name: str, about: _Network) -> Network:
@@ -209,8 +196,7 @@ class _Reader:
             (about.target_extent, patterns.n_outputs),
         ):
             if extent and (
-                len(extent.sizes) != len(patterns)
-                or any(extent.per_cell * math.prod(s) > width for s in extent.sizes)
+                len(extent.sizes) != len(patterns) or any(extent.per_cell * math.prod(s) > width for s in extent.sizes)
             ):
                 raise ValueError("the pattern sizes do not fit the patterns")
         return PatternSet(patterns, about.use)
@@ -221,9 +207,7 @@ class _Reader:
         if rows.shape != (2 * buckets + 1, N_COLUMNS) or about.stride < 1:
             raise ValueError("a run's curve does not fit its epochs")
         curve = Curve(about.epochs, about.stride, rows[:buckets], rows[buckets:-1], tuple(rows[-1].tolist()))
-        return RunRecord(
-            about.name, *about.restore(), about.n_patterns, about.n_validation, about.n_outputs, curve
-        )
+        return RunRecord(about.name, *about.restore(), about.n_patterns, about.n_validation, about.n_outputs, curve)
 
     def project(self) -> Project:
         index = self.index
@@ -233,4 +217,4 @@ class _Reader:
             *index.restore(),
             tuple(self.run(number, about) for number, about in enumerate(index.runs)),
         )
-        return replace(project, origin=index.origin and self.network("origin", index.origin))
+        return replace(project, origin=self.network("origin", index.origin) if index.origin else None)

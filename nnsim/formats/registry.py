@@ -68,9 +68,7 @@ def _write_project(project: Project, path: Path) -> None:
     write_project(project, path)
 
 
-def _patterns_format(
-    title: str, read: Callable[[Path], Patterns], write: Callable[[Patterns, Path], None]
-) -> Format:
+def _patterns_format(title: str, read: Callable[[Path], Patterns], write: Callable[[Patterns, Path], None]) -> Format:
     return Format(
         title,
         lambda path: Project().with_set(read(path)),
@@ -89,9 +87,7 @@ FORMATS = {
 
 def format_of(path: Path) -> Format:
     if kind_of(path) not in FORMATS or (kind_of(path) == ".nnsim" and is_gzip(path)):
-        problem = (
-            f"nnsim knows a file's kind by its extension. Use {', '.join(FORMATS)}; text files may add .gz."
-        )
+        problem = f"nnsim knows a file's kind by its extension. Use {', '.join(FORMATS)}; text files may add .gz."
         raise FileError(path, None, problem)
     return FORMATS[kind_of(path)]
 
@@ -102,9 +98,7 @@ def check_destination(path: Path, network: bool = False) -> None:
         raise FileError(path, None, "This format cannot hold a network. Use .net or .nnsim.")
     format_of(path)
     if not os.access(path.resolve().parent, os.W_OK) or path.is_dir():
-        raise FileError(
-            path, None, "Cannot save there: the folder is missing or read-only. Choose another place."
-        )
+        raise FileError(path, None, "Cannot save there: the folder is missing or read-only. Choose another place.")
 
 
 def load_project(path: PathLike) -> Project:

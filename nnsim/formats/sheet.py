@@ -27,20 +27,18 @@ def as_text(name: str) -> str:
     return f"'{name}" if name.startswith(_FORMULA) and not snns_text.NUMBER.fullmatch(name) else name
 
 
-def _from_text(cell: str) -> str:
+def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
 
 
-def _is_numeric(cell: str) -> bool:
+def is_numeric(cell: str) -> bool:
     return bool(snns_text.NUMBER.fullmatch(cell.replace(",", ".").replace("−", "-")))
 
 
-def rows_of(text: str) -> Iterator[tuple[int, list[str]]]:
+def rows_of(text: str, separator: str = "") -> Iterator[tuple[int, list[str]]]:
     """Line number and cells of each row that is not empty."""
-    sample = [line for line in re.sub(r'"[^"]*"', "", text[:100_000]).splitlines() if line.strip()][
-        -20:-1
-    ] or [text]
-    separator = next(
+    sample = [line for line in re.sub(r'"[^"]*"', "", text[:100_000]).splitlines() if line.strip()][-20:-1] or [text]
+    separator = separator or next(
         (each for each in "\t;|," if all(each in line for line in sample[len(sample) // 2 :])), " "
     )
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -53,6 +51,17 @@ def rows_of(text: str) -> Iterator[tuple[int, list[str]]]:
                 yield reader.line_num, cells
     except csv.Error as error:
         raise _RowError(reader.line_num, f"This is not a table ({error}). Save it as CSV.") from None
+
+
+def pasted_cells(text: str) -> list[list[str]]:
+    """Spreadsheets part cells by tabs, so in one column a comma is a decimal comma."""
+    if "\t" in text or all(re.fullmatch(r"[^\s,;]*(,\d+)?", line.strip()) for line in text.splitlines()):
+        return [cells for _, cells in rows_of(text, "\t")]
+    return [cells for _, cells in rows_of(text)]
+
+
+def has_titles(cells: list[list[str]]) -> bool:
+    return len(cells) > 1 and not any(map(is_numeric, cells[0])) and any(map(is_numeric, cells[-1]))
 
 
 class _RowError(NnsimError):
@@ -68,21 +77,15 @@ def parse_sheet(text: str, n_inputs: int | None = None, name: str = "") -> Patte
     """
     rows, titles = rows_of(text), list[str]()
     for first in rows:
-        if _is_numeric(first[1][0]) or (len(first[1]) == len(titles) and any(map(_is_numeric, first[1]))):
+        if is_numeric(first[1][0]) or (len(first[1]) == len(titles) and any(map(is_numeric, first[1]))):
             break
         titles = first[1]
     else:
         raise NnsimError("There is no row of numbers. Give a row per pattern, its inputs before its targets.")
     width = len(titles) if len(titles) >= len(first[1]) else len(first[1])
-    titles = (
-        titles
-        if len(titles) == width
-        else [""] * (width - 1) + ["" if _is_numeric(first[1][-1]) else "class"]
-    )
+    titles = titles if len(titles) == width else [""] * (width - 1) + ["" if is_numeric(first[1][-1]) else "class"]
     class_column = next((k for k, title in enumerate(titles) if title.lower() == "class"), None)
-    is_target = np.array(
-        [bool(_TARGET.fullmatch(title)) for k, title in enumerate(titles) if k != class_column]
-    )
+    is_target = np.array([bool(_TARGET.fullmatch(title)) for k, title in enumerate(titles) if k != class_column])
     if n_inputs is not None and not is_target.any():
         is_target[n_inputs:] = True
 
@@ -94,14 +97,12 @@ def parse_sheet(text: str, n_inputs: int | None = None, name: str = "") -> Patte
                 raise _RowError(
                     line, f"This row has {counted(len(cells), 'cell')}, not {width}. Fill in or remove cells."
                 )
-            classes.append("" if class_column is None else _from_text(cells.pop(class_column)))
+            classes.append("" if class_column is None else from_text(cells.pop(class_column)))
         check_pattern_size(len(classes), width)
         parts.append(_values(batch).astype(np.float32).reshape(len(batch), -1))
     table = np.concatenate(parts)
     if is_target.all():
-        raise NnsimError(
-            "The table has no input column. Add one, with any title but 'target', 'out' or 'class'."
-        )
+        raise NnsimError("The table has no input column. Add one, with any title but 'target', 'out' or 'class'.")
     return Patterns(
         freeze(table[:, ~is_target]),
         freeze(table[:, is_target]),
@@ -150,15 +151,10 @@ def sheet_rows(patterns: Patterns, more: dict[str, Array] | None = None) -> Iter
     """The titles, then a row per pattern. `more` adds columns of numbers or names."""
     if patterns.input_extent or patterns.target_extent:
         raise NnsimError("Variable-size patterns do not make a table. Save them as .pat or .nnsim.")
-    tables = {"input": patterns.inputs} | (
-        {} if patterns.targets is None else {"target": patterns.remapped_targets}
-    )
+    tables = {"input": patterns.inputs} | ({} if patterns.targets is None else {"target": patterns.remapped_targets})
     columns = ({} if patterns.classes is None else {"class": patterns.classes}) | (more or {})
     yield [
-        f"{title}{k + 1}"
-        for title, table in tables.items()
-        if table is not None
-        for k in range(table.shape[1])
+        f"{title}{k + 1}" for title, table in tables.items() if table is not None for k in range(table.shape[1])
     ] + list(map(as_text, columns))
     sources = [spelled_rows(table) for table in tables.values() if table is not None] + [
         ([as_text(name)] for name in column) if column.dtype == object else spelled_rows(column[:, None])

@@ -25,9 +25,7 @@ def number(text: str) -> float:
     if is_number and abs(float(plain)) <= LARGEST * (1 + 2**-25):
         return float(plain)
     if is_number or _NOT_FINITE.match(plain):
-        raise NnsimError(
-            f"{quoted(text)} is not a finite number. Replace it, or use a copy from before it arose."
-        )
+        raise NnsimError(f"{quoted(text)} is not a finite number. Replace it, or use a copy from before it arose.")
     raise NnsimError(f"{quoted(text)} is not a number. Correct or remove it.")
 
 
@@ -61,11 +59,7 @@ def in_lines(words: list[str], separator: str = " ", line_break: str = "\n", per
 
 def escaped(name: str, allowed: re.Pattern[str] = UNIT_NAME) -> str:
     """A name that SNNS would refuse becomes one that it takes, and that `unescaped` restores."""
-    return (
-        name
-        if allowed.fullmatch(name) and not name.startswith(_ESCAPED)
-        else _ESCAPED + quote(name, safe="=:()")
-    )
+    return name if allowed.fullmatch(name) and not name.startswith(_ESCAPED) else _ESCAPED + quote(name, safe="=:()")
 
 
 def unescaped(name: str) -> str:

@@ -60,9 +60,7 @@ class Table:
         count = int(rows.sum()) if rows.dtype == bool else len(rows)
         return type(self)(
             **{
-                name: np.broadcast_to(column[:1], (count, *column.shape[1:]))
-                if is_filled(column)
-                else column[rows]
+                name: np.broadcast_to(column[:1], (count, *column.shape[1:])) if is_filled(column) else column[rows]
                 for name, column in self.columns().items()
             }
         )

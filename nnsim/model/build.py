@@ -24,9 +24,7 @@ def build(
     """A fully linked, initialised network. Each size is a count or a grid, as in `5x7-10-26`."""
     shapes = split_sizes(sizes)
     if len(shapes) < 2:
-        raise NnsimError(
-            f"'{sizes}' is not a network. Give at least the inputs and the outputs, as in 4-2-4."
-        )
+        raise NnsimError(f"'{sizes}' is not a network. Give at least the inputs and the outputs, as in 4-2-4.")
     counts = [layers.shape_of(shape)[2] for shape in shapes]
     check_network_size(sum(counts), sum(a * b for a, b in itertools.pairwise(counts)))
 

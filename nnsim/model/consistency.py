@@ -1,5 +1,7 @@
 """The invariants of a network, checked on one that comes from outside. The kernels trust them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nnsim.errors import NnsimError
@@ -18,16 +20,14 @@ def check_consistent(network: Network) -> None:
         links.memory,
         [(a.x, a.y) for a in network.layers],
     )
-    rules = {
+    rules: dict[str, Callable[[], object]] = {
         "a number is not finite": lambda: all(np.isfinite(column).all() for column in numbers),
         "a link ends at a missing unit": lambda: all(
-            ((0 <= e) & (e < count)).all() for e in (links.source, links.target)
+            ((e >= 0) & (e < count)).all() for e in (links.source, links.target)
         ),
         "the links are out of order": lambda: (np.diff(links.target) >= 0).all(),
         "a link ends at a missing site": lambda: links.site.max(initial=0) <= len(network.snns.sites),
-        "a link is listed twice": lambda: (
-            len(np.unique(links.keys()[links.site == 0])) == np.sum(links.site == 0)
-        ),
+        "a link is listed twice": lambda: len(np.unique(links.keys()[links.site == 0])) == np.sum(links.site == 0),
         "a unit has no known role": lambda: units.role.max(initial=0) <= max(Role),
         "a unit has no known type": lambda: (
             set(units.type_name.tolist()) <= {"", *(t.name for t in network.snns.types)}

@@ -61,11 +61,9 @@ def initialise(network: Network, seed: int | None = None, spread: float | None =
     units, links = network.units, network.links
     if spread is None:
         weights = starting_weights(links.target, rng)
-        biases = rng.uniform(-0.5, 0.5, len(units))
+        biases = rng.uniform(-0.5, 0.5, len(units)).astype(np.float32)
     else:
-        weights, biases = (
-            rng.uniform(-spread, spread, len(table)).astype(np.float32) for table in (links, units)
-        )
+        weights, biases = (rng.uniform(-spread, spread, len(table)).astype(np.float32) for table in (links, units))
     np.copyto(weights, links.weight, where=links.frozen | units.frozen[links.target])
     learns = ~units.frozen & ((units.role == Role.HIDDEN) | (units.role == Role.OUTPUT))
     units = units.assign(learns, bias=biases[learns])
@@ -162,9 +160,7 @@ def remove_units(network: Network, group: Group) -> Network:
         members = rest.members(layer.id)
         if layer.width == 1 and len(members) < layer.height:
             layers = tuple(replace(a, height=len(members)) if a is layer else a for a in rest.layers)
-            rest = replace(
-                rest, units=rest.units.assign(members, cell=np.arange(len(members))), layers=layers
-            )
+            rest = replace(rest, units=rest.units.assign(members, cell=np.arange(len(members))), layers=layers)
     return rest
 
 
@@ -185,9 +181,7 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
 def set_links(network: Network, rows: Sequence[int] | Array, **values: Any) -> Network:
     """Change weight or frozen of some links."""
     _check_values(values, ("weight", "frozen"))
-    return replace(
-        network, links=network.links.assign(_checked_rows(rows, network.n_links, "link"), **values)
-    )
+    return replace(network, links=network.links.assign(_checked_rows(rows, network.n_links, "link"), **values))
 
 
 def role_of(role: Role | str) -> Role:

@@ -1,13 +1,16 @@
 """Pattern sets made from a few parameters. Each generator is declared once; its form derives from that."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from nnsim.errors import NnsimError
 from nnsim.model.arrays import Array
 from nnsim.model.limits import MAX_PATTERNS, MAX_UNITS, check_pattern_size
+from nnsim.model.naming import input_grid
+from nnsim.model.network import Network
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
 
@@ -16,6 +19,13 @@ from nnsim.model.patterns import Patterns
 class Generator(Declared):
     def make(self) -> Patterns:
         raise NotImplementedError
+
+    @classmethod
+    def proposed(cls, network: Network) -> Self:
+        """Sized for the network, as far as the bounds allow."""
+        sizes = {"inputs": network.n_inputs, "size": network.n_inputs, "numbers": network.n_outputs}
+        sizes["outputs"] = network.n_outputs * (network.n_outputs != network.n_inputs)
+        return cls(**{k: sizes[k] for k, each in cls.parameters().items() if k in sizes and each.accepts(sizes[k])})
 
 
 def _binary(numbers: Array, bits: int) -> Array:
@@ -43,9 +53,7 @@ class TruthTable(Generator):
     """Every combination of the inputs, with a Boolean function as the target."""
 
     title = "Truth table"
-    function: str = parameter(
-        "XOR", "Function", "Of more than two inputs, XOR is parity.", choices=tuple(_BOOLEAN)
-    )
+    function: str = parameter("XOR", "Function", "Of more than two inputs, XOR is parity.", choices=tuple(_BOOLEAN))
     inputs: int = parameter(2, "Inputs", "Each one doubles the table.", 1, 20)
 
     def make(self) -> Patterns:
@@ -79,9 +87,7 @@ class Decoder(Generator):
     def make(self) -> Patterns:
         values = np.arange(self.numbers)
         targets = values[:, None] > values if self.code == "unary" else values[:, None] == values
-        return Patterns(
-            _binary(values, (self.numbers - 1).bit_length()), targets, values, f"Binary to {self.code}"
-        )
+        return Patterns(_binary(values, (self.numbers - 1).bit_length()), targets, values, f"Binary to {self.code}")
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ class RandomPatterns(Generator):
         return Patterns(inputs, targets if self.outputs else inputs, name="Random")
 
 
-_CURVES = {
+_CURVES: dict[str, Callable[[Array], Array]] = {
     "sine": lambda x: 0.5 + 0.4 * np.sin(2 * np.pi * x),
     "parabola": lambda x: 0.1 + 3.2 * (x - 0.5) ** 2,
     "bump": lambda x: 0.1 + 0.8 * np.exp(-(((x - 0.5) / 0.12) ** 2)),
@@ -128,6 +134,19 @@ class SampledCurve(Generator):
 
 
 GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve)
+
+
+@dataclass(frozen=True)
+class ImageGrid(Declared):
+    """Each image is scaled to this grid. Its class is its subfolder, or else its name without a counter."""
+
+    title: ClassVar[str] = "Import images"
+    width: int = parameter(16, "Width", "In units.", 1, MAX_UNITS)
+    height: int = parameter(16, "Height", "In units.", 1, MAX_UNITS)
+
+    @classmethod
+    def proposed(cls, network: Network) -> Self:
+        return cls(*input_grid(network)[:2]) if network.n_inputs > 8 else cls()
 
 
 @dataclass(frozen=True)

@@ -68,12 +68,7 @@ def _grid(positions: Array) -> tuple[int, int, Array]:
 def _name(network: Network, group: Array) -> str:
     units, first = network.units, group[0]
     shared = set(units.name[group].tolist())
-    if (
-        units.role[first] == Role.HIDDEN
-        and len(group) > 1
-        and len(shared) == 1
-        and not shared & _PLACEHOLDER_NAMES
-    ):
+    if units.role[first] == Role.HIDDEN and len(group) > 1 and len(shared) == 1 and not shared & _PLACEHOLDER_NAMES:
         return str(units.name[first])
     if units.role[first] == Role.HIDDEN and units.frozen[first]:
         return "Context" if network.snns.update_function.startswith("JE_") else "Frozen"

@@ -24,9 +24,7 @@ def shape_of(shape: Shape) -> tuple[int, int, int]:
     if isinstance(shape, str):
         match = re.fullmatch(r"\s*(\d{1,12})\s*(?:[x×*]\s*(\d{1,12})\s*)?", shape.lower())
         if not match:
-            raise NnsimError(
-                f"'{shape}' is not a layer size. Write a count such as 8, or a grid such as 24x24."
-            )
+            raise NnsimError(f"'{shape}' is not a layer size. Write a count such as 8, or a grid such as 24x24.")
         shape = (int(match[1]), int(match[2])) if match[2] else int(match[1])
     count = shape[0] * shape[1] if isinstance(shape, tuple) else int(shape)
     if count < 1 or (isinstance(shape, tuple) and min(shape) < 1):
@@ -43,7 +41,7 @@ def _free_name(taken: set[str], wanted: str) -> str:
 
 def _fresh_ids(network: Network, count: int) -> Array:
     check_network_size(units=network.n_units + count)
-    return np.arange(1, count + 1, dtype=np.int32) + network.units.id.max(initial=0)
+    return np.arange(1, count + 1, dtype=np.int32) + int(network.units.id.max(initial=0))
 
 
 def add_layer(
@@ -58,9 +56,7 @@ def add_layer(
     """Add an unlinked layer, the last of `network.layers`. `properties` are those of `set_units`."""
     width, height, count = shape_of(shape)
     role = edits.role_of(role)
-    layer = Layer(
-        max((layer.id for layer in network.layers), default=0) + 1, name or role.name.title(), width, height
-    )
+    layer = Layer(max((layer.id for layer in network.layers), default=0) + 1, name or role.name.title(), width, height)
     if at is None:
         right = max((other.x + layout.size(other)[0] / 2 for other in network.layers), default=0)
         at = right + layout.size(layer)[0] / 2 + 190, 0
@@ -83,9 +79,7 @@ def paste(network: Network, part: Network, offset: tuple[float, float] = (0, 0))
 
     sites = tuple(dict.fromkeys(network.snns.sites + part.snns.sites))
     if len(dict(sites)) < len(sites):
-        raise NnsimError(
-            "The two networks give different functions to a site of the same name. Rename it in one file."
-        )
+        raise NnsimError("The two networks give different functions to a site of the same name. Rename it in one file.")
     renumbered = np.array([0, *(sites.index(site) + 1 for site in part.snns.sites)], np.uint16)
     shift = network.n_units
     links = replace(
@@ -137,6 +131,12 @@ def rename_layer(network: Network, key: int | str, name: str) -> Network:
     layer = network.layer(key)
     taken = {other.name for other in network.layers if other is not layer}
     return _changed(network, key, name=_free_name(taken, name.strip() or layer.name))
+
+
+def named_for_role(network: Network, key: int | str, role: Role) -> Network:
+    """Rename a layer that is merely called after its former role."""
+    is_default = re.sub(r" \d+$", "", network.layer(key).name).upper() in Role.__members__.keys() - {role.name}
+    return rename_layer(network, key, role.name.title()) if is_default else network
 
 
 def move_layers(network: Network, keys: Sequence[int | str], dx: float, dy: float) -> Network:
@@ -203,6 +203,7 @@ def insert_layer(
 ) -> Network:
     """Put a layer between two others: their links give way to full links through it."""
     network = edits.remove_links(network, edits.links_between(network, source, target))
-    network = edits.set_units(network, key, role=Role.HIDDEN)
+    key = network.layer(key).id
+    network = edits.set_units(named_for_role(network, key, Role.HIDDEN), key, role=Role.HIDDEN)
     first, second = np.random.default_rng(seed).integers(2**31, size=2).tolist()
     return edits.connect(edits.connect(network, source, key, seed=first), key, target, seed=second)

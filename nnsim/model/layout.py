@@ -53,9 +53,7 @@ def centres(network: Network) -> Array:
     """Each unit's place on the canvas."""
     if not network.layers:
         return np.empty((0, 2))
-    x, y, width, height, step = _per_unit(
-        network, [(a.x, a.y, a.width, a.height, pitch(a)) for a in network.layers]
-    )
+    x, y, width, height, step = _per_unit(network, [(a.x, a.y, a.width, a.height, pitch(a)) for a in network.layers])
     row, column = np.divmod(network.units.cell, width)
     return np.stack([x + (column - (width - 1) / 2) * step, y + (row - (height - 1) / 2) * step], axis=1)
 

@@ -1,7 +1,9 @@
-"""What to call the outputs and the patterns."""
+"""What to call the outputs and the patterns, and how to show a pattern as a picture."""
 
 import numpy as np
 
+from nnsim.model.arrays import Array
+from nnsim.model.layout import grid_for
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 
@@ -27,3 +29,27 @@ def class_of_output(patterns: Patterns) -> list[str] | None:
     names[patterns.winners] = patterns.classes
     fits = np.array_equal(names[patterns.winners], patterns.classes) and len(set(names)) == len(names)
     return names.tolist() if fits else None
+
+
+def pattern_name(patterns: Patterns, index: int, outputs: list[str]) -> str:
+    """Its class, the output that should win, its one target, or else its number."""
+    if patterns.classes is not None and patterns.classes[index]:
+        return str(patterns.classes[index])
+    if patterns.winners is not None and len(outputs) == patterns.n_outputs:
+        return outputs[int(patterns.winners[index])]
+    if patterns.targets is not None and patterns.n_outputs == 1:
+        return f"→ {patterns.targets[index, 0]:.2g}"
+    return f"#{index + 1}"
+
+
+def input_grid(network: Network, patterns: Patterns | None = None) -> tuple[int, int, Array]:
+    """Width, height and each input's cell, for showing a pattern as a picture."""
+    count = network.n_inputs if patterns is None else patterns.n_inputs
+    layers = np.unique(network.units.layer[network.input_units])
+    if len(layers) == 1 and count == network.n_inputs:
+        layer = network.layer(int(layers[0]))
+        return layer.width, layer.height, network.units.cell[network.input_units]
+    extent = patterns.input_extent if patterns else None
+    if extent and len(extent.maxima) == 2 and count % extent.maxima[1] == 0 and extent.per_cell == 1:
+        return extent.maxima[1], count // extent.maxima[1], np.arange(count)
+    return *grid_for(count), np.arange(count)

@@ -210,9 +210,8 @@ class Network:
     @property
     def link_ids(self) -> Array:
         """One number per link, made of its ends' ids, which survives edits."""
-        return self.units.id[self.links.target].astype(np.int64) << 32 | self.units.id[
-            self.links.source
-        ].view(np.uint32)
+        sources, targets = self.units.id[self.links.source], self.units.id[self.links.target]
+        return np.asarray(targets.astype(np.int64) << 32 | sources.view(np.uint32))
 
     def layer(self, key: int | str) -> Layer:
         """The layer with this id or name."""

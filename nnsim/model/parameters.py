@@ -63,7 +63,7 @@ class Parameter:
 def parameter(default: Value, label: str, help: str, low: float = 0, high: float = 0, **more: Any) -> Value:
     """Declare a field of a `Declared` dataclass."""
     declaration = Parameter(default, label, help, low, high, **more)
-    return cast(Value, field(default=default, metadata={"parameter": declaration}))
+    return field(default=default, metadata={"parameter": declaration})
 
 
 @cache

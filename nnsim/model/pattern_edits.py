@@ -1,7 +1,8 @@
 """Edits to pattern sets. Each returns a new set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from nnsim.errors import NnsimError, counted
 from nnsim.model.arrays import Array, codes_of, freeze
 from nnsim.model.naming import class_of_output
 from nnsim.model.network import Network, Role
+from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
 
 # Each coding's low and high value, and the activation with that range.
@@ -35,14 +37,10 @@ def insert(patterns: Patterns, more: Patterns, before: int | None = None) -> Pat
         )
     at = len(patterns) if before is None else before
     targets = np.zeros((len(more), patterns.n_outputs)) if more.targets is None else more.targets
-    old, new = (
-        np.full(len(each), "", object) if each.classes is None else each.classes for each in (patterns, more)
-    )
+    old, new = (np.full(len(each), "", object) if each.classes is None else each.classes for each in (patterns, more))
     return patterns.changed(
         inputs=freeze(np.insert(patterns.inputs, at, more.inputs, axis=0)),
-        targets=None
-        if patterns.targets is None
-        else freeze(np.insert(patterns.targets, at, targets, axis=0)),
+        targets=None if patterns.targets is None else freeze(np.insert(patterns.targets, at, targets, axis=0)),
         classes=None if patterns.classes is None and more.classes is None else np.insert(old, at, new),
     )
 
@@ -78,16 +76,15 @@ def set_values(patterns: Patterns, row: int, column: int, values: ArrayLike) -> 
         )
         if table is not None and start < end:
             changed = table.copy()
-            changed[row : row + len(block), start - first : end - first] = block[
-                :, start - column : end - column
-            ]
+            changed[row : row + len(block), start - first : end - first] = block[:, start - column : end - column]
             changes[name] = freeze(changed)
     return patterns.changed(**changes)
 
 
-def set_class(patterns: Patterns, row: int, name: str) -> Patterns:
+def set_classes(patterns: Patterns, row: int, names: Sequence[str]) -> Patterns:
+    """Name the patterns from this row on."""
     classes = np.full(len(patterns), "", object) if patterns.classes is None else patterns.classes.copy()
-    classes[row] = name
+    classes[row : row + len(names)] = names
     return patterns.changed(classes=classes)
 
 
@@ -98,10 +95,10 @@ def add_example(
     outputs: Sequence[str],
     levels: tuple[float, float] = (0, 1),
 ) -> Patterns:
-    """Add one pattern of a named class. `outputs` are the output units' names; a single unit tells two classes apart."""
+    """Add one pattern of a named class. `outputs` names the output units; a single one tells two classes apart."""
     if not name:
         raise NnsimError("The pattern has no class. Name it first.")
-    known = np.flatnonzero(patterns.classes == name) if patterns.classes is not None else []
+    known = np.flatnonzero(patterns.classes == name)
     if patterns.targets is None:
         target = None
     elif len(known):
@@ -110,9 +107,7 @@ def add_example(
         target = np.where(np.array(outputs) == name, levels[1], levels[0])
     else:
         target = _unused_target(patterns.targets, name, levels)
-    return insert(
-        patterns, Patterns(np.reshape(inputs, (1, -1)), None if target is None else [target], [name])
-    )
+    return insert(patterns, Patterns(np.reshape(inputs, (1, -1)), None if target is None else [target], [name]))
 
 
 def _unused_target(targets: Array, name: str, levels: tuple[float, float]) -> Array:
@@ -130,6 +125,16 @@ def _unused_target(targets: Array, name: str, levels: tuple[float, float]) -> Ar
     return np.where(codes[number], levels[1], levels[0])
 
 
+def paint_curve(patterns: Patterns, ends: Array, spacing: float) -> Patterns:
+    """Sample the line between two (input, target) points, in place of the patterns under it."""
+    ends = ends[np.argsort(ends[:, 0])]
+    first, last = np.rint(ends[:, 0] / spacing)
+    x = np.arange(first, last + 1) * spacing
+    kept = patterns.take(np.abs(patterns.inputs[:, 0] / spacing - (first + last) / 2) > (last - first + 1) / 2)
+    joined = insert(kept, Patterns(x, np.interp(x, *ends.T).round(3)))
+    return joined.take(np.argsort(joined.inputs[:, 0], kind="stable"))
+
+
 def with_outputs(patterns: Patterns, count: int) -> Patterns:
     """Add low target columns at the end, or drop the last."""
     _check_plain(patterns)
@@ -139,11 +144,21 @@ def with_outputs(patterns: Patterns, count: int) -> Patterns:
     return patterns.changed(targets=targets)
 
 
+@dataclass(frozen=True)
+class Split(Declared):
+    """Parts with the same mix of classes. The rest is for training, and the whole set is kept."""
+
+    title: ClassVar[str] = "Split"
+    validation: float = parameter(20.0, "Validation in %", "Watched while training.", 0, 99)
+    test: float = parameter(20.0, "Test in %", "Kept apart until the end.", 0, 99)
+    seed: int = parameter(0, "Seed", "Another seed gives other parts.", 0, 2**31 - 1)
+
+
 def split(patterns: Patterns, shares: Sequence[float], seed: int = 0) -> list[Patterns]:
     """Random parts of these relative sizes, each with the same mix of classes."""
     rng = np.random.default_rng(seed)
     if patterns.classes is not None:
-        strata = codes_of(patterns.classes)[1]
+        strata: Array = codes_of(patterns.classes)[1]
     elif patterns.targets is not None and patterns.levels:
         strata = np.unique(patterns.targets, axis=0, return_inverse=True)[1]
     elif patterns.targets is not None:
@@ -192,11 +207,7 @@ def with_class_names(network: Network, patterns: Patterns) -> Network:
     names, outputs = class_of_output(patterns), network.output_units
     if names is None or len(names) != len(outputs):
         return network
-    rows = [
-        k
-        for k, name in enumerate(names)
-        if name in patterns.class_names and not network.units.name[outputs[k]]
-    ]
+    rows = [k for k, name in enumerate(names) if name in patterns.class_names and not network.units.name[outputs[k]]]
     return (
         replace(network, units=network.units.assign(outputs[rows], name=np.array(names, object)[rows]))
         if rows

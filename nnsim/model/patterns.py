@@ -1,6 +1,6 @@
 """A set of patterns: inputs, and optionally targets and class names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -59,9 +59,7 @@ def as_matrix(values: ArrayLike, what: str) -> Floats:
     matrix = matrix.reshape(len(matrix), int(np.prod(matrix.shape[1:])))
     if not np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0] + 1
-        raise NnsimError(
-            f"Value {column} of the {what} of pattern {row} is missing or not finite. Fill it in."
-        )
+        raise NnsimError(f"Value {column} of the {what} of pattern {row} is missing or not finite. Fill it in.")
     return freeze(matrix)
 
 
@@ -92,9 +90,7 @@ class Patterns:
         labels = None if classes is None else freeze(np.array([str(each) for each in classes], object))
         for what, part in (("targets", answers), ("classes", labels)):
             if part is not None and len(part) != len(rows):
-                raise NnsimError(
-                    f"There are {len(rows)} rows of inputs but {len(part)} of {what}. Give one each."
-                )
+                raise NnsimError(f"There are {len(rows)} rows of inputs but {len(part)} of {what}. Give one each.")
         if answers is not None and answers.shape[1] == 0:
             answers = None
         values = (rows, answers, labels, name, redistribution, remap, input_extent, target_extent)
@@ -103,11 +99,15 @@ class Patterns:
         check_pattern_size(len(self), self.n_inputs + self.n_outputs)
         if redistribution and (len(redistribution) != len(self.class_names) or not any(redistribution)):
             raise NnsimError(
-                f"The class redistribution {list(redistribution)} does not fit {counted(len(self.class_names), 'class')}. "
-                "Give one count per class, not all of them 0."
+                f"The class redistribution {list(redistribution)} does not fit "
+                f"{counted(len(self.class_names), 'class')}. Give one count per class, not all of them 0."
             )
         if remap and remap[0] not in REMAPS:
             raise NnsimError(f"There is no remap function '{remap[0]}'. Use one of: {', '.join(REMAPS)}.")
+
+    @classmethod
+    def blank(cls, n_inputs: int, n_outputs: int, name: str = "") -> "Patterns":
+        return cls(np.empty((0, n_inputs)), np.empty((0, n_outputs)), name=name)
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -117,10 +117,11 @@ class Patterns:
         return f"<Patterns {self.name!r}: {len(self):,} of {sizes}>"
 
     def __eq__(self, other: object) -> bool:
-        pairs = ((getattr(self, field.name), getattr(other, field.name, None)) for field in fields(self))
+        pairs: Iterable[tuple[Any, Any]] = (
+            (getattr(self, field.name), getattr(other, field.name, None)) for field in fields(self)
+        )
         return isinstance(other, Patterns) and all(
-            a is b
-            or (np.array_equal(a, b) if isinstance(a, np.ndarray) or isinstance(b, np.ndarray) else a == b)
+            a is b or (np.array_equal(a, b) if isinstance(a, np.ndarray) or isinstance(b, np.ndarray) else a == b)
             for a, b in pairs
         )
 
@@ -160,9 +161,17 @@ class Patterns:
         if targets is None or targets.size == 0:
             return None
         low, high = targets.min(), targets.max()
-        return (
-            (float(low), float(high)) if low < high and np.all((targets == low) | (targets == high)) else None
-        )
+        return (float(low), float(high)) if low < high and np.all((targets == low) | (targets == high)) else None
+
+    @cached_property
+    def n_per_epoch(self) -> int:
+        return len(self.epoch_order()) if self.redistribution else len(self)
+
+    @cached_property
+    def input_range(self) -> tuple[float, float]:
+        """Holds 0 and all inputs, and is never empty."""
+        low, high = float(self.inputs.min(initial=0)), float(self.inputs.max(initial=0))
+        return low, high if high > 0 else max(-low, 0) or 1.0
 
     def epoch_order(self) -> Ints:
         """The patterns of one epoch. A redistribution repeats rounds until every class has been covered."""
@@ -174,12 +183,8 @@ class Patterns:
         check_pattern_size(rounds * sum(shares), 1)
         # Within a round each class is spread evenly, the commonest leading.
         lead = int(np.argmax(shares))
-        times = np.concatenate(
-            [(np.arange(share) + (k != lead)) / max(share, 1) for k, share in enumerate(shares)]
-        )
-        table = np.hstack(
-            [np.resize(rows, (rounds, share)) for rows, share in zip(members, shares, strict=True)]
-        )
+        times = np.concatenate([(np.arange(share) + (k != lead)) / max(share, 1) for k, share in enumerate(shares)])
+        table = np.hstack([np.resize(rows, (rounds, share)) for rows, share in zip(members, shares, strict=True)])
         return table[:, np.argsort(times, kind="stable")].ravel().astype(np.int32)
 
     def changed(self, **changes: Any) -> "Patterns":

@@ -10,9 +10,7 @@ _INK = 0.25
 
 def scaled(picture: Array, width: int, height: int) -> Floats:
     """Each cell becomes the mean of the pixels that it covers."""
-    return np.asarray(
-        Image.fromarray(picture.astype(np.float32)).resize((width, height), Image.Resampling.BOX)
-    )
+    return np.asarray(Image.fromarray(picture.astype(np.float32)).resize((width, height), Image.Resampling.BOX))
 
 
 def ink_box(picture: Array) -> tuple[int, int, int, int] | None:
@@ -43,9 +41,7 @@ def fitted(drawing: Array, width: int, height: int, examples: Array | None = Non
                 placed[place] = _placed(crop, width, height, place)
             # Stretching would make any drawing fit a thin bar, so a change of shape counts against a place.
             stretch = abs(np.log(place[2] / place[3] * box[3] / box[2]))
-            misfit = (
-                np.abs(placed[place] - picture).sum() / (placed[place].sum() + picture.sum()) + 0.15 * stretch
-            )
+            misfit = np.abs(placed[place] - picture).sum() / (placed[place].sum() + picture.sum()) + 0.15 * stretch
             if misfit < least:
                 best, least = placed[place], misfit
     return best

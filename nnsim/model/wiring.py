@@ -1,7 +1,7 @@
 """Ways of linking one grid of units to another. Each is declared once; the popover's form derives from it."""
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class Wiring(Declared):
     def pairs(self, source: Grid, target: Grid) -> Pairs:
         """The source and the target unit of each link, sorted by target."""
         raise NotImplementedError
+
+    @classmethod
+    def proposed(cls, source: Grid, target: Grid) -> Self:
+        """With parameters that suit these two, where the defaults do not."""
+        return cls()
 
 
 def _require(target: Grid, count: int, reason: str) -> None:
@@ -67,14 +72,12 @@ class Random(Wiring):
 
     def pairs(self, source: Grid, target: Grid) -> Pairs:
         is_source = np.isin(target.units, source.units)
-        possible = np.cumsum(len(source.units) - is_source, dtype=np.int64)
-        counts = np.diff(np.rint(possible * self.percent / 100).astype(np.int64), prepend=0)
+        possible: Array = np.cumsum(len(source.units) - is_source, dtype=np.int64)
+        counts: Array = np.diff(np.rint(possible * self.percent / 100).astype(np.int64), prepend=0)
         check_network_size(links=int(counts.sum()))
         rng = np.random.default_rng(self.seed)
         chosen = [
-            np.sort(
-                rng.choice(source.units[source.units != unit] if own else source.units, count, replace=False)
-            )
+            np.sort(rng.choice(source.units[source.units != unit] if own else source.units, count, replace=False))
             for unit, own, count in zip(target.units, is_source, counts, strict=True)
         ]
         return np.concatenate(chosen), np.repeat(target.units, counts)
@@ -122,11 +125,19 @@ class ReceptiveFields(Wiring):
     height: int = parameter(3, "Height", "Of the window, in units.", 1, MAX_UNITS)
     stride: int = parameter(1, "Stride", "How far the window moves from one unit to the next.", 1, MAX_UNITS)
 
+    @classmethod
+    def proposed(cls, source: Grid, target: Grid) -> Self:
+        """The widest stride that gives the target's grid, with windows that leave no gaps."""
+        for stride in range(max(source.width, source.height), 0, -1):
+            sides = ((source.width, target.width), (source.height, target.height))
+            window = [length - (places - 1) * stride for length, places in sides]
+            if all(size >= stride or places == 1 for size, (_, places) in zip(window, sides, strict=True)):
+                return cls(window[0], window[1], stride)
+        return cls()
+
     def pairs(self, source: Grid, target: Grid) -> Pairs:
         if self.width > source.width or self.height > source.height:
-            raise NnsimError(
-                f"The window does not fit into the source, which is {source.width}×{source.height}."
-            )
+            raise NnsimError(f"The window does not fit into the source, which is {source.width}×{source.height}.")
         picture = np.full(source.width * source.height, -1, np.int32)
         picture[source.cells] = source.units
         windows = np.lib.stride_tricks.sliding_window_view(

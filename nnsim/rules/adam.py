@@ -19,12 +19,8 @@ class Adam(Rule):
 
     eta: float = learning_rate(0.01)
     batch: int = parameter(32, "Batch size", "Patterns per weight change.", 1, 10**9, symbol="N")
-    beta1: float = parameter(
-        0.9, "Slope memory", "How slowly the mean slope changes.", 0, 0.99999, symbol="β₁"
-    )
-    beta2: float = parameter(
-        0.999, "Size memory", "How slowly its mean square changes.", 0, 0.99999, symbol="β₂"
-    )
+    beta1: float = parameter(0.9, "Slope memory", "How slowly the mean slope changes.", 0, 0.99999, symbol="β₁")
+    beta2: float = parameter(0.999, "Size memory", "How slowly its mean square changes.", 0, 0.99999, symbol="β₂")
     epsilon: float = parameter(1e-8, "Floor", "Keeps the divisor above zero.", 1e-20, 1, symbol="ε")
 
     @property

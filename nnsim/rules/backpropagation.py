@@ -68,9 +68,7 @@ class BackpropMomentum(Rule):
     n_memories = 1
 
     eta: float = learning_rate(0.2)
-    mu: float = parameter(
-        0.5, "Momentum", "The share of the last step that is repeated.", 0, 1, symbol="μ", slot=1
-    )
+    mu: float = parameter(0.5, "Momentum", "The share of the last step that is repeated.", 0, 1, symbol="μ", slot=1)
     flat_spot: float = parameter(
         0.1,
         "Flat-spot term",
@@ -95,12 +93,8 @@ class BackpropWeightDecay(Rule):
     snns_name = "BackpropWeightDecay"
 
     eta: float = learning_rate(0.2)
-    gamma: float = parameter(
-        1e-5, "Decay", "The share of each weight lost per pattern.", 0, 1, symbol="γ", slot=1
-    )
-    dmin: float = parameter(
-        0.0, "Smallest weight", "A weaker link is removed.", 0, 1000, symbol="dmin", slot=2
-    )
+    gamma: float = parameter(1e-5, "Decay", "The share of each weight lost per pattern.", 0, 1, symbol="γ", slot=1)
+    dmin: float = parameter(0.0, "Smallest weight", "A weaker link is removed.", 0, 1000, symbol="dmin", slot=2)
     dmax: float = tolerance(slot=3)
 
     def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:

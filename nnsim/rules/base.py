@@ -45,9 +45,7 @@ class Rule(Declared):
 
 
 def learning_rate(default: float) -> float:
-    return parameter(
-        default, "Learning rate", "The size of a step down the error slope.", 0, 1000, symbol="η", slot=0
-    )
+    return parameter(default, "Learning rate", "The size of a step down the error slope.", 0, 1000, symbol="η", slot=0)
 
 
 def tolerance(slot: int) -> float:

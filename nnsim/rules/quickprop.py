@@ -19,9 +19,7 @@ class Quickprop(Rule):
     flat_spot: ClassVar[float] = 0.1
 
     eta: float = learning_rate(0.1)
-    mu: float = parameter(
-        2.0, "Greatest growth", "A step is at most this times the last.", 0, 100, symbol="μ", slot=1
-    )
+    mu: float = parameter(2.0, "Greatest growth", "A step is at most this times the last.", 0, 100, symbol="μ", slot=1)
     nu: float = parameter(1e-4, "Decay", "Pulls the weights towards zero.", 0, 1, symbol="ν", slot=2)
     dmax: float = tolerance(slot=3)
 
@@ -37,7 +35,5 @@ class Quickprop(Rule):
         too_far = direction * (slope - self.mu / (1 + self.mu) * last_slope) <= 0
         # Equal slopes make a straight line, which has no vertex.
         vertex = np.where(last_slope == slope, 0, last_change * slope / (last_slope - slope))
-        change = np.where(still_downhill, -self.eta * slope, 0) + np.where(
-            too_far, self.mu * last_change, vertex
-        )
+        change = np.where(still_downhill, -self.eta * slope, 0) + np.where(too_far, self.mu * last_change, vertex)
         return w + change, change, slope

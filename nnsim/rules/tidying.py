@@ -28,21 +28,9 @@ def _folded(network: Network, unit: int) -> Network | None:
     """With the unit's output in its targets' biases; None where that would change what they compute."""
     units, fed = network.units, network.links.take(network.links.source == unit)
     function, parameter = parse_activation(units.activation[unit])
-    signs = np.array(
-        [parse_activation(name)[0].bias_sign for name in units.activation[fed.target]], np.float32
-    )
+    signs = np.array([parse_activation(name)[0].bias_sign for name in units.activation[fed.target]], np.float32)
     is_constant = function.combiner is combiners.SUM and function is not SOFTMAX and not function.remembers
-    if (
-        not is_constant
-        or units.sites[unit]
-        or fed.site.any()
-        or not signs.all()
-        or units.frozen[fed.target].any()
-    ):
+    if not is_constant or units.sites[unit] or fed.site.any() or not signs.all() or units.frozen[fed.target].any():
         return None
-    output = OUTPUT_FUNCTIONS[units.output[unit]](
-        function.value(Unit(np.float32(0), units.bias[unit], k=parameter))
-    )
-    return replace(
-        network, units=units.assign(fed.target, bias=units.bias[fed.target] + signs * fed.weight * output)
-    )
+    output = OUTPUT_FUNCTIONS[units.output[unit]](function.value(Unit(np.float32(0), units.bias[unit], k=parameter)))
+    return replace(network, units=units.assign(fed.target, bias=units.bias[fed.target] + signs * fed.weight * output))

@@ -35,16 +35,21 @@ class Curve:
         buckets = np.concatenate([np.arange(len(self.low)) * self.stride, self.epochs + starts]) // stride
         merged = np.flatnonzero(np.diff(buckets, prepend=-1))
         low, high = (
-            extreme.reduceat(
-                np.vstack([old, np.stack([extreme.reduceat(c, starts) for c in rows.T], axis=1)]), merged
-            )
+            extreme.reduceat(np.vstack([old, np.stack([extreme.reduceat(c, starts) for c in rows.T], axis=1)]), merged)
             for extreme, old in ((np.minimum, self.low), (np.maximum, self.high))
         )
         return Curve(epochs, stride, low, high, tuple(rows[-1].tolist()))
 
-    def points(self, column: int) -> tuple[Array, Array]:
-        """Epochs and values to draw. A bucket is a stroke between its extremes."""
-        ends = np.minimum(np.arange(1, len(self.low) + 1) * self.stride, self.epochs)
-        if self.stride == 1:
-            return ends, self.low[:, column]
-        return np.repeat(ends, 2), np.stack([self.high[:, column], self.low[:, column]], axis=1).ravel()
+    def points(self, column: int, most_buckets: int = MOST_BUCKETS) -> tuple[Array, Array]:
+        """Epochs and values to draw. A bucket of several epochs is a stroke between its extremes."""
+        group = max(1, -(-len(self.low) // most_buckets))
+        starts = np.arange(0, len(self.low), group)
+        if group * self.stride == 1:
+            return starts + 1, self.low[:, column]
+        high, low = (
+            np.maximum.reduceat(self.high[:, column], starts),
+            np.minimum.reduceat(self.low[:, column], starts),
+        )
+        rising = np.gradient(low + high) > 0 if len(low) > 1 else np.zeros(1, bool)
+        epochs = np.stack([starts * self.stride + 1, np.minimum((starts + group) * self.stride, self.epochs)], axis=1)
+        return epochs.ravel(), np.where(rising, [low, high], [high, low]).T.ravel()

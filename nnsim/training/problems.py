@@ -32,7 +32,7 @@ def find_problems(project: Project) -> list[Problem]:
     network, patterns = project.network, project.patterns()
     if network.n_units == 0:
         return []
-    found = []
+    found: list[Problem] = []
     if support.is_feed_forward_kind(network):
         found += _wiring(network)
         found += _sizes(network, patterns) if patterns is not None else []
@@ -66,23 +66,15 @@ def _wiring(network: Network) -> Iterator[Problem]:
     ):
         if len(rows):
             message = f"{cause} {counted(len(rows), 'link')}, and the learning rules are feed-forward."
-            yield Problem(
-                message, "Remove the link" + "s" * (len(rows) > 1), _without_links(rows), links=rows
-            )
+            yield Problem(message, "Remove the link" + "s" * (len(rows) > 1), _without_links(rows), links=rows)
     if not network.n_outputs:
         return
     dead = np.flatnonzero(~graph.reaches_output(network))
     unlinked = np.intersect1d(dead, network.input_units)
     if len(unlinked) == network.n_inputs > 0:
-        yield Problem(
-            "No input reaches an output.", "Link the layers from left to right", _link_in_order, unlinked
-        )
+        yield Problem("No input reaches an output.", "Link the layers from left to right", _link_in_order, unlinked)
     elif len(hidden := np.setdiff1d(dead, unlinked)):
-        who = (
-            network.label(hidden[0]).capitalize() + " reaches"
-            if len(hidden) == 1
-            else f"{len(hidden):,} units reach"
-        )
+        who = network.label(hidden[0]).capitalize() + " reaches" if len(hidden) == 1 else f"{len(hidden):,} units reach"
         yield Problem(
             f"{who} no output.",
             "Link to the outputs",
@@ -118,9 +110,7 @@ def _sizes(network: Network, patterns: Patterns) -> Iterator[Problem]:
             layer = int(network.units.layer[rows[-1]])
             size = len(network.members(layer)) + wanted - len(rows)
             message = f"The patterns have {counted(wanted, noun)}, the network {len(rows):,}."
-            yield Problem(
-                message, f"Resize the {side} layer", _resized(layer, size) if size > 0 else None, rows
-            )
+            yield Problem(message, f"Resize the {side} layer", _resized(layer, size) if size > 0 else None, rows)
 
 
 def _resized(layer: int, size: int) -> Callable[[Network], Network]:

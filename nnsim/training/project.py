@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from nnsim.errors import NnsimError
+from nnsim.model import pattern_edits
 from nnsim.model.edits import with_weights_of
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
@@ -46,8 +48,20 @@ class RunRecord:
             if getattr(rule, name)
         )
         name = f"{len(earlier) + 1}: {rule.title}, {values}".rstrip(", ")
-        return cls(
-            name, rule, settings, len(patterns.epoch_order()), len(validation or ()), patterns.n_outputs
+        return cls(name, rule, settings, patterns.n_per_epoch, len(validation or ()), patterns.n_outputs)
+
+    def continues(self, project: "Project") -> bool:
+        """Whether more epochs in `project` belong on this run's curve."""
+        patterns = project.patterns()
+        sizes = patterns and (
+            patterns.n_per_epoch,
+            len(project.patterns("validation") or ()),
+            patterns.n_outputs,
+        )
+        return type(project.rule) is type(self.rule) and sizes == (
+            self.n_patterns,
+            self.n_validation,
+            self.n_outputs,
         )
 
 
@@ -87,6 +101,28 @@ class Project:
             if index is None or self.sets[index].use not in (use, "unused")
             else self.with_use(index, use)
         )
+
+    def split(self, index: int, how: pattern_edits.Split) -> "Project":
+        whole, uses = self.sets[index].patterns, USES[:3]
+        shares = 100 - how.validation - how.test, how.validation, how.test
+        parts = pattern_edits.split(whole, shares, how.seed) if shares[0] > 0 else []
+        if not parts or any(share and not len(part) for share, part in zip(shares, parts, strict=True)):
+            raise NnsimError("One of the parts would be empty. Change the shares, or add patterns.")
+        project = self.with_use(index, "unused")
+        for part, use in zip(parts, uses, strict=True):
+            project = project.with_set(part.changed(name=f"{whole.name} {use}".strip()), use) if len(part) else project
+        return project
+
+    def recoded(self, coding: str) -> "Project":
+        """Every two-valued set in the new coding, and the units with the activation of that range."""
+        olds = [pattern_edits.coding_of(each.patterns) for each in self.sets]
+        if not any(olds):
+            raise NnsimError("These patterns are not two-valued, so there is nothing to recode.")
+        sets = tuple(
+            replace(each, patterns=pattern_edits.recode(each.patterns, old, coding)) if old else each
+            for each, old in zip(self.sets, olds, strict=True)
+        )
+        return replace(self.with_network(pattern_edits.recode_network(self.network, coding)), sets=sets)
 
     def with_patterns(self, index: int, patterns: Patterns) -> "Project":
         sets = list(self.sets)

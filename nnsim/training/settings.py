@@ -19,7 +19,5 @@ class Settings(Declared):
         10**9,
     )
     noise: float = parameter(0.0, "Input noise", "Add up to ± this to each input, anew each time.", 0, 1000)
-    jog: float = parameter(
-        0.0, "Weight jogging", "Before each epoch, change each weight by up to ± this share.", 0, 1
-    )
+    jog: float = parameter(0.0, "Weight jogging", "Before each epoch, change each weight by up to ± this share.", 0, 1)
     threads: int = parameter(1, "Threads", "Cores for a rule that learns once per epoch.", 1, 256)

@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from nnsim import rules
+from nnsim.model import edits
+from nnsim.model.build import build
+from nnsim.model.generators import TruthTable
 from nnsim.model.network import LOGISTIC, Network, Role
 from nnsim.training.project import Project
 from nnsim.training.settings import Settings
@@ -12,6 +15,12 @@ from nnsim.training.settings import Settings
 
 def blank_project() -> Project:
     return Project(rule=rules.BackpropMomentum(eta=0.3, mu=0.9), settings=Settings(epochs=1000))
+
+
+def first_project() -> Project:
+    """XOR, from weights that lead to a solution."""
+    network = edits.set_units(build("2-2-1", seed=3), [0, 1, 4], name=["a", "b", "xor"])
+    return replace(blank_project(), network=replace(network, name="XOR")).with_set(TruthTable("XOR").make())
 
 
 def project_for(network: Network) -> Project:
@@ -25,6 +34,4 @@ def project_for(network: Network) -> Project:
         and np.bincount(network.links.target).max(initial=0) <= 64
     ):
         rule = replace(rule, eta=2.0)
-    return Project(
-        network, rule=rule, settings=Settings(epochs=1000 if network.n_links < 200 else 100, shuffle=False)
-    )
+    return Project(network, rule=rule, settings=Settings(epochs=1000 if network.n_links < 200 else 100, shuffle=False))

@@ -16,9 +16,7 @@ class Team:
     def size_for(threads: int, n_patterns: int, work: Workspace) -> int:
         return max(1, min(threads, n_patterns, n_patterns * len(work.weights) // _LEAST_WORK))
 
-    def __init__(
-        self, size: int, course: Course, work: Workspace, training: Source, epoch_length: int
-    ) -> None:
+    def __init__(self, size: int, course: Course, work: Workspace, training: Source, epoch_length: int) -> None:
         self._epoch_length = epoch_length
         self.size, self._course, self._work, self._training = size, course, work, training
         self._bounds = np.linspace(0, len(training.order), size + 1).astype(int).tolist()
@@ -28,9 +26,7 @@ class Team:
     def _member(self) -> tuple[Course, Workspace, Source]:
         work = self._work.twin()
         workspace.allocate_block(work)
-        work.gradient, work.transposed = (
-            workspace.aligned_zeros(len(a)) for a in (work.gradient, work.transposed)
-        )
+        work.gradient, work.transposed = (workspace.aligned_zeros(len(a)) for a in (work.gradient, work.transposed))
         work.active = work.active.copy()
         source = self._training.twin()
         source.order = np.append(source.order, np.int32(0))  # one more, so that no member ends the epoch

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,16 +23,18 @@ from nnsim.training.team import Team
 
 SLICE_SECONDS = 0.02
 _HISTORY_ROWS = 1 << 16
+_addresses: dict[type[Rule], int] = {}
 
 
-@cache
 def rule_kernel(rule: type[Rule]) -> int:
     def step(parameters: list[Any], *operands: Any) -> tuple[Any, ...]:
         stand_in = object.__new__(rule)
         vars(stand_in).update(zip(rule.parameters(), parameters, strict=False))
         return stand_in.step(*operands)
 
-    return update_kernel(Formula(step, rule.n_memories, rule.rests, "dmin" in rule.parameters()))
+    if rule not in _addresses:
+        _addresses[rule] = update_kernel(Formula(step, rule.n_memories, rule.rests, "dmin" in rule.parameters()))
+    return _addresses[rule]
 
 
 class Trainer:
@@ -83,7 +84,7 @@ class Trainer:
         course.last_finite = workspace.aligned_zeros(len(work.weights))
         course.last_finite[:] = work.weights
         course.best = np.empty(0, np.float32)
-        course.uses_cross_entropy = np.any(plan.stages["softmax"] & (plan.stages["column"] >= 0))
+        course.uses_cross_entropy = bool(np.any(plan.stages["softmax"] & (plan.stages["column"] >= 0)))
         self._network, self._plan, self._work = network, plan, work
         self._team: Team | None = None
         self.adjust(self.rule, self.settings)
@@ -171,15 +172,9 @@ class Trainer:
         self._course.shuffle = self.settings.shuffle and (remembers or not whole_epoch)
         if not self._course.shuffle and self._course.done:
             self._training.order[:] = self._course.file_order
-        size = (
-            Team.size_for(self.settings.threads, self.n_patterns, self._work)
-            if whole_epoch and not remembers
-            else 1
-        )
+        size = Team.size_for(self.settings.threads, self.n_patterns, self._work) if whole_epoch and not remembers else 1
         if size != (self._team.size if self._team else 1):
-            self._team = (
-                Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
-            )
+            self._team = Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
 
     def _tidy(self) -> None:
         if self._course.best_epoch and len(self._course.best):

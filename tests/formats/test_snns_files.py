@@ -70,9 +70,7 @@ def test_wild_files(expected, tmp_path):
         assert (len(loaded), loaded.n_inputs, loaded.n_outputs) == tuple(
             expected[k] for k in ("patterns", "inputs", "outputs")
         )
-        total = loaded.inputs.sum(dtype=float) + (
-            0 if loaded.targets is None else loaded.targets.sum(dtype=float)
-        )
+        total = loaded.inputs.sum(dtype=float) + (0 if loaded.targets is None else loaded.targets.sum(dtype=float))
         assert total == pytest.approx(expected["value_sum"], rel=1e-5)
 
 
@@ -107,14 +105,10 @@ def test_a_result_file_matches_the_one_that_snns_ships(tmp_path):
         nnsim.load_patterns(examples / "letters.pat"),
     )
     nnsim.save_results(network, patterns, nnsim.predict(network, patterns), tmp_path / "ours.res")
-    ours, theirs = (
-        path.read_text().splitlines() for path in (tmp_path / "ours.res", examples / "letters.res")
-    )
+    ours, theirs = (path.read_text().splitlines() for path in (tmp_path / "ours.res", examples / "letters.res"))
     assert ours[2:9] == theirs[2:9]
     for mine, original in zip(ours[9:], theirs[9:], strict=True):
         if original.startswith("#"):
             assert mine == original
         else:
-            np.testing.assert_allclose(
-                np.array(mine.split(), float), np.array(original.split(), float), atol=3e-5
-            )
+            np.testing.assert_allclose(np.array(mine.split(), float), np.array(original.split(), float), atol=3e-5)

@@ -35,9 +35,7 @@ def load(case):
 
 
 def cases(test):
-    return pytest.mark.parametrize(
-        "case", [case for case in CASES if test(case)], ids=lambda case: case["id"]
-    )
+    return pytest.mark.parametrize("case", [case for case in CASES if test(case)], ids=lambda case: case["id"])
 
 
 @cases(lambda case: is_covered(case) and case["outputs_before"] and "watch" not in case["net"])
@@ -76,9 +74,7 @@ def test_training(case):
             dict(zip(ids, trained.biases, strict=True)),
         )
         assert len(links) == len(expected["links"])
-        found = [links[t, s] for t, s, _ in expected["links"]] + [
-            biases[unit] for unit, _ in expected["biases"]
-        ]
+        found = [links[t, s] for t, s, _ in expected["links"]] + [biases[unit] for unit, _ in expected["biases"]]
         np.testing.assert_allclose(
             found, [row[-1] for row in expected["links"] + expected["biases"]], atol=1e-3, rtol=1e-3
         )

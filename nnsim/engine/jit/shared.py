@@ -41,9 +41,7 @@ class Field(typing.NamedTuple):
 def _fields(name: str) -> dict[str, Field]:
     fields, word = {}, 0
     for field, hint in typing.get_type_hints(_classes[name], include_extras=True).items():
-        fields[field] = Field(
-            word, _SCALARS.get(hint) or np.dtype(hint.__metadata__[0]), hint not in _SCALARS
-        )
+        fields[field] = Field(word, _SCALARS.get(hint) or np.dtype(hint.__metadata__[0]), hint not in _SCALARS)
         word += 1 + fields[field].is_array
     return fields
 

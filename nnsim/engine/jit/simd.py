@@ -58,9 +58,7 @@ def _extend(function: Any, formula: Any, arity: int, result: LanesType | None = 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return formula(*traced(context, builder, signature.args, values)).value
 
-    type_callable(function)(
-        lambda _: (lambda a: result_of(a)) if arity == 1 else (lambda a, b: result_of(a, b))
-    )
+    type_callable(function)(lambda _: (lambda a: result_of(a)) if arity == 1 else (lambda a, b: result_of(a, b)))
     mixed = [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]
     for kinds in [(LanesType,)] if arity == 1 else mixed:
         lower_builtin(function, *kinds)(emit)
@@ -151,9 +149,7 @@ def load_tiles(_: Any, array: Any, index: Any, stride: Any, tiles: Any) -> Any:
 def store_tiles(_: Any, array: Any, index: Any, stride: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, array: Any, index: Any, stride: Any, wide: Any) -> None:
         for tile, place in enumerate(_tiles(context, builder, array, index, stride, vector.width // LANES)):
-            builder.store(
-                shuffle(builder, wide[1], wide[1], range(tile * LANES, (tile + 1) * LANES)), place, align=4
-            )
+            builder.store(shuffle(builder, wide[1], wide[1], range(tile * LANES, (tile + 1) * LANES)), place, align=4)
 
     return _primitive(types.void, emit, array, index, stride, vector)
 
@@ -180,9 +176,7 @@ def gather(_: Any, array: Any, base: Any, offsets: Any, index: Any) -> Any:
         for lane in range(LANES):
             offset = builder.zext(builder.load(builder.gep(places, [INT(lane)])), _INDEX)
             at = types.intp, builder.add(_as_index(context, builder, base), offset)
-            result = builder.insert_element(
-                result, builder.load(_address(context, builder, array, at, 0)), INT(lane)
-            )
+            result = builder.insert_element(result, builder.load(_address(context, builder, array, at, 0)), INT(lane))
         return result
 
     return _primitive(VECTOR, emit, array, base, offsets, index)
@@ -197,9 +191,7 @@ def first_lanes(_: Any, count: Any) -> Any:
 @intrinsic
 def mask_of(_: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, bits: Any) -> Any:
-        return builder.bitcast(
-            builder.trunc(_as_index(context, builder, bits), ir.IntType(LANES)), _EVERY_LANE.type
-        )
+        return builder.bitcast(builder.trunc(_as_index(context, builder, bits), ir.IntType(LANES)), _EVERY_LANE.type)
 
     return _primitive(MASK, emit, bits)
 
@@ -237,9 +229,7 @@ def _reduction(combine: Callable[[Any, Any], Any]) -> Any:
         value, width = vector[1], LANES
         while width > 1:
             width //= 2
-            halves = (
-                Traced(builder, shuffle(builder, value, value, range(k, k + width))) for k in (0, width)
-            )
+            halves = (Traced(builder, shuffle(builder, value, value, range(k, k + width))) for k in (0, width))
             value = combine(*halves).value
         return builder.extract_element(value, INT(0))
 
@@ -281,9 +271,7 @@ def switch(formulas: Sequence[Callable[..., Sequence[Any]]], results: int) -> An
         builder.position_at_end(done)
         return builder.load(result)
 
-    return intrinsic(
-        lambda _, number, *kinds: (returned(types.intp, types.StarArgTuple.from_types(kinds)), emit)
-    )
+    return intrinsic(lambda _, number, *kinds: (returned(types.intp, types.StarArgTuple.from_types(kinds)), emit))
 
 
 @intrinsic

@@ -83,9 +83,7 @@ def _spread_sparse(work: Workspace, bundle: Any, count: int) -> None:
         here = p * work.n_slots
         for k in range(bundle.rows * LANES):
             delta = item(errors, here + bundle.slot + k % LANES)
-            errors[here + item(sources, bundle.source + k)] += (
-                item(weights, bundle.first_row * LANES + k) * delta
-            )
+            errors[here + item(sources, bundle.source + k)] += item(weights, bundle.first_row * LANES + k) * delta
 
 
 @subroutine

@@ -43,7 +43,7 @@ _finish = simd.switch([_ending(each) for each in COMBINERS], 1)
 
 
 @subroutine
-def forward(work: Workspace, source: Source, position: int, count: int, single: bool) -> None:
+def forward(work: Workspace, source: Source, position: int, count: int, single: bool | np.bool_) -> None:
     """Run `count` patterns from this place in the order. `single` takes the path tuned for one."""
     _present(work, source, position, count)
     for number in range(len(work.stages)):
@@ -74,9 +74,7 @@ def _present(work: Workspace, source: Source, position: int, count: int) -> None
         if source.noise > 0:
             stream = chance.stream(work.seed, work.epoch, chance.NOISE)
             for k in range(width):
-                outputs[here + k] += source.noise * (
-                    2 * chance.uniform(stream, (position + p) * width + k) - 1
-                )
+                outputs[here + k] += source.noise * (2 * chance.uniform(stream, (position + p) * width + k) - 1)
 
 
 @inline

@@ -11,7 +11,7 @@ from nnsim.engine.workspace import BY_WINNER, Source, Workspace
 
 
 @subroutine
-def judge(work: Workspace, source: Source, position: int, first: int, count: int, dmax: float) -> None:
+def judge(work: Workspace, source: Source, position: int, first: Any, count: Any, dmax: float) -> None:
     """Judge `count` patterns of the block, from its `first` on. `position` is the block's place in the order."""
     outputs, errors, targets, stages = work.outputs, work.errors, source.targets, work.stages
     by_winner, threshold = source.verdict == BY_WINNER, source.threshold
@@ -33,9 +33,7 @@ def judge(work: Workspace, source: Source, position: int, first: int, count: int
                 counted = real if stage.softmax else real & ~(abs(error) <= dmax)
                 error = where(counted, error, 0)
                 squares += error * error
-                faults += count_of(
-                    real & (~(output < line) if by_winner else (output > line) ^ (target > line))
-                )
+                faults += count_of(real & (~(output < line) if by_winner else (output > line) ^ (target > line)))
                 if work.linear_error:
                     error = where(real, _linear_error(work, stage, target, at, stage.slot + k), 0)
                 elif stage.can_skip:

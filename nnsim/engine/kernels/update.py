@@ -57,9 +57,7 @@ def _trace(formula: Formula, builder: Any, parameters: Any, *operands: Any) -> l
 def _fingerprint(formula: Formula) -> str:
     """A hash of the instructions that the formula makes, so that the cache can never serve a stale rule."""
     vector = ir.VectorType(FLOAT, LANES)
-    signature = ir.FunctionType(
-        ir.VoidType(), [FLOAT] * N_PARAMETERS + [vector, vector, FLOAT, vector, vector]
-    )
+    signature = ir.FunctionType(ir.VoidType(), [FLOAT] * N_PARAMETERS + [vector, vector, FLOAT, vector, vector])
     function = ir.Function(ir.Module(), signature, "step")
     builder = ir.IRBuilder(function.append_basic_block())
     results = _trace(formula, builder, function.args[:N_PARAMETERS], *function.args[N_PARAMETERS:])
@@ -68,13 +66,9 @@ def _fingerprint(formula: Formula) -> str:
 
 
 @intrinsic(prefer_literal=True)
-def _step(
-    _: Any, key: Any, parameters: Any, weight: Any, gradient: Any, updates: Any, first: Any, second: Any
-) -> Any:
+def _step(_: Any, key: Any, parameters: Any, weight: Any, gradient: Any, updates: Any, first: Any, second: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        results = _trace(
-            _formulas[key.literal_value], builder, cgutils.unpack_tuple(builder, values[1]), *values[2:]
-        )
+        results = _trace(_formulas[key.literal_value], builder, cgutils.unpack_tuple(builder, values[1]), *values[2:])
         return context.make_tuple(builder, signature.return_type, results)
 
     return types.UniTuple(VECTOR, 3)(key, parameters, VECTOR, VECTOR, types.float32, VECTOR, VECTOR), emit
@@ -136,9 +130,7 @@ def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
                 continue
             if not bundle.dense:
                 for k in range(rows):
-                    _update_row(
-                        work, sweep, key, first + k, delta * load(operands, source + k * LANES), active
-                    )
+                    _update_row(work, sweep, key, first + k, delta * load(operands, source + k * LANES), active)
                 continue
             for k in range(item(live, bundle.live) if rests else rows):
                 row = item(live, listed + k) if rests else k
@@ -146,9 +138,7 @@ def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
 
 
 @inline
-def _update_row(
-    work: Workspace, sweep: _Sweep, key: str, row: int, gradient: simd.Vector, active: int
-) -> None:
+def _update_row(work: Workspace, sweep: _Sweep, key: str, row: int, gradient: simd.Vector, active: int) -> None:
     n_memories, _, prunes = _traits(key)
     at, size = row * LANES, len(sweep.weights)
     learning = mask_of(item(sweep.trainable, row) & active)

@@ -1,0 +1,157 @@
+"""Work off the window's thread: one-off tasks, and the kernels' first compilation."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, QProcess, QProcessEnvironment, Qt, Signal
+
+from nnsim.errors import NnsimError, collect_warnings
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Task:
+    title: str
+    done: Callable[[Any], object]
+    can_cancel: bool
+    share: float | None = None
+    cancelled: bool = False
+    succeeded: bool = False
+
+    def report(self, share: float) -> None:
+        """For the work to call now and then; ends it once cancelled."""
+        self.share = share
+        if self.cancelled:
+            raise Cancelled
+
+
+class Tasks(QObject):
+    changed = Signal()
+    failed = Signal(str)
+    warned = Signal(str)
+    _finished = Signal(object, object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Task] = []
+        self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self, title: str, work: Callable[[Task], Any], done: Callable[[Any], object], can_cancel: bool = True
+    ) -> Task:
+        task = Task(title, done, can_cancel)
+
+        def run() -> None:
+            with collect_warnings() as warnings:
+                try:
+                    result = work(task)
+                except Exception as error:
+                    result = error
+            if not task.cancelled:
+                self._finished.emit(task, result, warnings)
+
+        self.running.append(task)
+        threading.Thread(target=run, name=title, daemon=can_cancel).start()
+        self.changed.emit()
+        return task
+
+    def cancel(self) -> None:
+        for task in self.running:
+            task.cancelled = task.can_cancel
+        self.running = [task for task in self.running if not task.cancelled]
+        self.changed.emit()
+
+    def wait(self) -> None:
+        """Keeps the window painted meanwhile, but takes no input."""
+        flags = QEventLoop.ProcessEventsFlag
+        while self.running:
+            QCoreApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
+
+    def _finish(self, task: Task, result: Any, warnings: list[str]) -> None:
+        if task.cancelled:
+            return
+        self.running.remove(task)
+        self.changed.emit()
+        if isinstance(result, NnsimError):
+            self.failed.emit(str(result))
+        elif isinstance(result, Exception):
+            raise result
+        else:
+            task.succeeded = True
+            task.done(result)
+        for warning in warnings:
+            self.warned.emit(warning)
+
+
+class Kernels(QObject):
+    """Compiling holds Python's lock for seconds, so the first time it is left to another process."""
+
+    progressed = Signal()
+    _loaded = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_ready = False
+        self.compiled_share: float | None = None  # while compiling
+        self._process = QProcess(self)
+        self._loader = threading.Thread(target=self._load, name="kernels")
+        self._started = False
+        self._loaded.connect(self._announce, Qt.ConnectionType.QueuedConnection)
+
+    def start(self) -> None:
+        from nnsim.engine.jit.cache import cache_root
+        from nnsim.training import warm_up
+
+        if self._started:
+            return
+        self._started = True
+        if warm_up.marker().exists():
+            self._loader.start()
+            return
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("NNSIM_CACHE", str(cache_root()))
+        environment.insert("PYTHONPATH", os.pathsep.join(filter(None, sys.path)))
+        self._process.setProcessEnvironment(environment)
+        self._process.readyReadStandardOutput.connect(self._read_progress)
+        self._process.stateChanged.connect(self._load_when_over)
+        self.compiled_share = 0.0
+        self.progressed.emit()
+        self._process.start(sys.executable, ["-P", "-m", warm_up.__name__])
+
+    def stop(self) -> None:
+        self._process.blockSignals(True)
+        self._process.kill()
+        self._process.waitForFinished(1000)
+
+    def _read_progress(self) -> None:
+        while self._process.canReadLine():
+            self.compiled_share = float(bytes(self._process.readLine().data()))
+        self.progressed.emit()
+
+    def _load_when_over(self, state: QProcess.ProcessState) -> None:
+        # If that process failed, loading compiles here and shows the cause.
+        if state == QProcess.ProcessState.NotRunning:
+            self._loader.start()
+
+    def _load(self) -> None:
+        from nnsim.training.warm_up import load_kernels
+
+        try:
+            list(load_kernels())
+        except Exception as error:
+            self._loaded.emit(error)
+        else:
+            self._loaded.emit(None)
+
+    def _announce(self, error: Exception | None) -> None:
+        self.is_ready, self.compiled_share = error is None, None
+        self.progressed.emit()
+        if error:
+            raise error

@@ -1,0 +1,48 @@
+"""Which part of the canvas the widget shows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QMarginsF, QPointF, QRectF
+
+from nnsim.model.arrays import Array
+
+_LEAST_ZOOM, _MOST_ZOOM, _MOST_FITTED_ZOOM = 0.01, 400.0, 1.35
+_MARGINS = QMarginsF(26, 34, 26, 16)  # pixels; the layers' titles stand above them
+
+
+@dataclass(frozen=True)
+class Camera:
+    """screen = canvas × zoom + (x, y)"""
+
+    zoom: float = 1
+    x: float = 0
+    y: float = 0
+
+    @classmethod
+    def fitting(cls, content: QRectF, view: QRectF) -> "Camera":
+        room = view.marginsRemoved(_MARGINS)
+        zoom = 1.0 if content.isEmpty() else min(room.width() / content.width(), room.height() / content.height())
+        zoom = min(max(zoom, _LEAST_ZOOM), _MOST_FITTED_ZOOM)
+        shift = room.center() - content.center() * zoom
+        return cls(zoom, shift.x(), shift.y())
+
+    def points(self, places: Array) -> Array:
+        return np.asarray(places * self.zoom + (self.x, self.y))
+
+    def point(self, place: QPointF) -> QPointF:
+        return place * self.zoom + QPointF(self.x, self.y)
+
+    def rect(self, area: QRectF) -> QRectF:
+        return QRectF(self.point(area.topLeft()), area.size() * self.zoom)
+
+    def place(self, pixel: QPointF) -> QPointF:
+        return (pixel - QPointF(self.x, self.y)) / self.zoom
+
+    def panned(self, by: QPointF) -> "Camera":
+        return replace(self, x=self.x + by.x(), y=self.y + by.y())
+
+    def zoomed(self, factor: float, about: QPointF) -> "Camera":
+        zoom = min(max(self.zoom * factor, _LEAST_ZOOM), _MOST_ZOOM)
+        shift = about - self.place(about) * zoom
+        return Camera(zoom, shift.x(), shift.y())

@@ -1,0 +1,204 @@
+"""What a drag does. Each gesture is one object: Escape drops it, and finishing it is one undo step."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from nnsim.gui import theme
+from nnsim.gui.canvas import paint_links, paint_units
+from nnsim.gui.canvas.scene import Block, Ribbon
+from nnsim.gui.canvas.stage import Hit, Part
+from nnsim.model import edits, layers, layout, wiring
+from nnsim.model.arrays import Array
+from nnsim.model.network import Network
+
+if TYPE_CHECKING:
+    from nnsim.gui.canvas.view import Canvas
+
+_SNAP = 6  # pixels
+
+
+class Gesture:
+    def __init__(self, canvas: "Canvas", start: QPointF) -> None:
+        self.canvas, self.document, self.start, self.now = canvas, canvas.document, start, start
+
+    def move(self, to: QPointF) -> None:
+        self.now = to
+
+    def finish(self) -> None:
+        pass
+
+    def preview(self, network: Network) -> Network:
+        return network
+
+    def paint(self, painter: QPainter) -> None:
+        pass
+
+
+class Pan(Gesture):
+    def move(self, to: QPointF) -> None:
+        self.canvas.look(self.canvas.camera.panned(to - self.now))
+        self.now = to
+
+
+class RubberBand(Gesture):
+    """Selects units; where it holds none, the links that cross it."""
+
+    def __init__(self, canvas: "Canvas", start: QPointF, adds: bool) -> None:
+        super().__init__(canvas, start)
+        self._adds = adds
+
+    @property
+    def _area(self) -> QRectF:
+        return QRectF(self.start, self.now).normalized()
+
+    def finish(self) -> None:
+        stage, document = self.canvas.stage, self.document
+        units = stage.units_in(self._area)
+        if len(units):
+            document.select(np.union1d(units, document.units) if self._adds else units)
+        else:
+            links = stage.links_in(self._area)
+            document.select(links=np.union1d(links, document.links) if self._adds else links)
+
+    def paint(self, painter: QPainter) -> None:
+        gold = theme.current().gold
+        paint_units.paint_marked(painter, self.canvas.stage, self.canvas.stage.units_in(self._area), gold)
+        painter.setPen(QColor(gold))
+        painter.setBrush(theme.alpha(gold, 0.1))
+        painter.drawRect(self._area)
+
+
+class MoveLayers(Gesture):
+    """Layers snap to the centre lines of others. One without links can be dropped on a ribbon."""
+
+    def __init__(self, canvas: "Canvas", start: QPointF, block: Block) -> None:
+        super().__init__(canvas, start)
+        network = self.document.network
+        if not np.isin(block.members, self.document.units).all():
+            self.document.select(block.members)
+        self._layer, self._keys = block.layer, [layer.id for layer in self.document.selected_layers]
+        linked = {key for r in canvas.stage.scene.ribbons for key in (r.bundle.source, r.bundle.target)}
+        self._can_insert = len(self._keys) == 1 and block.layer.id not in linked
+        self._others = np.array([(a.x, a.y) for a in network.layers if a.id not in self._keys]).reshape(-1, 2)
+        self._shift = np.zeros(2)
+        self._ribbon: Ribbon | None = None
+
+    def move(self, to: QPointF) -> None:
+        zoom = self.canvas.camera.zoom
+        self._shift = np.array([(to - self.start).x(), (to - self.start).y()]) / zoom
+        for axis, gaps in enumerate((self._others - (self._layer.x, self._layer.y) - self._shift).T):
+            if len(gaps) and np.abs(gaps).min() * zoom <= _SNAP:
+                self._shift[axis] += gaps[np.abs(gaps).argmin()]
+        self._ribbon = self.canvas.stage.ribbon_at(to) if self._can_insert else None
+
+    def preview(self, network: Network) -> Network:
+        return layers.move_layers(network, self._keys, *self._shift.tolist())
+
+    def finish(self) -> None:
+        def inserted(network: Network) -> Network:
+            assert self._ribbon
+            bundle, seed = self._ribbon.bundle, self.document.fresh_seed
+            return layout.arrange(layers.insert_layer(network, self._layer.id, bundle.source, bundle.target, seed))
+
+        self.document.edit_network(*(("Insert layer", inserted) if self._ribbon else ("Move", self.preview)))
+
+    def paint(self, painter: QPainter) -> None:
+        if self._ribbon:
+            paint_links.paint_band(painter, self.canvas.stage, self._ribbon, theme.current().accent)
+
+
+class Resize(Gesture):
+    def __init__(self, canvas: "Canvas", start: QPointF, block: Block) -> None:
+        super().__init__(canvas, start)
+        self._block = block
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        layer, cells = (
+            self._block.layer,
+            (self.now - self.start) / (self.canvas.camera.zoom * self._block.pitch),
+        )
+        return max(1, layer.width + round(cells.x())), max(1, layer.height + round(cells.y()))
+
+    def finish(self) -> None:
+        layer, corner = self._block.layer, self._block.grid.topLeft()
+
+        def resized(network: Network) -> Network:
+            network = layers.resize_layer(network, layer.id, self._shape, self.document.fresh_seed)
+            width, height = layout.size(network.layer(layer.id))
+            return layers.move_layers(
+                network, [layer.id], corner.x() + width / 2 - layer.x, corner.y() + height / 2 - layer.y
+            )
+
+        if self._shape != (layer.width, layer.height) and self.document.edit_network("Resize layer", resized):
+            self.document.select(self.document.network.members(layer.id))
+
+    def paint(self, painter: QPainter) -> None:
+        (width, height), block, colours = self._shape, self._block, theme.current()
+        area = self.canvas.camera.rect(
+            QRectF(block.grid.left(), block.grid.top(), width * block.pitch, height * block.pitch)
+        )
+        painter.setPen(QPen(QColor(colours.accent), 1.5, Qt.PenStyle.DashLine))
+        painter.setBrush(theme.alpha(colours.accent, 0.12))
+        painter.drawRect(area)
+        paint_links.pill(painter, self.now + QPointF(34, 16), f"{width}×{height}", colours.ink, colours.accent)
+
+
+class DrawLink(Gesture):
+    """From unit to unit one link; from a port, or to a whole layer, the popover asks how."""
+
+    def __init__(self, canvas: "Canvas", start: QPointF, hit: Hit) -> None:
+        super().__init__(canvas, start)
+        self._from_unit, self._has_left, self._origin = hit.part is Part.UNIT, False, hit
+        self._sources = self._units(hit)
+        self._targets: Array | None = None
+
+    def _units(self, hit: Hit) -> Array:
+        assert hit.block
+        if self._from_unit and hit.part is Part.UNIT:
+            return np.array([hit.row])
+        selected = np.intersect1d(hit.block.members, self.document.units)
+        return selected if len(selected) > 1 else hit.block.members
+
+    def move(self, to: QPointF) -> None:
+        self.now, hit = to, self.canvas.stage.hit(to)
+        # Linking something to itself takes a trip out and back, so that a shaky click makes no link.
+        self._has_left |= (hit.part, hit.row) != (self._origin.part, self._origin.row)
+        is_near_start = not self._from_unit and (to - self.start).manhattanLength() < 24
+        self._targets = self._units(hit) if hit.block and self._has_left and not is_near_start else None
+
+    def finish(self) -> None:
+        sources, targets = self._sources, self._targets
+        if targets is None:
+            return
+        if len(sources) > 1 or len(targets) > 1:
+            self.canvas.ask_for_links(sources, targets, self.now)
+            return
+        if not len(edits.links_between(self.document.network, sources, targets)):
+            seed = self.document.fresh_seed
+            self.document.edit_network(
+                "Add link", lambda n: edits.connect(n, sources, targets, wiring.OneToOne(), seed)
+            )
+        self.document.select(links=edits.links_between(self.document.network, sources, targets))
+
+    def paint(self, painter: QPainter) -> None:
+        accent = theme.current().accent
+        for units in (self._sources, self._targets):
+            if units is not None:
+                paint_units.paint_marked(painter, self.canvas.stage, units, accent)
+        painter.setPen(QPen(QColor(accent), 2.5, Qt.PenStyle.DashLine, Qt.PenCapStyle.RoundCap))
+        painter.drawLine(self.start, self.now)
+
+
+def gesture_for(canvas: "Canvas", start: QPointF, hit: Hit, adds: bool) -> Gesture:
+    """For a drag with the left button. With Shift it always selects."""
+    if adds or hit.block is None:
+        return RubberBand(canvas, start, adds)
+    if hit.part is Part.CORNER:
+        return Resize(canvas, start, hit.block)
+    if hit.part is Part.PORT or (hit.part is Part.UNIT and canvas.stage.has_circles(hit.block)):
+        return DrawLink(canvas, start, hit)
+    return MoveLayers(canvas, start, hit.block)

@@ -1,0 +1,149 @@
+"""Small forms that open on the canvas, where the gesture ended."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QButtonGroup, QFrame, QGridLayout, QLayout, QLineEdit, QWidget
+
+from nnsim.errors import NnsimError, counted
+from nnsim.gui.document import NO_ROWS, Document
+from nnsim.gui.forms import Form
+from nnsim.gui.widgets import Choice, button, column, discard, label, row
+from nnsim.model import edits
+from nnsim.model.arrays import Array
+from nnsim.model.wiring import WIRINGS, Wiring
+
+_MOST_PREVIEWED = 700
+
+
+class Popover(QFrame):
+    """Enter accepts and Escape closes. The window's one-key shortcuts rest meanwhile."""
+
+    closed = Signal()
+
+    def __init__(self, canvas: QWidget, at: QPointF) -> None:
+        super().__init__(canvas)
+        self.setObjectName("popover")
+        self._at = at
+        self.preview = NO_ROWS, NO_ROWS  # sources and targets
+
+    def open_with(self, layout: QLayout, focus: QWidget) -> None:
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+        self.show()
+        focus.setFocus()
+
+    def accept(self) -> None:
+        raise NotImplementedError
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            event.setAccepted(not event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            return event.isAccepted()
+        if event.type() == QEvent.Type.Resize and (canvas := self.parentWidget()):
+            self.move(
+                max(4, min(int(self._at.x()), canvas.width() - self.width() - 4)),
+                max(4, min(int(self._at.y()), canvas.height() - self.height() - 4)),
+            )
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.accept()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.closed.emit()
+
+
+class SizePopover(Popover):
+    def __init__(self, canvas: QWidget, at: QPointF, add: Callable[[str], object]) -> None:
+        """`add` may refuse with an NnsimError."""
+        super().__init__(canvas, at - QPointF(110, 24))
+        self._add = add
+        self.entry = QLineEdit(placeholderText="8   or   24x24   or   4-2-4")
+        self.entry.setAccessibleName("Size of the new layer or network")
+        self.hint = label("A layer, a grid or a whole network. Then Enter.", "help", wrap=True)
+        self.hint.setFixedWidth(270)
+        self.open_with(column(self.entry, self.hint, margin=10), self.entry)
+
+    def accept(self) -> None:
+        try:
+            if self.entry.text().strip():
+                self._add(self.entry.text())
+        except NnsimError as error:
+            self.hint.setText(str(error))
+        else:
+            self.closed.emit()
+
+
+class LinkPopover(Popover):
+    previewed = Signal()
+
+    def __init__(self, canvas: QWidget, at: QPointF, document: Document, sources: Array, targets: Array) -> None:
+        super().__init__(canvas, at + QPointF(14, 8))
+        self._document = document
+        self.source, self.target = self._group_choice("From", sources), self._group_choice("To", targets)
+        self._kinds = QButtonGroup(self)
+        grid = QGridLayout()
+        grid.setSpacing(2)
+        self.buttons = {kind.title: button(kind.title, style="choice") for kind in WIRINGS}
+        for number, each in enumerate(self.buttons.values()):
+            each.setCheckable(True)
+            each.setChecked(number == 0)
+            self._kinds.addButton(each, number)
+            grid.addWidget(each, number % 3, number // 3)
+        self._kinds.idClicked.connect(self._choose)
+        self.form: Form[Wiring] = Form(WIRINGS[0](), with_help=False)
+        self.count = label(style="help", wrap=True)
+        self.count.setFixedWidth(190)
+        self._link = button("Link", self.accept, "primary")
+        self._layout = column(
+            row(self.source, label("→"), self.target), grid, self.form, row(self.count, self._link), margin=10
+        )
+        self.open_with(self._layout, self.buttons[WIRINGS[0].title])
+        self._refresh()
+
+    def _group_choice(self, title: str, units: Array) -> Choice:
+        network = self._document.network
+        groups = [(layer.name, network.members(layer.id)) for layer in network.layers]
+        index = next((k for k, (_, members) in enumerate(groups) if np.array_equal(members, units)), None)
+        choice = Choice(groups if index is not None else [(counted(len(units), "unit"), units), *groups])
+        choice.setCurrentIndex(index or 0)
+        choice.setAccessibleName(title)
+        choice.activated.connect(self._refresh)
+        return choice
+
+    def _choose(self, number: int) -> None:
+        grids = (edits.grid_of(self._document.network, each.value) for each in (self.source, self.target))
+        old, self.form = self.form, Form(WIRINGS[number].proposed(*grids), with_help=False)
+        self.form.edited.connect(self._refresh)
+        self._layout.replaceWidget(old, self.form)
+        self.form.show()
+        discard(old)
+        self._kinds.button(number).setFocus()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        try:
+            links = edits.new_links(self._document.network, self.source.value, self.target.value, self.form.value)
+        except NnsimError as error:
+            self.preview = NO_ROWS, NO_ROWS
+            self.count.setText(str(error))
+        else:
+            rows = np.random.default_rng(0).choice(len(links), min(len(links), _MOST_PREVIEWED), replace=False)
+            self.preview = links.source[rows], links.target[rows]
+            self.count.setText(counted(len(links), "new link") if len(links) else "These links are all there already.")
+        self._link.setEnabled(len(self.preview[0]) > 0)
+        self.previewed.emit()
+
+    def accept(self) -> None:
+        self.setFocus()  # a field that is being typed in reports its value
+        if self.form.confirm() and self._link.isEnabled():
+            ends, wiring, seed = (
+                (self.source.value, self.target.value),
+                self.form.value,
+                self._document.fresh_seed,
+            )
+            self._document.edit_network("Link", lambda network: edits.connect(network, *ends, wiring, seed))
+            self.closed.emit()

@@ -1,0 +1,66 @@
+"""The learning rule and the settings of a run."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from PySide6.QtWidgets import QWidget
+
+from nnsim.gui.document import Document
+from nnsim.gui.forms import Form
+from nnsim.gui.widgets import Choice, column, discard, label, tooltip
+from nnsim.rules import RULES, Rule
+from nnsim.training.settings import Settings
+
+
+class ControlPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._last_used: dict[type[Rule], Rule] = {}
+        self.rule_choice = Choice((rule.title, rule) for rule in RULES.values())
+        self.rule_choice.setAccessibleName("Learning rule")
+        self.rule_choice.on_choice(self._choose)
+        self.rule_form = self._form_for(document.project.rule)
+        self.settings_form = Form(document.project.settings, with_help=False)
+        self.settings_form.edited.connect(self._set_settings)
+        self._layout = column(
+            label("Learning rule", "heading"),
+            self.rule_choice,
+            self.rule_form,
+            label("Run", "heading"),
+            self.settings_form,
+        )
+        self.setLayout(self._layout)
+        document.changed.connect(self._refresh)
+
+    def _form_for(self, rule: Rule) -> Form[Rule]:
+        self.rule_choice.show_value(type(rule))
+        self.rule_choice.setToolTip(tooltip(rule.__doc__ or ""))
+        form = Form(rule)
+        form.edited.connect(self._set_parameters)
+        return form
+
+    def _choose(self, kind: type[Rule]) -> None:
+        if kind is not type(self._document.project.rule):
+            rule = self._last_used.get(kind) or kind()
+            self._document.edit("Change rule", lambda project: replace(project, rule=rule))
+
+    def _set_parameters(self, rule: Rule) -> None:
+        if type(rule) is type(self._document.project.rule):
+            self._document.commit("Change parameter", replace(self._document.project, rule=rule))
+
+    def _set_settings(self, settings: Settings) -> None:
+        self._document.commit("Change setting", replace(self._document.project, settings=settings))
+
+    def _refresh(self) -> None:
+        project = self._document.project
+        self._last_used[type(project.rule)] = project.rule
+        if type(project.rule) is not type(self.rule_form.value):
+            old, self.rule_form = self.rule_form, self._form_for(project.rule)
+            self._layout.replaceWidget(old, self.rule_form)
+            discard(old)
+            chain = [self.rule_choice, *self.rule_form.fields.values(), *self.settings_form.fields.values()]
+            for first, second in pairwise(chain):
+                QWidget.setTabOrder(first, second)
+        self.rule_form.show_value(project.rule)
+        self.settings_form.show_value(project.settings)

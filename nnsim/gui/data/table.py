@@ -1,0 +1,200 @@
+"""The pattern set on show, as a table that can be edited."""
+
+import csv
+import io
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+)
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from nnsim.errors import NnsimError
+from nnsim.formats import sheet
+from nnsim.formats.snns_text import number
+from nnsim.gui import theme
+from nnsim.gui.document import Document
+from nnsim.model import pattern_edits
+from nnsim.model.naming import output_names
+from nnsim.model.patterns import Patterns
+
+Index = QModelIndex | QPersistentModelIndex
+_Role = Qt.ItemDataRole
+_CLASS = 0  # the first column; the inputs and the targets follow
+_ROOT = QModelIndex()
+
+
+class PatternModel(QAbstractTableModel):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.patterns: Patterns | None = None
+        self._titles: list[str] = []
+
+    def follow(self) -> None:
+        patterns, network = self._document.patterns, self._document.network
+        titles = []
+        if patterns is not None:
+            inputs = network.units.name[network.input_units].tolist()
+            if len(set(inputs) - {""}) != patterns.n_inputs or len(inputs) != patterns.n_inputs:
+                inputs = [f"x{k + 1}" for k in range(patterns.n_inputs)]
+            fits = network.n_outputs == patterns.n_outputs
+            outputs = output_names(network, patterns) if fits else range(1, patterns.n_outputs + 1)
+            titles = ["class", *inputs, *(f"→ {name}" for name in outputs)]
+        if titles != self._titles or len(patterns or ()) != self.rowCount():
+            self.beginResetModel()
+            self.patterns, self._titles = patterns, titles
+            self.endResetModel()
+        elif patterns is not self.patterns:
+            self.patterns = patterns
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(titles) - 1))
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.patterns or ())
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self._titles)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if role != _Role.DisplayRole:
+            return None
+        return self._titles[section] if orientation == Qt.Orientation.Horizontal else str(section + 1)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
+
+    def text(self, row: int, column: int, is_exact: bool = True) -> str:
+        patterns = self.patterns
+        assert patterns is not None
+        if column == _CLASS:
+            return "" if patterns.classes is None else str(patterns.classes[row])
+        is_input = patterns.targets is None or column <= patterns.n_inputs
+        table = patterns.inputs if is_input or patterns.targets is None else patterns.targets
+        value = table[row, column - 1 - (0 if is_input else patterns.n_inputs)]
+        return str(value).removesuffix(".0") if is_exact else f"{value:.4g}"
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role in (_Role.DisplayRole, _Role.EditRole):
+            return self.text(index.row(), index.column(), role == _Role.EditRole)
+        if role == _Role.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignCenter
+        if role == _Role.BackgroundRole and self.patterns and index.column() > self.patterns.n_inputs:
+            return QColor(theme.current().panel)
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        row, column = index.row(), index.column()
+        return value != self.text(row, column) and self._document.edit_patterns(
+            "Edit pattern", lambda patterns: _with_cells(patterns, row, column, [[str(value).strip()]])
+        )
+
+
+def _with_cells(patterns: Patterns, row: int, column: int, cells: list[list[str]]) -> Patterns:
+    if len({len(each) for each in cells}) > 1:
+        raise NnsimError("The pasted rows differ in length. Copy a block without empty cells.")
+    numbers = [[number(cell) for cell in each[column == _CLASS :]] for each in cells]
+    patterns = pattern_edits.set_values(patterns, row, max(column - 1, 0), numbers)
+    if column == _CLASS:
+        patterns = pattern_edits.set_classes(patterns, row, [sheet.from_text(each[0]) for each in cells])
+    return patterns
+
+
+class PatternTable(QTableView):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self.cells = document, PatternModel(document)
+        self.setModel(self.cells)
+        self.setAccessibleName("Pattern table")
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
+        self.horizontalHeader().setDefaultSectionSize(62)
+        self.verticalHeader().setDefaultSectionSize(24)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        # Asking whether a whole row is selected would call the model for each of its cells.
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setHighlightSections(False)
+        self.selectionModel().currentRowChanged.connect(self._show_row)
+
+    def follow(self) -> None:
+        self.cells.follow()
+        if self.cells.patterns and self.currentIndex().row() != self._document.pattern_index:
+            self.setCurrentIndex(self.cells.index(self._document.pattern_index, max(self.currentIndex().column(), 0)))
+
+    def _show_row(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._document.show_pattern(index.row())
+
+    def _block(self) -> tuple[range, range]:
+        """The selected rows and columns."""
+        if not (selection := self.selectionModel().selection()).isEmpty():
+            each = selection.first()
+            return range(each.top(), each.bottom() + 1), range(each.left(), each.right() + 1)
+        return range(0), range(0)
+
+    def _select_rows(self, first: int, count: int) -> None:
+        self._document.show_pattern(first)
+        corners = (
+            self.cells.index(first, 0),
+            self.cells.index(first + count - 1, self.cells.columnCount() - 1),
+        )
+        self.selectionModel().select(QItemSelection(*corners), QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def add_row(self) -> None:
+        at = self._block()[0].stop or self.cells.rowCount()
+        if self._document.patterns is not None and self._document.edit_patterns(
+            "Add pattern", lambda p: pattern_edits.insert(p, Patterns(np.zeros((1, p.n_inputs))), at)
+        ):
+            self._document.show_pattern(at)
+
+    def move_rows(self, step: int) -> None:
+        rows = self._block()[0]
+        if rows and 0 <= rows.start + step <= self.cells.rowCount() - len(rows):
+            self._document.edit_patterns("Move patterns", lambda p: pattern_edits.move(p, rows, rows.start + step))
+            self._select_rows(rows.start + step, len(rows))
+
+    def delete(self) -> None:
+        if rows := self._block()[0]:
+            self._document.edit_patterns("Delete patterns", lambda patterns: pattern_edits.remove(patterns, rows))
+
+    def duplicate(self) -> None:
+        rows = self._block()[0]
+        if rows and self._document.edit_patterns(
+            "Duplicate patterns", lambda p: pattern_edits.insert(p, p.take(rows), rows.stop)
+        ):
+            self._select_rows(rows.stop, len(rows))
+
+    def select_all(self) -> None:
+        self.selectAll()
+
+    def copy(self) -> None:
+        (rows, columns), text = self._block(), io.StringIO()
+        cells = ([sheet.as_text(self.cells.text(row, column)) for column in columns] for row in rows)
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
+        if rows:
+            QGuiApplication.clipboard().setText(text.getvalue())
+
+    def paste(self) -> None:
+        """Cells go in from the current one on. A table with titles, or with no set to go into, becomes a set."""
+        text, document, (rows, columns) = QGuiApplication.clipboard().text(), self._document, self._block()
+        try:
+            cells = sheet.pasted_cells(text)
+            if not cells:
+                return
+            if document.patterns is None or sheet.has_titles(cells):
+                document.add_patterns("Paste", sheet.parse_sheet(text, document.network.n_inputs or None, "Pasted"))
+                return
+        except NnsimError as error:
+            document.refused.emit(f"Cannot paste this. {error}")
+            return
+        # Numbers pasted at the left edge are values, unless there is one more than fits: then the first is the class.
+        has_class = len(cells[0]) == self.cells.columnCount() or not sheet.is_numeric(cells[0][0])
+        column = columns.start if columns.start or has_class else 1
+        document.edit_patterns("Paste", lambda patterns: _with_cells(patterns, rows.start, column, cells))

@@ -1,0 +1,155 @@
+"""The project that a window shows, with its undo history, selection and current pattern."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from nnsim.errors import NnsimError
+from nnsim.gui.undo import UndoHistory
+from nnsim.model.arrays import Array
+from nnsim.model.network import Layer, Network
+from nnsim.model.patterns import Patterns
+from nnsim.training.project import Project, Use
+
+NO_ROWS: Array = np.empty(0, np.intp)
+_TRYING_OUT = {"Training", "Reset", "New weights"}
+
+
+class Document(QObject):
+    about_to_edit = Signal()  # training pauses, and hands over its weights
+    changed = Signal()
+    replaced = Signal()  # by another project altogether
+    saved_changed = Signal()
+    selection_changed = Signal()
+    pattern_changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.history = UndoHistory(project)
+        self.path: Path | None = None
+        self.saved: Project | None = project
+        self._is_greeting = False
+        self.units, self.links = NO_ROWS, NO_ROWS  # selected rows
+        self.set_index, self.pattern_index = 0, 0
+
+    @property
+    def project(self) -> Project:
+        return self.history.project
+
+    @property
+    def network(self) -> Network:
+        return self.project.network
+
+    @property
+    def patterns(self) -> Patterns | None:
+        """The set on show, which need not be the training set."""
+        return self.project.sets[self.set_index].patterns if self.project.sets else None
+
+    @property
+    def is_modified(self) -> bool:
+        return self.project is not self.saved and not self.is_greeting
+
+    @property
+    def is_greeting(self) -> bool:
+        """Whether this is the first launch's example, at most trained: nobody's work."""
+        return self._is_greeting and _TRYING_OUT.issuperset(self.history.titles)
+
+    @property
+    def title(self) -> str:
+        return self.path.name if self.path else self.network.name or "Untitled"
+
+    def mark_saved(self, project: Project, path: Path | None) -> None:
+        self.saved, self.path, self._is_greeting = project, path, False
+        self.saved_changed.emit()
+
+    @property
+    def fresh_seed(self) -> int:
+        """For an edit's random weights: it differs from edit to edit, and the same edits give the same network."""
+        return self.project.settings.seed + self.network.n_units + self.network.n_links
+
+    @property
+    def selected_layers(self) -> list[Layer]:
+        """Those with a selected unit."""
+        ids = set(np.unique(self.network.units.layer[self.units]).tolist())
+        return [layer for layer in self.network.layers if layer.id in ids]
+
+    def open(
+        self, project: Project, path: Path | None = None, modified: bool = False, is_greeting: bool = False
+    ) -> None:
+        self.about_to_edit.emit()
+        self._is_greeting = is_greeting
+        self.history, self.path, self.saved = UndoHistory(project), path, None if modified else project
+        self.units, self.links, self.pattern_index = NO_ROWS, NO_ROWS, 0
+        self.set_index = next((k for k, each in enumerate(project.sets) if each.use == "training"), 0)
+        for signal in (self.changed, self.replaced, self.selection_changed, self.pattern_changed):
+            signal.emit()
+
+    def commit(self, title: str, project: Project, merge_key: object = None) -> None:
+        """One undo step, without pausing training."""
+        before = self.project
+        if project is not before:
+            self.history.push(title, project, merge_key)
+            self._follow(before)
+
+    def edit(self, title: str, change: Callable[[Project], Project], merge_key: object = None) -> bool:
+        """Pause, then apply `change`. If that refuses, say why and return False."""
+        self.about_to_edit.emit()
+        try:
+            project = change(self.project)
+        except NnsimError as error:
+            self.refused.emit(str(error))
+            return False
+        self.commit(title, project, merge_key)
+        return True
+
+    def edit_network(self, title: str, change: Callable[[Network], Network], merge_key: object = None) -> bool:
+        return self.edit(title, lambda project: project.with_network(change(project.network)), merge_key)
+
+    def edit_patterns(self, title: str, change: Callable[[Patterns], Patterns], merge_key: object = None) -> bool:
+        index = self.set_index
+        return self.edit(title, lambda p: p.with_patterns(index, change(p.sets[index].patterns)), merge_key)
+
+    def add_patterns(self, title: str, patterns: Patterns, use: Use | None = None) -> None:
+        """By default they become the training set, unless they have no targets and there is one."""
+        trains = patterns.targets is not None or self.project.patterns() is None
+        self.edit(title, lambda project: project.with_set(patterns, use or ("training" if trains else "unused")))
+        if use is None:
+            self.show_pattern(0, len(self.project.sets) - 1)
+
+    def undo(self, steps: int = -1) -> None:
+        self.about_to_edit.emit()
+        before = self.project
+        self.history.move(steps)
+        self._follow(before)
+
+    def redo(self) -> None:
+        self.undo(1)
+
+    def _follow(self, before: Project) -> None:
+        """Keep the selection on the same units and links, wherever their rows have gone."""
+        old, new = before.network, self.network
+        moved = old.units.id is not new.units.id or old.links.source is not new.links.source
+        if moved:
+            self.units = np.flatnonzero(np.isin(new.units.id, old.units.id[self.units]))
+            self.links = np.flatnonzero(np.isin(new.link_ids, old.link_ids[self.links])) if len(self.links) else NO_ROWS
+        self.set_index = min(self.set_index, max(len(self.project.sets) - 1, 0))
+        self.pattern_index = min(self.pattern_index, max(len(self.patterns or ()) - 1, 0))
+        self.changed.emit()
+        if moved:
+            self.selection_changed.emit()
+        if before.sets is not self.project.sets:
+            self.pattern_changed.emit()
+
+    def select(self, units: Array = NO_ROWS, links: Array = NO_ROWS) -> None:
+        self.units, self.links = np.unique(units), np.unique(links)
+        self.selection_changed.emit()
+
+    def show_pattern(self, index: int, set_index: int | None = None) -> None:
+        before = self.set_index, self.pattern_index
+        self.set_index = self.set_index if set_index is None else set_index
+        self.pattern_index = index % max(len(self.patterns or ()), 1)
+        if before != (self.set_index, self.pattern_index):
+            self.pattern_changed.emit()

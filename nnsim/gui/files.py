@@ -1,0 +1,216 @@
+"""Opening, saving and exporting, each off the window's thread."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from nnsim.errors import NnsimError
+from nnsim.formats import registry
+from nnsim.formats.files import kind_of, stem_of
+from nnsim.formats.images import load_images
+from nnsim.formats.nearby import fitting_pattern_files
+from nnsim.formats.results import save_results
+from nnsim.gui import preferences
+from nnsim.gui.background import Task, Tasks
+from nnsim.gui.document import Document
+from nnsim.locations import examples
+from nnsim.model.generators import ImageGrid
+from nnsim.training import starts
+from nnsim.training.project import Project
+
+_Button = QMessageBox.StandardButton
+
+
+class Files(QObject):
+    said = Signal(str)
+    found_nearby = Signal(list)  # pattern files
+
+    def __init__(self, window: QWidget, document: Document, tasks: Tasks) -> None:
+        super().__init__(window)
+        self._window, self._document, self._tasks = window, document, tasks
+
+    def _folder(self) -> Path:
+        known = [path for path in (self._document.path, *preferences.recent_files()) if path]
+        return next((path.parent for path in known if not path.is_relative_to(examples())), Path.cwd())
+
+    def _choose(self, title: str, filters: Sequence[str], mode: QFileDialog.FileMode, name: str = "") -> list[Path]:
+        """With a `name`, for saving."""
+        dialog = QFileDialog(self._window, title, str(self._folder()))
+        dialog.setFileMode(mode)
+        dialog.setNameFilters(filters)
+        if name:
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix(Path(name).suffix)
+            dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen.split("*")[1].strip(" )")))
+            dialog.selectFile(name)
+        chosen = dialog.selectedFiles() if dialog.exec() else []
+        dialog.deleteLater()
+        return [Path(each) for each in chosen]
+
+    def may_discard(self) -> bool:
+        """Asks about unsaved work."""
+        self._document.about_to_edit.emit()
+        if not self._document.is_modified:
+            return True
+        box = QMessageBox(
+            QMessageBox.Icon.Question,
+            "Unsaved work",
+            f"Save the changes to {self._document.title}?",
+            parent=self._window,
+        )
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setStandardButtons(_Button.Save | _Button.Discard | _Button.Cancel)
+        box.setDefaultButton(_Button.Save)
+        answer = box.exec()
+        box.deleteLater()
+        if answer == _Button.Save:
+            self.save()
+            self._tasks.wait()
+        return answer == _Button.Discard or not self._document.is_modified
+
+    def new(self) -> None:
+        if self.may_discard():
+            self._document.open(starts.blank_project())
+
+    def choose_and_open(self) -> None:
+        everything = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in registry.FORMATS)
+        self.open(
+            self._choose(
+                "Open",
+                [f"Networks, patterns and projects ({everything})", "All files (*)"],
+                QFileDialog.FileMode.ExistingFiles,
+            )
+        )
+
+    def open(self, paths: Iterable[Path], then: Callable[[], object] = lambda: None) -> None:
+        """A network or a project takes the window's place; patterns join what is there."""
+        ordered = sorted(paths, key=lambda path: kind_of(path) not in (".net", ".nnsim"))
+        before = self._document.project
+
+        def read(task: Task) -> list[tuple[Path, Project]]:
+            if sum(registry.format_of(path).holds_network for path in ordered) > 1:
+                raise NnsimError("A window holds one network. Open the others in new windows.")
+            return [(path, registry.load_project(path)) for path in ordered]
+
+        def take(loaded: list[tuple[Path, Project]]) -> None:
+            path, project = loaded[0]
+            if registry.format_of(path).holds_network:
+                if not self.may_discard():
+                    return
+                self._open_document(path, project, before if len(loaded) == 1 else Project())
+            for number, (path, project) in enumerate(
+                each for each in loaded if not registry.format_of(each[0]).holds_network
+            ):
+                self._add_patterns(path, project, is_first=number == 0)
+            then()
+
+        if ordered:
+            self._tasks.start(f"Opening {ordered[0].name}", read, take)
+
+    def _open_document(self, path: Path, project: Project, before: Project) -> None:
+        preferences.remember_file(path)
+        if kind_of(path) != ".nnsim":
+            network, sizes = project.network, (project.network.n_inputs, project.network.n_outputs)
+            # SNNS users open patterns and network in either order.
+            kept = tuple(each for each in before.sets if (each.patterns.n_inputs, each.patterns.n_outputs) == sizes)
+            project = replace(starts.project_for(network), sets=() if self._document.is_greeting else kept)
+        self._document.open(project, path)
+        if not project.sets:
+            self._tasks.start(
+                "Looking for patterns",
+                lambda _: fitting_pattern_files(path, project.network),
+                self.found_nearby.emit,
+            )
+
+    def _add_patterns(self, path: Path, loaded: Project, is_first: bool) -> None:
+        document, patterns = self._document, registry.patterns_in(loaded)
+        preferences.remember_file(path)
+        if document.is_greeting and patterns.n_inputs != document.network.n_inputs:
+            document.open(starts.blank_project())
+        # Until something is changed, all is still in the files that it came from.
+        is_on_disk = not document.is_modified and (document.path is None or kind_of(document.path) != ".nnsim")
+        document.add_patterns("Open patterns", patterns, None if is_first else "unused")
+        if is_on_disk:
+            document.mark_saved(document.project, document.path)
+
+    def import_images(self, ask: Callable[[ImageGrid, Callable[[ImageGrid], object]], object]) -> None:
+        def load(folder: Path, grid: ImageGrid) -> None:
+            self._tasks.start(
+                f"Reading {folder.name}",
+                lambda task: load_images(folder, grid.width, grid.height, task.report),
+                lambda patterns: self._document.add_patterns("Import images", patterns),
+            )
+
+        for folder in self._choose("Folder of images", [], QFileDialog.FileMode.Directory):
+            ask(ImageGrid.proposed(self._document.network), partial(load, folder))
+
+    def save(self) -> None:
+        """Only a project file is saved over without asking: the others cannot hold everything."""
+        path = self._document.path
+        if path and kind_of(path) == ".nnsim":
+            self._save(path)
+        else:
+            self.save_as()
+
+    def _destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
+        titles = {kind: each.title for kind, each in registry.FORMATS.items()} | {".res": "SNNS results"}
+        stem = stem or (stem_of(self._document.path) if self._document.path else self._document.title)
+        return self._choose(
+            title,
+            [f"{titles[kind]} (*{kind})" for kind in kinds],
+            QFileDialog.FileMode.AnyFile,
+            Path(stem).name + kinds[0],
+        )
+
+    def save_as(self) -> None:
+        for path in self._destination("Save project", (".nnsim", ".net")):
+            self._save(path)
+
+    def export_network(self) -> None:
+        for path in self._destination("Export network", (".net",)):
+            self._save(path)
+
+    def _save(self, path: Path) -> None:
+        self._document.about_to_edit.emit()
+        project, history = self._document.project, self._document.history
+
+        def write(task: Task) -> None:
+            registry.check_destination(path, network=True)
+            registry.save_project(project, path)
+
+        def done(_: None) -> None:
+            preferences.remember_file(path)
+            if kind_of(path) == ".nnsim" and history is self._document.history:
+                self._document.mark_saved(project, path)
+            self.said.emit(f"Saved {path}." if kind_of(path) == ".nnsim" else f"Saved the network alone in {path}.")
+
+        self._tasks.start(f"Saving {path.name}", write, done, can_cancel=False)
+
+    def export_patterns(self) -> None:
+        if (patterns := self._document.patterns) is not None:
+            self._export("Export patterns", (".pat", ".csv"), patterns.name, partial(registry.save_patterns, patterns))
+
+    def export_results(self) -> None:
+        network, patterns = self._document.network, self._document.patterns
+
+        def write(path: Path) -> None:
+            from nnsim.engine.evaluator import Evaluator
+
+            assert patterns is not None
+            save_results(network, patterns, Evaluator()(network, patterns).outputs, path)
+
+        if patterns is not None:
+            self._export("Export results", (".res", ".csv"), f"{patterns.name or 'network'}_results", write)
+
+    def _export(self, title: str, kinds: Sequence[str], stem: str, write: Callable[[Path], None]) -> None:
+        if paths := self._destination(title, kinds, stem):
+            self._tasks.start(
+                f"Saving {paths[0].name}",
+                lambda _: write(paths[0]),
+                lambda _: self.said.emit(f"Saved {paths[0]}."),
+                can_cancel=False,
+            )

@@ -1,0 +1,120 @@
+"""Forms generated from parameter declarations."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
+
+from nnsim.errors import NnsimError
+from nnsim.gui.widgets import Choice, NumberField, button, column, label, row, tooltip
+from nnsim.model.parameters import Declared, Parameter
+
+Kind = TypeVar("Kind", bound=Declared)
+
+
+class Form(QWidget, Generic[Kind]):
+    edited = Signal(object)
+
+    def __init__(self, value: Kind, with_help: bool = True) -> None:
+        super().__init__()
+        self.value, self._was_refused = value, False
+        self.fields: dict[str, QCheckBox | Choice | NumberField] = {}
+        self._fault = label(style="fault", wrap=True)
+        layout = column(spacing=5)
+        for name, declared in value.parameters().items():
+            field = self.fields[name] = self._field(name, declared)
+            title = label(f"{declared.label}  {declared.symbol}")
+            title.setBuddy(field)
+            field.setAccessibleName(declared.label)
+            field.setFixedWidth(110 if declared.choices else 84)
+            for widget in (title, field):
+                widget.setToolTip(tooltip(f"{declared.help}\n{declared.range.capitalize()}."))
+            lines = column(row(title, None, field), spacing=0)
+            if with_help:
+                bounds = (
+                    ""
+                    if declared.choices or isinstance(declared.default, bool)
+                    else f" ({declared.range})".replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+                )
+                lines.addWidget(label(declared.help + bounds, "help", wrap=True))
+            layout.addLayout(lines)
+        layout.addWidget(self._fault)
+        self._fault.hide()
+        self.setLayout(layout)
+        self._display()
+
+    def _field(self, name: str, declared: Parameter) -> QCheckBox | Choice | NumberField:
+        take = partial(self._take, name)
+        if isinstance(declared.default, bool):
+            box = QCheckBox()
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            box.clicked.connect(lambda: take(box.isChecked()))
+            return box
+        if declared.choices:
+            choice = Choice((each, each) for each in declared.choices)
+            choice.on_choice(take)
+            return choice
+        return NumberField(take, whole=isinstance(declared.default, int))
+
+    def _take(self, name: str, entry: Any) -> None:
+        try:
+            value, fault = self.value.of(self.value.values() | {name: entry}), ""
+        except NnsimError as error:
+            value, fault = self.value, str(error).replace(name, self.value.parameters()[name].label, 1)
+        self._was_refused = bool(fault)
+        self._fault.setText(fault)
+        self._fault.setVisible(bool(fault))
+        is_new, self.value = value != self.value, value
+        self._display()
+        if is_new:
+            self.edited.emit(value)
+
+    def confirm(self) -> bool:
+        """Whether the last entry was taken. Asking clears the verdict, as the field shows a valid value again."""
+        was_valid, self._was_refused = not self._was_refused, False
+        return was_valid
+
+    def show_value(self, value: Kind) -> None:
+        if value != self.value:
+            self.value = value
+            self._display()
+
+    def _display(self) -> None:
+        for name, field in self.fields.items():
+            value = getattr(self.value, name)
+            if isinstance(field, QCheckBox):
+                field.setChecked(value)
+            elif isinstance(field, Choice):
+                field.show_value(value)
+            else:
+                field.show_text(str(value) if isinstance(value, int) else f"{value:.10g}")
+
+
+class FormDialog(QDialog, Generic[Kind]):
+    def __init__(self, parent: QWidget, value: Kind, action: Callable[[Kind], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(value.title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.form, self._action = Form(value), action
+        self.ok = button("OK", self.accept, "primary")
+        self.ok.setDefault(True)
+        about = label(value.__doc__ or "", wrap=True)
+        self.setLayout(
+            column(
+                about,
+                self.form,
+                None,
+                row(None, button("Cancel", self.reject), self.ok),
+                margin=16,
+                spacing=12,
+            )
+        )
+        self.setFixedWidth(380)
+
+    def accept(self) -> None:
+        self.setFocus()  # a field that is being typed in reports its value
+        if self.form.confirm():
+            super().accept()
+            self._action(self.form.value)

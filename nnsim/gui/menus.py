@@ -1,0 +1,235 @@
+"""Every command of the window, by menu."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, get_args
+
+from PySide6.QtWidgets import QApplication
+
+from nnsim.gui.commands import Command, Menus
+from nnsim.gui.widgets import ARROWS
+from nnsim.gui.worker import Pace
+from nnsim.locations import examples
+from nnsim.model.generators import GENERATORS
+from nnsim.model.layers import Edge
+
+if TYPE_CHECKING:
+    from nnsim.gui.window import Window
+
+_EXAMPLES = {
+    "XOR": ("xor.net", "xor.pat"),
+    **{
+        f"Encoder {sizes}": (f"encoder_{sizes}.net", f"encoder_{sizes[0]}.pat")
+        for sizes in ("4-2-4", "4-3-4", "8-3-8", "8-4-8")
+    },
+    "Font": ("font_untrained.net", "font.pat"),
+}
+_DIRECTIONS = {key.name.removeprefix("Key_"): step for key, step in ARROWS.items()}
+
+
+def menus_for(window: "Window") -> Menus:
+    return _file(window) | _edit(window) | _network(window) | _patterns(window) | _train(window) | _view(window)
+
+
+def _file(window: "Window") -> Menus:
+    files, document = window.files, window.document
+    return {
+        "&File": [
+            Command("New project", files.new, "Ctrl+N"),
+            Command("New window", window.another_wanted.emit, "Ctrl+Shift+N"),
+            Command("Open…", files.choose_and_open, "Ctrl+O"),
+        ],
+        "File/Open recent": [],
+        "File/Open example": [
+            Command(f"{title} example", partial(files.open, [examples() / name for name in names]))
+            for title, names in _EXAMPLES.items()
+        ],
+        "File/": [
+            None,
+            Command("Save", files.save, "Ctrl+S"),
+            Command("Save as…", files.save_as, "Ctrl+Shift+S"),
+            Command("Export network…", files.export_network, "", lambda: document.network.n_units),
+            Command("Export patterns…", files.export_patterns, "", lambda: document.patterns),
+            Command(
+                "Export results…",
+                files.export_results,
+                "",
+                lambda: document.patterns and document.network.n_units,
+            ),
+            None,
+            Command("Close window", window.close, "Ctrl+W"),
+            Command("Quit", QApplication.closeAllWindows, "Ctrl+Q"),
+        ],
+    }
+
+
+def _edit(window: "Window") -> Menus:
+    document, editor = window.document, window.network_editor
+
+    def has_selection() -> object:
+        return len(document.units) + len(document.links) if window.shows_canvas else document.patterns
+
+    def cut() -> None:
+        window.editor.copy()
+        window.editor.delete()
+
+    def on_canvas(title: str, run: Callable[[], object], shortcut: str) -> Command:
+        return Command(title, run, shortcut, lambda: window.shows_canvas)
+
+    def has_units() -> object:
+        return window.shows_canvas and len(document.units)
+
+    return {
+        "&Edit": [
+            Command("Undo", document.undo, "Ctrl+Z", lambda: document.history.undo_title),
+            Command("Redo", document.redo, "Ctrl+Shift+Z; Ctrl+Y", lambda: document.history.redo_title),
+            None,
+            Command("Cut", cut, "Ctrl+X", lambda: has_units() if window.shows_canvas else has_selection()),
+            Command("Copy", lambda: window.editor.copy(), "Ctrl+C", has_selection),
+            Command("Paste", lambda: window.editor.paste(), "Ctrl+V"),
+            Command("Duplicate", lambda: window.editor.duplicate(), "Ctrl+D", has_selection),
+            Command("Delete", lambda: window.editor.delete(), "Del; Backspace", has_selection),
+            None,
+            Command("Select all", lambda: window.editor.select_all(), "Ctrl+A"),
+            on_canvas("Select nothing", window.canvas.cancel, "Esc"),
+        ],
+        "Edit/Select": [
+            on_canvas("Next layer", partial(editor.select_layer, 1), "PgDown"),
+            on_canvas("Previous layer", partial(editor.select_layer, -1), "PgUp"),
+            on_canvas("Also the next layer", partial(editor.select_layer, 1, True), "Shift+PgDown"),
+            on_canvas("Next unit or link", partial(editor.select_next, 1), "Down"),
+            on_canvas("Previous unit or link", partial(editor.select_next, -1), "Up"),
+            on_canvas("Also the next unit or link", partial(editor.select_next, 1, True), "Shift+Down"),
+            on_canvas("Also the previous unit or link", partial(editor.select_next, -1, True), "Shift+Up"),
+            Command("Incoming links", partial(editor.select_links, True), "I", has_units),
+            Command("Outgoing links", partial(editor.select_links, False), "O", has_units),
+        ],
+    }
+
+
+def _network(window: "Window") -> Menus:
+    document, editor, canvas = window.document, window.network_editor, window.canvas
+
+    def has_units() -> object:
+        return window.shows_canvas and document.network.n_units
+
+    def layers() -> int:
+        return len(document.selected_layers) if window.shows_canvas else 0
+
+    def has_links() -> object:
+        return window.shows_canvas and len(document.links)
+
+    return {
+        "&Network": [
+            Command("Add layer or network…", canvas.ask_for_size, "N", lambda: window.shows_canvas),
+            Command("Link…", editor.link, "L", has_units),
+            Command("Mark as source of links", editor.mark_source, "M", layers),
+            Command("Add all shortcuts", editor.add_shortcuts, "", has_units),
+            Command("Insert layer into nearest links", editor.insert_layer, "", lambda: layers() == 1),
+            None,
+            Command(
+                "Rename, resize or change…",
+                window.inspector.focus_first_field,
+                "F2",
+                lambda: layers() or has_links(),
+            ),
+            Command("Raise weight", partial(canvas.nudge_weights, 1), "W", has_links),
+            Command("Lower weight", partial(canvas.nudge_weights, -1), "S", has_links),
+            None,
+            Command("Lay out automatically", editor.arrange, "A", has_units),
+        ],
+        "Network/Align": [
+            Command(f"Align {edge}", partial(editor.align, edge), "", lambda: layers() > 1) for edge in get_args(Edge)
+        ],
+        "Network/Move": [
+            Command(f"Move {key.lower()}", partial(editor.move, *step), f"Alt+{key}", layers)
+            for key, step in _DIRECTIONS.items()
+        ],
+    }
+
+
+def _patterns(window: "Window") -> Menus:
+    document, page, sets = window.document, window.data_page, window.data_page.sets
+
+    def on_data_page(title: str, run: Callable[[], object], shortcut: str = "", needs_set: bool = False) -> Command:
+        def shown() -> None:
+            window.show_page(page)
+            run()
+
+        return Command(title, shown, shortcut, lambda: not needs_set or document.patterns is not None)
+
+    def blank() -> None:
+        sets.add_blank(document.network.n_inputs or 2, document.network.n_outputs or 1, "New set")
+
+    def step(by: int) -> None:
+        document.show_pattern(document.pattern_index + by)
+
+    return {
+        "&Patterns": [
+            Command("Next pattern", partial(step, 1), "Right", lambda: document.patterns),
+            Command("Previous pattern", partial(step, -1), "Left", lambda: document.patterns),
+            None,
+            on_data_page("Add row", page.table.add_row, "Ins", needs_set=True),
+            on_data_page("Move rows up", partial(page.table.move_rows, -1), "Ctrl+Shift+Up", needs_set=True),
+            on_data_page("Move rows down", partial(page.table.move_rows, 1), "Ctrl+Shift+Down", needs_set=True),
+            None,
+        ],
+        "Patterns/New set": [
+            on_data_page("Empty set", blank),
+            on_data_page("Points painted in the plane", partial(sets.add_blank, 2, 1, "Points")),
+            on_data_page("Painted curve", partial(sets.add_blank, 1, 1, "Curve")),
+            None,
+            *(Command(f"{kind.title}…", partial(sets.generate, kind)) for kind in GENERATORS),
+            None,
+            Command("Folder of images…", partial(window.files.import_images, sets.ask)),
+        ],
+        "Patterns/Change set": [
+            on_data_page("Split…", sets.split, needs_set=True),
+            on_data_page("Noisy and shifted copies…", sets.add_copies, needs_set=True),
+            on_data_page("Remove set", sets.remove, needs_set=True),
+        ],
+    }
+
+
+def _train(window: "Window") -> Menus:
+    controller, document = window.controller, window.document
+    return {
+        "&Train": [
+            Command("Train or pause", window.train_or_pause, "Space"),
+            Command("Step", controller.step, "."),
+            Command("Reset", controller.reset, "Ctrl+R", lambda: document.project.origin),
+            Command("New weights", controller.new_weights, "Ctrl+I", lambda: document.network.n_units),
+            Command("Clear earlier runs", window.graph.clear_earlier_runs, "", lambda: document.project.runs),
+        ],
+        "Train/Pace": [Command(pace.value, partial(controller.set_pace, pace)) for pace in Pace],
+    }
+
+
+def _view(window: "Window") -> Menus:
+    canvas = window.canvas
+    return {
+        "&View": [
+            Command("Network", partial(window.show_page, window.network_page), "Ctrl+1"),
+            Command("Data", partial(window.show_page, window.data_page), "Ctrl+2"),
+            None,
+            Command("Fit", canvas.fit, "F", lambda: window.shows_canvas),
+            Command("Zoom in", partial(canvas.zoom, 1.4), "+; =; Ctrl++", lambda: window.shows_canvas),
+            Command("Zoom out", partial(canvas.zoom, 1 / 1.4), "-; Ctrl+-", lambda: window.shows_canvas),
+            None,
+            Command("Maximise or restore the page", partial(window.maximise, window.upper), "F11"),
+            Command("Maximise or restore the graph", partial(window.maximise, window.graph), "Shift+F11"),
+        ],
+        "View/Pan": [
+            Command(
+                f"Pan {key.lower()}",
+                partial(window.network_editor.pan, *step),
+                f"Ctrl+{key}",
+                lambda: window.shows_canvas,
+            )
+            for key, step in _DIRECTIONS.items()
+        ],
+        "&Help": [
+            Command("Find a command or shortcut…", window.find_command, "Ctrl+K; F1"),
+            Command("About nnsim", window.show_about),
+        ],
+    }

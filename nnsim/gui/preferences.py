@@ -1,0 +1,27 @@
+"""What nnsim remembers between launches."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QSettings
+
+_MOST_RECENT = 10
+
+
+def state_folder() -> Path:
+    return Path(os.environ.get("NNSIM_STATE") or platformdirs.user_state_dir("nnsim", appauthor=False))
+
+
+def settings() -> QSettings:
+    return QSettings(str(state_folder() / "window.ini"), QSettings.Format.IniFormat)
+
+
+def recent_files() -> list[Path]:
+    names = settings().value("recent", [], list)
+    return [Path(name) for name in names] if isinstance(names, list) else []
+
+
+def remember_file(path: Path) -> None:
+    paths = dict.fromkeys([path.absolute(), *recent_files()])
+    settings().setValue("recent", [str(each) for each in paths][:_MOST_RECENT])

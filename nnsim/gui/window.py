@@ -1,0 +1,292 @@
+"""The main window: puts the panes together and connects them to one document."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMenu,
+    QMessageBox,
+    QScrollArea,
+    QSplitter,
+    QStackedWidget,
+    QToolBar,
+    QWidget,
+)
+
+from nnsim.gui import preferences, theme
+from nnsim.gui.advisor import Advisor
+from nnsim.gui.answers import Answers
+from nnsim.gui.autosave import Autosave, Slot
+from nnsim.gui.background import Kernels, Tasks
+from nnsim.gui.canvas.editor import NetworkEditor
+from nnsim.gui.canvas.view import Canvas
+from nnsim.gui.commands import Commands, Finder
+from nnsim.gui.control_panel import ControlPanel
+from nnsim.gui.controller import Controller
+from nnsim.gui.data.page import DataPage
+from nnsim.gui.data.table import PatternTable
+from nnsim.gui.document import Document
+from nnsim.gui.error_graph import ErrorGraph
+from nnsim.gui.files import Files
+from nnsim.gui.inspector import Inspector
+from nnsim.gui.menus import menus_for
+from nnsim.gui.notices import Notices, Offer
+from nnsim.gui.probe import Probe
+from nnsim.gui.status import Status
+from nnsim.gui.strip import PatternStrip
+from nnsim.gui.top_bar import TopBar, tool_button
+from nnsim.gui.widgets import boxed, column, row, uses_key, without_mnemonics
+from nnsim.training import starts
+from nnsim.training.project import Project
+
+_SIZE = QSize(1366, 768)
+_CANVAS_MENU = (
+    "Add layer or network", "Link", "Mark as source of links", "Rename, resize or change", "Copy", "Paste", "Duplicate",
+    "Delete", "Lay out automatically", "Fit",
+)  # fmt: skip
+
+
+class Window(QMainWindow):
+    another_wanted = Signal()
+    closed = Signal()
+
+    def __init__(self, kernels: Kernels) -> None:
+        super().__init__()
+        self.document = document = Document(starts.blank_project())
+        self.tasks, self.autosave = Tasks(self), Autosave(document, self)
+        self.controller, self.probe = Controller(document, kernels, self), Probe(document, kernels, self)
+        self.files = Files(self, document, self.tasks)
+        self.status = Status(document, self.tasks, kernels)
+        self.setStatusBar(self.status)
+        self._build_panes()
+        self.commands = Commands(self, menus_for(self))
+        self._build_bars()
+        self._connect()
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.resize(_SIZE.boundedTo(self.screen().availableSize()))
+        if self.screen().availableSize().height() < _SIZE.height() + 40:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        for key, restore in (("geometry", self.restoreGeometry), ("splitter", self._splitter.restoreState)):
+            if isinstance(stored := preferences.settings().value(key), QByteArray):
+                restore(stored)
+        self.show_page(self.network_page)
+        document.open(document.project)
+
+    def _build_panes(self) -> None:
+        document, probe = self.document, self.probe
+        self.notices, self.canvas = Notices(), Canvas(document, probe)
+        self.network_editor, self.answers = NetworkEditor(self.canvas), Answers(document, probe)
+        self.network_page = boxed(row(self.canvas, self.answers, spacing=0))
+        self.data_page = DataPage(document, probe, self.tasks)
+        self._pages = QStackedWidget()
+        for page in (self.network_page, self.data_page):
+            self._pages.addWidget(page)
+        self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document)
+        self.upper = boxed(column(self._pages, self.strip, spacing=0))
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        for index, (pane, stretch) in enumerate(((self.upper, 3), (self.graph, 1))):
+            self._splitter.addWidget(pane)
+            self._splitter.setStretchFactor(index, stretch)
+        self._splitter.setSizes([480, 180])
+
+        self.inspector, self.control_panel = Inspector(document, probe), ControlPanel(document)
+        self._side = QScrollArea(widgetResizable=True)
+        self._side.setObjectName("panel")
+        self._side.setFixedWidth(272)
+        self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
+        centre = column(self.notices, self._splitter, spacing=0)
+        centre.setStretch(1, 1)
+        self.setCentralWidget(boxed(row(centre, self._side, spacing=0)))
+
+    def _build_bars(self) -> None:
+        actions, menus = self.commands.actions, self.commands.menus
+        self.top_bar = TopBar(self.document, self.controller, self.probe, actions)
+        self.addToolBar(self.top_bar)
+        rail = QToolBar("Pages", movable=False)
+        rail.setObjectName("rail")
+        self.page_buttons = {
+            title: tool_button(actions[title], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            for title in ("Network", "Data")
+        }
+        for each in self.page_buttons.values():
+            each.setCheckable(True)
+            rail.addWidget(each)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
+        self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["Open"]])
+        self.data_page.sets.more_menu.addActions([*menus["Patterns/Change set"].actions(), actions["Export patterns"]])
+        menus["File/Open recent"].aboutToShow.connect(self._list_recent_files)
+        self._canvas_menu = self.commands.fill(QMenu(self), _CANVAS_MENU)
+
+    def _connect(self) -> None:
+        document = self.document
+        ways: list[Offer] = [
+            ("Paint patterns", partial(self.show_page, self.data_page)),
+            ("Open…", self.files.choose_and_open),
+        ]
+        self.advisor = Advisor(document, self.notices, ways, self.files.open)
+        self.advisor.problems_changed.connect(lambda: self.canvas.show_problems(self.advisor.problems))
+        self.files.found_nearby.connect(self.advisor.offer_files)
+        for failure in (document.refused, self.controller.refused, self.tasks.failed, self.autosave.failed):
+            failure.connect(self.complain)
+        self.tasks.warned.connect(self._warn)
+        for saying in (self.controller.said, self.files.said):
+            saying.connect(self.status.showMessage)
+        self.controller.state_changed.connect(self._follow_training)
+        document.about_to_edit.connect(partial(self.notices.withdraw, "error"))
+        document.replaced.connect(self._start_afresh)
+        document.saved_changed.connect(self.autosave.save_now)
+        for change in (document.changed, document.selection_changed, document.saved_changed):
+            change.connect(self._refresh)
+        self.canvas.menu_wanted.connect(self._show_canvas_menu)
+        self.canvas.inspection_wanted.connect(self.inspector.focus_first_field)
+        self.graph.double_clicked.connect(partial(self.maximise, self.graph))
+        self.strip.double_clicked.connect(partial(self.maximise, self.upper))
+
+    @property
+    def shows_canvas(self) -> bool:
+        return self._pages.currentWidget() is self.network_page
+
+    @property
+    def editor(self) -> NetworkEditor | PatternTable:
+        """What Copy, Paste and Delete act on."""
+        return self.network_editor if self.shows_canvas else self.data_page.table
+
+    def show_page(self, page: QWidget) -> None:
+        self._pages.setCurrentWidget(page)
+        if self.upper.isHidden():
+            self.maximise(self.graph)
+        if self.shows_canvas:
+            self.canvas.setFocus()
+        else:
+            self.document.select()
+            self.setFocus()
+        self._show_rail()
+        self._refresh()
+
+    def _show_rail(self) -> None:
+        for index, (title, each) in enumerate(self.page_buttons.items()):
+            each.setChecked(index == self._pages.currentIndex())
+            each.setIcon(
+                theme.icon(title.lower(), theme.current().accent if each.isChecked() else theme.current().muted)
+            )
+
+    def maximise(self, pane: QWidget) -> None:
+        """Or restore all panes, if one is maximised."""
+        restores = self._side.isHidden()
+        for each in (self.upper, self.graph, self._side):
+            each.setVisible(restores or each is pane)
+
+    def train_or_pause(self) -> None:
+        """With no patterns yet, the file on offer is opened first."""
+        if self.document.project.sets or not self.advisor.nearby:
+            self.controller.toggle()
+        else:
+            self.files.open(self.advisor.nearby[:1], then=self.controller.toggle)
+
+    def greet(self) -> None:
+        self.document.open(starts.first_project(), is_greeting=True)
+        offers = [
+            ("Font example", self.commands.actions["Font example"].trigger),
+            ("Draw your own", self.files.new),
+        ]
+        self.notices.post("hint", "This network is to learn XOR. Press Space to train.", offers)
+
+    def recover(self, slot: Slot) -> None:
+        def restore(project: Project) -> None:
+            self.autosave.adopt(slot)
+            self.document.open(project, slot.origin, modified=True)
+            self.notices.post(
+                "hint",
+                "nnsim did not close properly. This is your unsaved work.",
+                [("Save", self.files.save)],
+            )
+
+        self.tasks.start("Recovering unsaved work", lambda _: slot.read(), restore, can_cancel=False)
+
+    def complain(self, message: str) -> None:
+        if message not in self.notices.texts.values():
+            self.notices.post("error", message, is_problem=True)
+
+    def _warn(self, message: str) -> None:
+        earlier = self.notices.texts.get("warning", "").splitlines()[-3:]
+        self.notices.post("warning", "\n".join([*earlier, message]))
+
+    def _start_afresh(self) -> None:
+        for key in ("hint", "warning", "error"):
+            self.notices.withdraw(key)
+        self.advisor.offer_files([])
+        self.status.clearMessage()
+
+    def _follow_training(self) -> None:
+        if self.controller.is_running:
+            self.status.clearMessage()
+            for key in ("hint", "error"):
+                self.notices.withdraw(key)
+
+    def _refresh(self) -> None:
+        self.commands.refresh()
+        history = self.document.history
+        for title, step in (("Undo", history.undo_title), ("Redo", history.redo_title)):
+            self.commands.actions[title].setText(f"{title} {(step or '').lower()}".strip())
+        self.setWindowTitle(f"{self.document.title}{' •' * self.document.is_modified} – nnsim")
+
+    def _list_recent_files(self) -> None:
+        menu = self.commands.menus["File/Open recent"]
+        menu.clear()
+        for path in preferences.recent_files():
+            menu.addAction(without_mnemonics(str(path)), partial(self.files.open, [path]))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _show_canvas_menu(self, at: QPoint) -> None:
+        self._canvas_menu.popup(at)
+
+    def find_command(self) -> None:
+        Finder(self, self.commands.actions.values()).open()
+
+    def show_about(self) -> None:
+        from importlib.metadata import version
+
+        QMessageBox.about(
+            self,
+            "About nnsim",
+            f"nnsim {version('nnsim')}\nA neural network simulator, the successor to SNNS and JavaNNS.",
+        )
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and uses_key(self.focusWidget(), event)
+        ):
+            event.accept()
+            return True
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "page_buttons"):
+            self._show_rail()
+        return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.files.open(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.tasks.cancel()
+        self.tasks.wait()
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self.probe.close()
+        self.autosave.close()
+        preferences.settings().setValue("geometry", self.saveGeometry())
+        preferences.settings().setValue("splitter", self._splitter.saveState())
+        self.closed.emit()

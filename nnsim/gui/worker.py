@@ -1,0 +1,104 @@
+"""The thread that trains. It shares nothing mutable with the window: requests go in, snapshots come out."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from nnsim.model.arrays import Array
+from nnsim.model.network import Network
+from nnsim.rules import Rule
+from nnsim.training.history import Stop
+from nnsim.training.settings import Settings
+
+if TYPE_CHECKING:
+    from nnsim.training.trainer import Trainer
+
+_SPREAD_SECONDS = 4.0
+_SNAPSHOT_SECONDS = 1 / 30
+_SNAPSHOT_SHARE = 0.04  # of the time, at most, goes into copying weights
+
+
+class Pace(Enum):
+    PATTERN = "One pattern at a time"
+    SLOW = "1 epoch a second"
+    STEADY = "10 epochs a second"
+    SPREAD = "Over a few seconds"
+    UNLIMITED = "Unlimited"
+
+    def per_second(self, done: int, total: int, epoch_length: int) -> float:
+        """Patterns a second."""
+        if self is Pace.SPREAD:
+            # Slowly at first, where most happens.
+            return max(10 * epoch_length, 2.5 * total / _SPREAD_SECONDS * float((done + 1) / (total + 1)) ** 0.6)
+        return {Pace.PATTERN: 2.0, Pace.SLOW: epoch_length, Pace.STEADY: 10.0 * epoch_length}.get(self, 1e18)
+
+
+@dataclass(frozen=True)
+class Request:
+    rule: Rule
+    settings: Settings
+    pace: Pace
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    network: Network
+    position: int  # in the epoch
+    pattern: int
+
+
+class Worker(threading.Thread):
+    """Runs until the trainer stops, `pause` is called, or one step is done."""
+
+    def __init__(self, trainer: "Callable[[], Trainer]", request: Request, one_step: bool) -> None:
+        super().__init__(name="training", daemon=True)
+        self.request = request
+        self.snapshot: Snapshot | None = None
+        self.history: queue.SimpleQueue[Array] = queue.SimpleQueue()
+        self.trainer: Trainer | None = None  # the window may touch it only once the thread has ended
+        self.error: Exception | None = None
+        self._make_trainer, self._one_step, self._paused = trainer, one_step, threading.Event()
+
+    def pause(self) -> None:
+        self._paused.set()
+
+    def run(self) -> None:
+        try:
+            self.trainer = trainer = self._make_trainer()
+            self._train(trainer)
+            self._publish(trainer, is_last=True)
+        except Exception as error:
+            self.error = error
+
+    def _train(self, trainer: "Trainer") -> None:
+        request, length = None, trainer.epoch_length
+        allowance = 1 if self.request.pace is Pace.PATTERN or not self._one_step else length - trainer.position
+        credit, clock, due = float(allowance), time.perf_counter(), 0.0
+        while not self._paused.is_set():
+            if request is not self.request:
+                credit = credit if request is None else min(credit, 1)
+                request = self.request
+                trainer.adjust(request.rule, request.settings)
+            if trainer.stop is not Stop.RUNNING or (self._one_step and credit < 1):
+                return
+            now = time.perf_counter()
+            if not self._one_step:
+                done = trainer.epochs_done * length + trainer.position
+                rate = request.pace.per_second(done, request.settings.epochs * length, length)
+                credit, clock = min(credit + rate * (now - clock), rate + 1), now
+            if credit >= 1:
+                credit -= trainer.advance(int(credit))
+                if now >= due:
+                    copying = time.perf_counter()
+                    self._publish(trainer)
+                    due = now + max(_SNAPSHOT_SECONDS, (time.perf_counter() - copying) / _SNAPSHOT_SHARE)
+            if credit < 1 and not self._one_step:
+                self._paused.wait(0.01)
+
+    def _publish(self, trainer: "Trainer", is_last: bool = False) -> None:
+        self.history.put(trainer.take_history())
+        self.snapshot = Snapshot(trainer.network(with_memory=is_last), trainer.position, trainer.last_pattern)
