@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from nnsim import rules
 from nnsim.errors import NnsimError
 from nnsim.formats.files import FileError, blaming, replacing
-from nnsim.model.arrays import Array, Table, codes_of, freeze, is_filled
+from nnsim.model.arrays import Array, codes_of, freeze, is_filled
 from nnsim.model.consistency import check_consistent
 from nnsim.model.limits import MAX_PATTERN_VALUES, check_network_size
 from nnsim.model.network import Layer, Links, Network, Progress, SnnsDetails, Units
@@ -173,8 +173,9 @@ class _Reader:
         return self.array(name) if f"{name}.npy" in self.archive.namelist() else None
 
     def table(self, name: str, empty: AnyTable, count: int) -> AnyTable:
-        columns, models = {}, Table.columns(empty)
-        for key, model in models.items():
+        columns: dict[str, Array] = {}
+        for key in empty.columns():
+            model: Array = getattr(empty, key)
             column = self.array(f"{name}/{key}").astype(model.dtype, casting="equiv", copy=False)
             columns[key] = np.broadcast_to(column, (count, *model.shape[1:]))
         return type(empty)(**columns)

@@ -58,7 +58,9 @@ class Answers(QWidget):
 
     def _refresh(self) -> None:
         table = self._table()
-        self.setVisible(table is not None or (self._probe.reading.has_run and self._document.network.n_outputs > 2))
+        self.setVisible(
+            table is not None or (self._probe.reading.whole_set is not None and self._document.network.n_outputs > 2)
+        )
         self.setFixedWidth(34 * table.n_inputs + 112 * table.n_outputs + 28 if table else 140)
         self.update()
 

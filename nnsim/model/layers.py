@@ -119,7 +119,7 @@ def duplicate(network: Network, group: edits.Group) -> Network:
     copied = twin >= network.n_units
     outer = network.links.take(copied[network.links.source] != copied[network.links.target])
     outer = replace(outer, source=twin[outer.source], target=twin[outer.target])
-    return edits.add_links(paste(network, part, (0, bottom - top + 76)), outer)
+    return edits.add_links(paste(network, part, (0, bottom - top + layout.ROW_GAP)), outer)
 
 
 def _changed(network: Network, key: int | str, **changes: Any) -> Network:

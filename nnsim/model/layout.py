@@ -15,7 +15,7 @@ TILE_PITCH = 24.0
 _LARGEST_DRAWN_LARGE = 12
 _LONGEST_COLUMN = 16
 _COLUMN_GAP = 190.0
-_ROW_GAP = 76.0
+ROW_GAP = 76.0
 SNNS_GAP = 3  # grid places between layers
 
 
@@ -80,10 +80,10 @@ def arrange(network: Network) -> Network:
     placed, left = {}, 0.0
     for _, stack in sorted(stacks.items()):
         width = max(size(layer)[0] for layer in stack)
-        top = -(sum(size(layer)[1] for layer in stack) + _ROW_GAP * (len(stack) - 1)) / 2
+        top = -(sum(size(layer)[1] for layer in stack) + ROW_GAP * (len(stack) - 1)) / 2
         for layer in stack:
             placed[layer.id] = replace(layer, x=left + width / 2, y=top + size(layer)[1] / 2)
-            top += size(layer)[1] + _ROW_GAP
+            top += size(layer)[1] + ROW_GAP
         left += width + max(_COLUMN_GAP, tallest * 0.4)
     return replace(network, layers=tuple(placed[layer.id] for layer in network.layers))
 

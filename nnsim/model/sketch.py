@@ -4,7 +4,7 @@ import numpy as np
 
 from nnsim.model import edits, layers, layout
 from nnsim.model.build import build, split_sizes
-from nnsim.model.network import Network, Role
+from nnsim.model.network import Layer, Network, Role
 
 
 def sketch(network: Network, sizes: str, at: tuple[float, float], seed: int, keep_roles: bool = False) -> Network:
@@ -17,14 +17,23 @@ def sketch(network: Network, sizes: str, at: tuple[float, float], seed: int, kee
         return layers.paste(network, part, (at[0] - x, at[1] - y))
     if not network.n_inputs:
         return layers.add_layer(network, sizes, Role.INPUT, at=at)
-    if keep_roles:
-        return layers.add_layer(network, sizes, at=at, seed=seed)
-    reach = {layer.id: layout.size(layer)[0] / 2 + 50 for layer in network.layers}
-    if all(at[0] > layer.x + reach[layer.id] for layer in network.layers):
-        return layers.add_layer(_with_outputs_hidden(network), sizes, Role.OUTPUT, at=at, seed=seed)
+    reach = {layer.id: layout.size(layer)[0] / 2 + 70 for layer in network.layers}
     parallel = [layer for layer in network.layers if abs(at[0] - layer.x) <= reach[layer.id]]
-    role = Role(network.units.role[network.members(parallel[0].id)[0]]) if parallel else Role.HIDDEN
+    role = Role.HIDDEN
+    if parallel:
+        at = _clear_place(parallel, layout.size(Layer(0, "", *layers.shape_of(sizes)[:2]))[1], at[1])
+        role = role if keep_roles else Role(network.units.role[network.members(parallel[0].id)[0]])
+    elif not keep_roles and all(at[0] > layer.x for layer in network.layers):
+        network, role = _with_outputs_hidden(network), Role.OUTPUT
     return layers.add_layer(network, sizes, role, at=at, seed=seed)
+
+
+def _clear_place(column: list[Layer], height: float, y: float) -> tuple[float, float]:
+    """In line with a column of layers, as near to `y` as there is room."""
+    clearances = [(layer.y, (layout.size(layer)[1] + height) / 2 + layout.ROW_GAP) for layer in column]
+    candidates = [y, *(centre + side * clearance for centre, clearance in clearances for side in (-1, 1))]
+    free = [each for each in candidates if all(abs(each - centre) > room - 1 for centre, room in clearances)]
+    return column[0].x, min(free, key=lambda each: abs(each - y))
 
 
 def _with_outputs_hidden(network: Network) -> Network:

@@ -27,6 +27,15 @@ class Camera:
         shift = room.center() - content.center() * zoom
         return cls(zoom, shift.x(), shift.y())
 
+    def including(self, content: QRectF, view: QRectF) -> "Camera":
+        """The least change that brings all into view, so that what is being drawn stays under the pointer."""
+        factor = min(1, Camera.fitting(content, view).zoom / self.zoom)
+        camera, room = self.zoomed(factor, self.point(content.center())), view.marginsRemoved(_MARGINS)
+        shown = camera.rect(content)
+        dx = max(room.left() - shown.left(), 0) + min(room.right() - shown.right(), 0)
+        dy = max(room.top() - shown.top(), 0) + min(room.bottom() - shown.bottom(), 0)
+        return camera.panned(QPointF(dx, dy))
+
     def points(self, places: Array) -> Array:
         return np.asarray(places * self.zoom + (self.x, self.y))
 

@@ -98,23 +98,27 @@ class Canvas(QWidget):
         self.update()
 
     def _follow_document(self) -> None:
-        before = self._stage.scene
-        if not before.is_wired_like(self.document.network):
+        before = self._stage
+        if not before.scene.is_wired_like(self.document.network):
             self._gesture, self._press, self._hover = None, None, Hit()  # their rows are out of date
             if isinstance(self.popover, LinkPopover):
                 self.close_popover()
-        if self._is_fitted and self.stage.scene is not before:
-            self._keep_in_view()
+        if self.stage.scene.bounds != before.scene.bounds:
+            self._is_fitted = False
+            self._keep_in_view(before)
         self.update()
 
-    def _keep_in_view(self) -> None:
-        """The camera moves only if it must, so that what is being drawn stays under the pointer."""
-        if not QRectF(self.rect()).adjusted(4, 20, -4, -4).contains(self.camera.rect(self.stage.scene.bounds)):
-            self.fit()
+    def _keep_in_view(self, before: Stage) -> None:
+        """If all was in view, it stays so."""
+        bounds = before.scene.bounds
+        if bounds.isEmpty() or before.view.contains(self.camera.rect(bounds)):
+            self.camera = self.camera.including(self.stage.scene.bounds, QRectF(self.rect()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._is_fitted:
             self.fit()
+        else:
+            self._keep_in_view(replace(self._stage, view=QRectF(QPointF(), event.oldSize())))
 
     def ask_for_size(self, at: QPointF | None = None) -> None:
         """Without a place, to the right of everything."""
