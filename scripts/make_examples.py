@@ -47,7 +47,7 @@ def font_patterns() -> nnsim.Patterns:
 
 
 def xor_network() -> nnsim.Network:
-    network = nnsim.build("2-2-1", seed=3)
+    network = nnsim.build("2-2-1", seed=0)
     return replace(edits.set_units(network, [0, 1, 4], name=["a", "b", "xor"]), name="xor")
 
 

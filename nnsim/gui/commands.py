@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
@@ -103,7 +103,8 @@ class Finder(QDialog):
     def _run(self) -> None:
         if (index := self.list.currentIndex().row()) >= 0:
             self.accept()
-            self._found[index].trigger()
+            # Not from in here: this dialog would be deleted under a command that opens another.
+            QTimer.singleShot(0, self._found[index].trigger)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (

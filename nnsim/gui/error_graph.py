@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 import pyqtgraph as pg  # isort: skip  (after PySide6, which tells it the binding)
 
 from nnsim.gui import theme
 from nnsim.gui.document import Document
-from nnsim.gui.widgets import Choice, button, column, label, row
+from nnsim.gui.widgets import Check, Choice, button, column, label, row
 from nnsim.training import history
 from nnsim.training.project import RunRecord
 
@@ -64,8 +64,7 @@ class ErrorGraph(QWidget):
         self.measure = Choice((each.title, each) for each in MEASURES)
         self.measure.setAccessibleName("Measure")
         self.measure.setFixedWidth(140)
-        self.logarithmic = QCheckBox("Log scale")
-        self.logarithmic.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.logarithmic = Check("Log scale")
         self._clear = button("Clear earlier runs", self.clear_earlier_runs)
         self._hint = label(style="help")
         self.plot = pg.PlotWidget(axisItems={"left": _Axis("left"), "bottom": _Axis("bottom")}, enableMenu=False)
@@ -190,11 +189,7 @@ class ErrorGraph(QWidget):
         self.plot.setRange(
             xRange=(0, end), yRange=(low, high + 0.06 * (high - low) if high > low else low + 1), padding=0
         )
-        missing = (
-            "Press Space to train."
-            if not epochs
-            else ""
-            if len(values)
-            else "This measure does not apply to these runs."
-        )
-        self._hint.setText(missing)
+        if not epochs:
+            self._hint.setText("The error appears here during training.")
+        else:
+            self._hint.setText("" if len(values) else "This measure does not apply to these runs.")

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from nnsim.errors import NnsimError
-from nnsim.gui.widgets import Choice, NumberField, button, column, label, row, tooltip
+from nnsim.gui.widgets import Check, Choice, NumberField, button, column, label, row, tooltip
 from nnsim.model.parameters import Declared, Parameter
 
 Kind = TypeVar("Kind", bound=Declared)
@@ -48,8 +48,7 @@ class Form(QWidget, Generic[Kind]):
     def _field(self, name: str, declared: Parameter) -> QCheckBox | Choice | NumberField:
         take = partial(self._take, name)
         if isinstance(declared.default, bool):
-            box = QCheckBox()
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            box = Check()
             box.clicked.connect(lambda: take(box.isChecked()))
             return box
         if declared.choices:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nnsim.engine.activations import (
     ACTIVATIONS,
@@ -19,7 +19,7 @@ from nnsim.errors import counted
 from nnsim.formats.snns_text import number
 from nnsim.gui.document import Document
 from nnsim.gui.probe import Probe
-from nnsim.gui.widgets import Choice, Field, NumberField, column, label
+from nnsim.gui.widgets import Check, Choice, Field, NumberField, column, label
 from nnsim.model import edits, layers
 from nnsim.model.arrays import Array
 from nnsim.model.network import Layer, Network, Role
@@ -56,8 +56,7 @@ class Inspector(QWidget):
                 "Change weight", lambda n: edits.set_links(n, document.links, weight=number(text))
             )
         )
-        self.frozen = QCheckBox()
-        self.frozen.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.frozen = Check()
         self.frozen.clicked.connect(self._freeze)
 
         self._form = QFormLayout(

@@ -52,7 +52,7 @@ class PatternStrip(QAbstractScrollArea):
         bar.setRange(0, max(0, count - fitting))
         bar.setPageStep(fitting)
         bar.setValue(min(max(bar.value(), index - fitting + 1), index))
-        self.setVisible(count > 0)
+        self.setVisible(self._document.patterns is not None)
         self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

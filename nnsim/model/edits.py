@@ -46,13 +46,21 @@ def grid_of(network: Network, group: Group) -> Grid:
 
 
 def starting_weights(targets: Array, rng: np.random.Generator) -> Floats:
-    """Small random weights for links into `targets`: within ±1, and less for a unit with many links."""
+    """Small random weights for links into `targets`: within ±1.
+
+    A unit with many links gets less, so as not to saturate. So does one with very few: XOR on 2-2-1 ends in a
+    local minimum a quarter of the time from ±1, and hardly ever from ±0.3.
+    """
     fan_in = np.zeros(int(targets.max(initial=0)) + 1, np.float32)
     np.add.at(fan_in, targets, np.float32(1))
     weights = rng.random(len(targets), np.float32)
     weights -= 0.5
-    weights *= (2 * np.minimum(1, 3 / np.sqrt(np.maximum(fan_in, 1))))[targets]
+    weights *= (2 * np.minimum(np.clip(0.15 * fan_in, 0.3, 1), 3 / np.sqrt(np.maximum(fan_in, 1))))[targets]
     return weights
+
+
+def starting_biases(count: int, rng: np.random.Generator) -> Floats:
+    return rng.uniform(-0.3, 0.3, count).astype(np.float32)
 
 
 def initialise(network: Network, seed: int | None = None, spread: float | None = None) -> Network:
@@ -61,7 +69,7 @@ def initialise(network: Network, seed: int | None = None, spread: float | None =
     units, links = network.units, network.links
     if spread is None:
         weights = starting_weights(links.target, rng)
-        biases = rng.uniform(-0.5, 0.5, len(units)).astype(np.float32)
+        biases = starting_biases(len(units), rng)
     else:
         weights, biases = (rng.uniform(-spread, spread, len(table)).astype(np.float32) for table in (links, units))
     np.copyto(weights, links.weight, where=links.frozen | units.frozen[links.target])

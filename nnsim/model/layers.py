@@ -60,7 +60,7 @@ def add_layer(
     if at is None:
         right = max((other.x + layout.size(other)[0] / 2 for other in network.layers), default=0)
         at = right + layout.size(layer)[0] / 2 + 190, 0
-    bias = 0 if role == Role.INPUT else np.random.default_rng(seed).uniform(-0.5, 0.5, count)
+    bias = 0 if role == Role.INPUT else edits.starting_biases(count, np.random.default_rng(seed))
     part = Network(Units.new(count, layer=layer.id, bias=bias), layers=(replace(layer, x=at[0], y=at[1]),))
     return paste(network, edits.set_units(part, layer.id, role=role, **properties))
 
@@ -167,7 +167,7 @@ def resize_layer(network: Network, key: int | str, shape: Shape, seed: int | Non
 
     rng = np.random.default_rng(seed)
     model = network.units.take(np.full(len(free), members[-1]))
-    bias = 0 if network.units.role[members[-1]] == Role.INPUT else rng.uniform(-0.5, 0.5, len(free))
+    bias = 0 if network.units.role[members[-1]] == Role.INPUT else edits.starting_biases(len(free), rng)
     added = model.assign(id=_fresh_ids(network, len(free)), name="", cell=free, bias=bias, memory=0)
     units = network.units.assign(members[stays], cell=cells[stays]).join(added)
     grown = _changed(replace(network, units=units), key, width=width, height=height)

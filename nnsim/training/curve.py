@@ -24,6 +24,11 @@ class Curve:
     high: Array = field(default_factory=_empty)
     last: tuple[float, ...] = (np.nan,) * N_COLUMNS
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Curve) and all(
+            np.array_equal(mine, vars(other)[name], equal_nan=True) for name, mine in vars(self).items()
+        )
+
     def extended(self, rows: Array) -> "Curve":
         if len(rows) == 0:
             return self

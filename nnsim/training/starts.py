@@ -19,7 +19,7 @@ def blank_project() -> Project:
 
 def first_project() -> Project:
     """XOR, from weights that lead to a solution."""
-    network = edits.set_units(build("2-2-1", seed=3), [0, 1, 4], name=["a", "b", "xor"])
+    network = edits.set_units(build("2-2-1", seed=0), [0, 1, 4], name=["a", "b", "xor"])
     return replace(blank_project(), network=replace(network, name="XOR")).with_set(TruthTable("XOR").make())
 
 

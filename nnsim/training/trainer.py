@@ -139,6 +139,10 @@ class Trainer:
         return int(self._training.order[min(self.position, self.n_patterns) - 1])
 
     @property
+    def threads_in_use(self) -> int:
+        return self._team.size if self._team else 1
+
+    @property
     def message(self) -> str:
         return self.stop.describe(self.epochs_done, self._course.best_epoch)
 
@@ -173,7 +177,7 @@ class Trainer:
         if not self._course.shuffle and self._course.done:
             self._training.order[:] = self._course.file_order
         size = Team.size_for(self.settings.threads, self.n_patterns, self._work) if whole_epoch and not remembers else 1
-        if size != (self._team.size if self._team else 1):
+        if size != self.threads_in_use:
             self._team = Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
 
     def _tidy(self) -> None:

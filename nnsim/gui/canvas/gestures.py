@@ -80,8 +80,7 @@ class MoveLayers(Gesture):
         if not np.isin(block.members, self.document.units).all():
             self.document.select(block.members)
         self._layer, self._keys = block.layer, [layer.id for layer in self.document.selected_layers]
-        linked = {key for r in canvas.stage.scene.ribbons for key in (r.bundle.source, r.bundle.target)}
-        self._can_insert = len(self._keys) == 1 and block.layer.id not in linked
+        self._can_insert = len(self._keys) == 1 and block.layer.id not in canvas.stage.scene.linked_layers
         self._others = np.array([(a.x, a.y) for a in network.layers if a.id not in self._keys]).reshape(-1, 2)
         self._shift = np.zeros(2)
         self._ribbon: Ribbon | None = None

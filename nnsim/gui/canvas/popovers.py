@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QGridLayout, QLayout, QLineEdit, QWidget
 
 from nnsim.errors import NnsimError, counted
 from nnsim.gui.document import NO_ROWS, Document
 from nnsim.gui.forms import Form
-from nnsim.gui.widgets import Choice, button, column, discard, label, row
+from nnsim.gui.widgets import ARROWS, Choice, button, column, discard, label, row
 from nnsim.model import edits
 from nnsim.model.arrays import Array
 from nnsim.model.wiring import WIRINGS, Wiring
@@ -91,6 +91,7 @@ class LinkPopover(Popover):
         for number, each in enumerate(self.buttons.values()):
             each.setCheckable(True)
             each.setChecked(number == 0)
+            each.installEventFilter(self)
             self._kinds.addButton(each, number)
             grid.addWidget(each, number % 3, number // 3)
         self._kinds.idClicked.connect(self._choose)
@@ -103,6 +104,14 @@ class LinkPopover(Popover):
         )
         self.open_with(self._layout, self.buttons[WIRINGS[0].title])
         self._refresh()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Up and Down go through both columns of kinds."""
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in ARROWS:
+            across, down = ARROWS[Qt.Key(event.key())]
+            self._kinds.button((self._kinds.checkedId() + down + 3 * across) % len(WIRINGS)).click()
+            return True
+        return False
 
     def _group_choice(self, title: str, units: Array) -> Choice:
         network = self._document.network

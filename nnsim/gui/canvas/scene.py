@@ -92,6 +92,7 @@ class Scene:
         self.radii = np.zeros(network.n_units)
         for block in self.blocks.values():
             self.radii[block.members] = block.radius
+        self.linked_layers = {key for bundle in self._bundles for key in (bundle.source, bundle.target)}
         self.ribbons = self._ribbons()
         self.few_links = np.concatenate([np.empty(0, np.intp), *(r.bundle.rows for r in self.ribbons if r.is_few)])
         self.bounds = QRectF()
@@ -150,8 +151,8 @@ class Scene:
 
     def _skipped(self, source: QRectF, target: QRectF) -> QRectF:
         corridor, around = source | target, QRectF()
-        for block in self.blocks.values():
-            frame = block.frame
+        for key in self.linked_layers:  # the others can be dropped on a ribbon, so it must not flee from them
+            frame = self.blocks[key].frame
             if source.right() < frame.left() and frame.right() < target.left() and frame.intersects(corridor):
                 around |= frame
         return around

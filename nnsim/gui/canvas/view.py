@@ -67,6 +67,7 @@ class Canvas(QWidget):
         self.setMinimumSize(240, 140)
         self.setAccessibleName("Network canvas")
         document.changed.connect(self._follow_document)
+        document.replaced.connect(self.close_popover)
         document.replaced.connect(self.fit)
         document.selection_changed.connect(self.update)
         probe.updated.connect(self.update)
@@ -325,12 +326,11 @@ class Canvas(QWidget):
 
     def _paint_handles(self, painter: QPainter, stage: Stage) -> None:
         """On the hovered and the selected layers, and on those that wait for their first link."""
-        linked = {key for ribbon in stage.scene.ribbons for key in (ribbon.bundle.source, ribbon.bundle.target)}
         active = {layer.id for layer in self.document.selected_layers} | {
             self._hover.block and self._hover.block.layer.id
         }
         for key, block in stage.scene.blocks.items():
-            if key in active or key not in linked:
+            if key in active or key not in stage.scene.linked_layers:
                 paint_units.paint_handles(painter, stage, block)
 
     def _paint_invitation(self, painter: QPainter) -> None:

@@ -1,0 +1,16 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def state_folder(tmp_path_factory, monkeypatch):
+    """Recent files and autosaves stay out of the user's own folder."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("NNSIM_STATE", str(folder))
+    return folder
