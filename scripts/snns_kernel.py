@@ -31,6 +31,9 @@ class Snns:
                 sys.exit(f"R stopped at: {code}")
         return [float(word) for word in line.split()[:-1]]
 
+    def seconds(self, preparation: str, code: str) -> float:
+        return self.ask(f'{preparation}; t <- Sys.time(); {code}; as.numeric(Sys.time() - t, units="secs")')[0]
+
     def load_network(self, path: Path) -> list[float]:
         """The error code, and the number of units."""
         return self.ask(f's <- SnnsRObjectFactory(); c(s$loadNet("{path}")$err, s$getNoOfUnits())')

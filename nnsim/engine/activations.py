@@ -44,6 +44,11 @@ class Activation:
     remembers: bool = False  # uses `old`
     in_snns: bool = True
 
+    @property
+    def is_often_zero(self) -> bool:
+        with np.errstate(all="ignore"):
+            return not np.any(self.value(Unit(np.array([-1.0, -2.0]), 0)))
+
 
 def logistic(x: Any) -> Any:
     # Symmetric, so that float32 saturates where SNNS does; Rprop's curve depends on it.

@@ -36,6 +36,7 @@ from nnsim.model.network import Network, Role
 FUNCTIONS = (*ACTIVATIONS.values(), CONSTANT)
 # Below this share of the possible links, fetching each source costs less than multiplying zeros.
 _DENSE_FROM = 1 / 12
+_LINKS_AT_ONCE = 1 << 16  # bounds the temporary arrays
 
 
 def _record(whole: str, real: str = "") -> np.dtype[np.void]:
@@ -46,12 +47,12 @@ def _record(whole: str, real: str = "") -> np.dtype[np.void]:
 # `middle` and `half_range` map a target onto the linear sum.
 STAGE = _record(
     "slot size tiles function remembers softmax has_output_function column can_skip plain_delta "
-    "first_bundle end_bundle",
+    "feeds_sparse first_bundle end_bundle",
     "parameter middle half_range",
 )
 # `slot` is the first target. `source` is a slot if dense, else a place in `sources`. `members` is a bit per
 # lane. `live` and `transposed` are places in the arrays of those names. `backward`: the error goes back.
-BUNDLE = _record("dense slot size tiles source rows first_row combiner members backward live transposed")
+BUNDLE = _record("dense slot size tiles source rows first_row combiner members backward skips_zeros live transposed")
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ def make_plan(network: Network, signal: Signal = Signal.GRADIENT) -> Plan:
     bundles, place_of, sources = _bundles(network, stages, stage_of, slot_of, functions, n_slots)
     if signal is not Signal.GRADIENT:
         bundles["backward"] = 0
+    stages["feeds_sparse"] = np.add.reduceat(np.bincount(sources, minlength=n_slots), stages["slot"]) > 0
     source_tiles = tiles_for(bundles["rows"]) * bundles["dense"]
     bundles["live"], n_live = _packed((source_tiles + bundles["dense"]) * LANES)
     bundles["transposed"], n_transposed = _packed(source_tiles * bundles["size"] * bundles["backward"] * LANES)
@@ -177,35 +179,38 @@ def _bundles(
         stage["first_bundle"] = len(bundles)
         units = members[number]
         rows = graph.spans(incoming[units], incoming[units + 1])
-        source, lane = links.source[rows], slot_of[links.target[rows]] - np.int32(stage["slot"])
-        site = links.site[rows]
-        origin = np.where((site == 0) & by_sum[number], stage_of[source], np.int32(-1))
-        place = np.empty(len(source), np.int32)
-
+        source, target, site = links.source[rows], links.target[rows], links.site[rows]
+        parts = [slice(start, start + _LINKS_AT_ONCE) for start in range(0, len(source), _LINKS_AT_ONCE)]
+        origin = np.empty(len(source), np.min_scalar_type(-len(stages)))  # the source's stage, if the link may be dense
         counts = np.zeros(len(stages) + 1, np.int64)
-        np.add.at(counts, origin, 1)
+        for part in parts:
+            origin[part] = np.where((site[part] == 0) & by_sum[number], stage_of[source[part]], -1)
+            np.add.at(counts, origin[part], 1)
+
+        place = place_of[rows]
         is_dense = np.append(counts[:-1] >= stages["size"] * stage["size"] * _DENSE_FROM, False)
         for earlier in np.flatnonzero(is_dense):
             size, first = (int(stages[earlier][field]) for field in ("size", "slot"))
-            within = slot_of[source]
-            within += lane // LANES * size + (row - first)
-            within *= LANES
-            within += lane % LANES
-            np.copyto(place, within, where=origin == earlier)
+            for part in parts:
+                tile, lane = np.divmod(slot_of[target[part]] - np.int32(stage["slot"]), LANES)
+                within = (slot_of[source[part]] + tile * size + (row - first)) * LANES + lane
+                np.copyto(place[part], within, where=origin[part] == earlier)
             bundles.append(
                 {"dense": 1, "slot": stage["slot"], "size": stage["size"], "tiles": stage["tiles"], "source": first,
-                 "rows": size, "first_row": row, "backward": is_computed[earlier]}
+                 "rows": size, "first_row": row, "backward": is_computed[earlier],
+                 "skips_zeros": size > LANES and (earlier == 0 or functions[earlier].is_often_zero)}
             )  # fmt: skip
             row += size * int(stage["tiles"])
 
         rest = np.flatnonzero(~is_dense[origin])
         for kind, combiner, lanes in _kinds(network, units, functions[number]):
             mine = rest if not by_sum[number] else rest[site[rest] == kind]
-            rank, tile = _ranks(lane[mine]), lane[mine] // LANES
+            lane = slot_of[target[mine]] - np.int32(stage["slot"])
+            rank, tile = _ranks(lane), lane // LANES
             depth = np.zeros(stage["tiles"], np.int64)
             np.maximum.at(depth, tile, rank + 1)
             starts, n_rows = _packed(depth)
-            spot = (starts[tile] + rank) * LANES + lane[mine] % LANES
+            spot = (starts[tile] + rank) * LANES + lane % LANES
             place[mine] = row * LANES + spot
             sources.append(np.zeros(n_rows * LANES, np.int32))
             sources[-1][spot] = slot_of[source[mine]]

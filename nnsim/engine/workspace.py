@@ -65,6 +65,8 @@ class Workspace(Shared):
     slopes: Reals
     errors: Reals  # become δ
     operands: Reals  # per entry of `sources`
+    turned: Reals  # the outputs that sparse links need, with a lane per pattern
+    lanes: Indices  # 0, 1, 2, …
     old: Reals  # the last activations, for functions that remember
 
     # For a single pattern.
@@ -125,6 +127,7 @@ def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
         block=max(1, min(_BLOCK, n_patterns, _BLOCK_VALUES // (plan.n_slots + len(plan.sources)))),
         active=np.full(plan.n_slots // LANES, 0xFFFF, np.uint16),
         live=aligned_zeros(plan.n_live, np.int32),
+        lanes=np.arange(LANES, dtype=np.int32),
         error_scale=1,
         dmax=-1,
     )
@@ -136,6 +139,7 @@ def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
 def allocate_block(work: Workspace) -> None:
     for name in ("nets", "outputs", "slopes", "errors"):
         setattr(work, name, aligned_zeros(work.block * work.n_slots))
+    work.turned = aligned_zeros(work.block * work.n_slots * (len(work.sources) > 0))
     work.operands = aligned_zeros(work.block * len(work.sources))
 
 

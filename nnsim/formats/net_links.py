@@ -1,6 +1,7 @@
 """Reads the connection section of a `.net` file, in batches for speed."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +9,16 @@ import numpy as np
 from nnsim.errors import NnsimError
 from nnsim.formats import snns_text
 from nnsim.formats.files import FileError, blaming, quoted
-from nnsim.model.arrays import Array
+from nnsim.model.arrays import Array, filled
 from nnsim.model.limits import check_network_size
 from nnsim.model.network import PLAIN_LINK, Links
 
-_BATCH = 4000  # lines
+_BATCH = 200_000  # characters
 # A comma between digits is a decimal comma, unless what follows it is the next link's source.
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d++(?!\s*:))")
 _LINK = re.compile(r"(\d+)\s*:\s*([^\s,;(]+)\s*(?:\(([^()]*)\))?[\s,;]*")
 _TO_BLANKS = str.maketrans(":,", "  ")
-_WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.+-eE \t")
+_WITHOUT_NUMBERS = str.maketrans("", "", "0123456789.+-eE \t\n")
 
 
 class LinkReader:
@@ -28,8 +29,10 @@ class LinkReader:
         self._target, self._site = -1, PLAIN_LINK
         self._waiting: list[tuple[int, int, int, str]] = []  # line, target, site, text
         self._parts: list[Links] = []
+        # The long columns grow in place, as joining their parts would take twice the memory.
+        self._buffers = {name: bytearray() for name in ("source", "target", "weight")}
         self._lines: list[Array] = []  # line number and link count, for messages
-        self._count = 0
+        self._count = self._characters = 0
 
     def add(self, line: int, text: str) -> None:
         if "|" in text:
@@ -41,7 +44,8 @@ class LinkReader:
         if self._target < 0:
             raise NnsimError(f"{quoted(text)} has no target. Write 'target | site | source:weight, ...'.")
         self._waiting.append((line, self._target, self._site, text))
-        if len(self._waiting) >= _BATCH:
+        self._characters += len(text)
+        if self._characters >= _BATCH:
             self._flush()
 
     def row_of(self, unit: int) -> int:
@@ -66,21 +70,22 @@ class LinkReader:
         check_network_size(links=self._count)
         values = self._read_quickly(texts, int(counts.sum()))
         if values is None:
-            values = np.array(
-                [link for line, text in zip(lines, texts, strict=True) for link in self._read(line, text)]
+            single = (
+                each for line, text in zip(lines, texts, strict=True) for each in enumerate(text.split("\n"), line)
             )
-            values = values.reshape(-1, 4)
-        self._parts.append(
-            Links.new(
-                self._order[self._ids.searchsorted(values[:, 0])],
-                np.repeat(targets, counts),
-                weight=values[:, 1],
-                site=np.repeat(sites, counts) if any(sites) else PLAIN_LINK,
-                window=values[:, 2:] if values[:, 2:].any() else 0,
-            )
+            values = np.array([link for line, text in single for link in self._read(line, text.strip())]).reshape(-1, 4)
+        part = Links.new(
+            self._order[self._ids.searchsorted(values[:, 0])],
+            np.repeat(targets, counts),
+            weight=values[:, 1],
+            site=np.repeat(sites, counts) if any(sites) else PLAIN_LINK,
+            window=values[:, 2:] if values[:, 2:].any() else 0,
         )
+        for name, buffer in self._buffers.items():
+            buffer += getattr(part, name).tobytes()
+        self._parts.append(replace(part, **{name: filled(len(part), 0, np.int32) for name in self._buffers}))
         self._lines.append(np.stack([lines, counts]).astype(np.int32))
-        self._waiting = []
+        self._waiting, self._characters = [], 0
 
     def _read_quickly(self, texts: tuple[str, ...], count: int) -> Array | None:
         """Sources and weights of lines without any surprise."""
@@ -110,14 +115,16 @@ class LinkReader:
 
     def links(self) -> Links:
         self._flush()
-        links = Links.concatenate(self._parts) if self._parts else Links.new()
-        self._parts = []
-        keys = (links.target.astype(np.int64) * len(self._ids) + links.source) * (len(self._sites) + 1) + links.site
-        if not np.all(keys[1:] > keys[:-1]):
+        empty = Links.new()
+        columns = {name: np.frombuffer(each, getattr(empty, name).dtype) for name, each in self._buffers.items()}
+        links = replace(Links.concatenate([empty, *self._parts]), **columns)
+        target, source = links.target, links.source
+        if not np.all((target[1:] > target[:-1]) | ((target[1:] == target[:-1]) & (source[1:] > source[:-1]))):
+            keys = (target.astype(np.int64) * len(self._ids) + source) * (len(self._sites) + 1) + links.site
             order = np.argsort(keys, kind="stable")
             for repeat in order[1:][np.diff(keys[order]) == 0][:1]:
                 lines, counts = np.hstack(self._lines)
                 line = int(lines[np.searchsorted(np.cumsum(counts), repeat, side="right")])
-                source = self._ids[self._order == links.source[repeat]][0]
-                raise FileError(self._path, line, f"The link from unit {source} is listed twice. Remove one of them.")
+                unit = self._ids[self._order == source[repeat]][0]
+                raise FileError(self._path, line, f"The link from unit {unit} is listed twice. Remove one of them.")
         return links.by_target()

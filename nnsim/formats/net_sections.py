@@ -21,6 +21,8 @@ SECTIONS = {
     "time delay": "no.",
 }
 _SECTION = re.compile(r"([\w ]{1,40}?) section ?:?")
+# For speed, the lines that merely continue a list of links stay with the one before.
+_ROW_END = re.compile(r"\n(?:(?<!,\n)|(?![ \t]*\d+:))")
 
 
 def _plain(text: str) -> str:
@@ -28,13 +30,14 @@ def _plain(text: str) -> str:
 
 
 def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
-    number = 0
+    number = 1
     for chunk in chunks(text):
         content, end, _ = chunk.partition("\x1a")
-        for line in content.removesuffix("\n").split("\n"):
-            number += 1
-            if (line := line.strip().removeprefix("#nnsim ")) and line[0] != "#":
-                yield number, line
+        for row in _ROW_END.split(content.removesuffix("\n")):
+            for text in row.split("\n") if "#" in row else [row]:
+                if (line := text.strip().removeprefix("#nnsim ")) and line[0] != "#":
+                    yield number, line
+                number += 1 + text.count("\n")
         if end:
             return
 
@@ -42,9 +45,9 @@ def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
 def rows(path: Path, text: TextIO) -> Iterator[tuple[str, int, str]]:
     """(section, line number, line) for each line that holds content."""
     lines = _lines(text)
-    number, first = next(lines, (1, ""))
-    if not _plain(first).startswith("snns network definition file"):
-        hint = "It holds patterns: name it .pat." if "pattern" in first.lower() else "Choose a network file."
+    number, line = next(lines, (1, ""))
+    if not _plain(line).startswith("snns network definition file"):
+        hint = "It holds patterns: name it .pat." if "pattern" in line.lower() else "Choose a network file."
         raise FileError(path, number, f"The header line 'SNNS network definition file' is missing. {hint}")
     section, n_rows, closed, rules = HEADER, 0, True, 0
     for number, line in lines:
@@ -65,5 +68,5 @@ def rows(path: Path, text: TextIO) -> Iterator[tuple[str, int, str]]:
         yield section, number, line
     if not closed:
         problem = f"The file is cut off: it ends inside the {section} section, before its closing line of dashes."
-        raise FileError(path, number, f"{problem} Copy or save it again.")
+        raise FileError(path, number + line.count("\n"), f"{problem} Copy or save it again.")
     yield "end", number, ""

@@ -87,12 +87,17 @@ def collect_garbage_here(parent: QObject) -> None:
     timer.start()
 
 
-def run(files: Sequence[Path]) -> int:
-    application = QApplication(sys.argv[:1])
+def prepared_program(application: QApplication) -> Program:
     collect_garbage_here(application)
     program = Program(application, Kernels())
     # What has been imported lives to the end, and need not be searched for garbage.
     program.kernels.progressed.connect(gc.freeze)
+    return program
+
+
+def run(files: Sequence[Path]) -> int:
+    application = QApplication(sys.argv[:1])
+    program = prepared_program(application)
     sys.excepthook = program.report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, application.closeAllWindows))
     program.start(files)

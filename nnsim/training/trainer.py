@@ -22,7 +22,7 @@ from nnsim.training.settings import Settings
 from nnsim.training.team import Team
 
 SLICE_SECONDS = 0.02
-_HISTORY_ROWS = 1 << 16
+_HISTORY_ROWS = 1 << 21  # at most, per buffer; only those that are written take memory
 _addresses: dict[type[Rule], int] = {}
 
 
@@ -57,7 +57,8 @@ class Trainer:
         self._reloaded_at = 0
         if network.progress.rule != type(rule).__name__:
             network = replace(network.afresh(), progress=Progress(epochs=network.progress.epochs))
-        self._course = Course(best_error=np.inf, history=np.empty(_HISTORY_ROWS * N_COLUMNS))
+        self._course = Course(best_error=np.inf)
+        self._hand_over_history()
         self._load(network)
         self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
 
@@ -156,11 +157,10 @@ class Trainer:
         if budget > self._work.block:
             budget -= budget % self._work.block
         (self._team.advance if self._team else self._advance_alone)(min(most, budget))
-        if course.recorded:
-            self._rows.append(course.history[: course.recorded * N_COLUMNS].reshape(-1, N_COLUMNS).copy())
-            course.recorded = 0
-            if course.pauses_to_tidy and not course.begun and (self._work.pruned or course.done == 1):
-                self._tidy()
+        if course.recorded * N_COLUMNS == len(course.history):
+            self._hand_over_history()
+        if course.pauses_to_tidy and not course.begun and course.done and (self._work.pruned or course.done == 1):
+            self._tidy()
         presented = max(course.done * self.epoch_length + course.position - before, 0)
         if presented >= budget:
             self._per_second = min(presented / (time.perf_counter() - started + 1e-7), 8 * self._per_second)
@@ -191,8 +191,16 @@ class Trainer:
 
     def take_history(self) -> Array:
         """The rows of the epochs finished since the last call."""
+        self._hand_over_history()
         rows, self._rows = self._rows, []
-        return np.concatenate(rows) if rows else np.empty((0, N_COLUMNS))
+        return rows[0] if len(rows) == 1 else np.concatenate([np.empty((0, N_COLUMNS)), *rows])
+
+    def _hand_over_history(self) -> None:
+        """Without a copy, which would take a fifth of the time on a tiny network."""
+        course = self._course
+        if course.recorded:
+            self._rows.append(course.history[: course.recorded * N_COLUMNS].reshape(-1, N_COLUMNS))
+        course.recorded, course.history = 0, np.empty(min(self.settings.epochs + 1, _HISTORY_ROWS) * N_COLUMNS)
 
     def _current(self, with_memory: bool) -> Network:
         network = workspace.read_network(self._work, self._network, self._plan, with_memory)

@@ -183,6 +183,41 @@ def gather(_: Any, array: Any, base: Any, offsets: Any, index: Any) -> Any:
 
 
 @intrinsic
+def transpose(_: Any, to: Any, at: Any, step: Any, array: Any, base: Any, offsets: Any, index: Any, scale: Any) -> Any:
+    """Lane k of the vector stored at `at + j * step` is `array[base + offsets[index + k] * scale + j]`."""
+
+    def emit(
+        context: Any,
+        builder: Any,
+        to: Any,
+        at: Any,
+        step: Any,
+        array: Any,
+        base: Any,
+        offsets: Any,
+        index: Any,
+        scale: Any,
+    ) -> None:
+        def place(array: Any, start: Any, count: Any, stride: Any) -> Any:
+            offset = builder.mul(count, _as_index(context, builder, stride))
+            return _address(
+                context, builder, array, (types.intp, builder.add(_as_index(context, builder, start), offset)), LANES
+            )
+
+        listed = builder.bitcast(_address(context, builder, offsets, index, LANES), INT.as_pointer())
+        counts = (builder.zext(builder.load(builder.gep(listed, [INT(k)])), _INDEX) for k in range(LANES))
+        vectors, half = [builder.load(place(array, base, count, scale), align=4) for count in counts], LANES // 2
+        # Each round of perfect shuffles moves one bit of the vector's number into the lane's.
+        zipped = [[side * half + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for side in (0, 1)]
+        for _ in range(half.bit_length()):
+            vectors = [shuffle(builder, vectors[k], vectors[k + half], lanes) for k in range(half) for lanes in zipped]
+        for number, vector in enumerate(vectors):
+            builder.store(vector, place(to, at, _INDEX(number), step), align=4)
+
+    return _primitive(types.void, emit, to, at, step, array, base, offsets, index, scale)
+
+
+@intrinsic
 def first_lanes(_: Any, count: Any) -> Any:
     """The mask of the lanes below `count`."""
     return _primitive(MASK, lambda c, b, n: _first_lanes(b, _as_index(c, b, n)), count)
@@ -237,6 +272,50 @@ def _reduction(combine: Callable[[Any, Any], Any]) -> Any:
 
 
 total, largest = _reduction(np.add), _reduction(np.maximum)
+
+
+@intrinsic
+def four_totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The totals of four vectors, repeated in each group of four lanes, at a third of the cost of four `total`."""
+
+    def emit(context: Any, builder: Any, *vectors: Any) -> Any:
+        def added(first: Any, second: Any, picks: Callable[[int], int], partner: int) -> Any:
+            lanes = [picks(lane) for lane in range(LANES)]
+            return builder.fadd(*(shuffle(builder, first, second, [k ^ flip for k in lanes]) for flip in (0, partner)))
+
+        a, b, c, d = (value for _, value in vectors)
+        pairs = [
+            added(x, y, lambda lane: lane // 4 * 4 + lane % 4 // 2 + lane % 2 * LANES, 2) for x, y in ((a, b), (c, d))
+        ]
+        result = added(pairs[0], pairs[1], lambda lane: lane // 4 * 4 + lane % 2 + lane % 4 // 2 * LANES, 2)
+        for distance in (4, 8)[: LANES // 8]:
+            result = added(result, result, lambda lane: lane, distance)
+        return result
+
+    return _primitive(VECTOR, emit, a, b, c, d)
+
+
+@intrinsic
+def opaque(_: Any, vector: Any) -> Any:
+    """The same vector, with its origin hidden from the compiler."""
+    name = f"llvm.arithmetic.fence.v{LANES}f32"
+    return _primitive(VECTOR, lambda c, b, v: call(b, name, v[1].type, v[1]), vector)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, array: Any, index: Any) -> None:
+        call(
+            builder,
+            "llvm.prefetch.p0",
+            ir.VoidType(),
+            _address(context, builder, array, index, 0),
+            INT(0),
+            INT(3),
+            INT(1),
+        )
+
+    return _primitive(types.void, emit, array, index)
 
 
 def formula(function: Callable[..., Any]) -> Any:

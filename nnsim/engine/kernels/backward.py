@@ -67,12 +67,18 @@ def _spread_dense_single(work: Workspace, bundle: Any) -> None:
     errors, weights, rows = work.errors, work.weights, bundle.rows
     for first in range(0, rows, LANES):
         arriving = splat(0)
-        for lane in range(min(LANES, rows - first)):
-            products = splat(0)
+        for lane in range(0, min(LANES, rows - first), 4):
+            # Past the end the last row is taken again. It lands in padding, which feeds nothing.
+            r0, r1 = first + lane, min(first + lane + 1, rows - 1)
+            r2, r3 = min(first + lane + 2, rows - 1), min(first + lane + 3, rows - 1)
+            a = b = c = d = splat(0)
             for tile in range(bundle.tiles):
-                row = bundle.first_row + tile * rows + first + lane
-                products += load(weights, row * LANES) * load(errors, bundle.slot + tile * LANES)
-            arriving = where(mask_of(1 << lane), simd.total(products), arriving)
+                base, delta = bundle.first_row + tile * rows, load(errors, bundle.slot + tile * LANES)
+                a += load(weights, (base + r0) * LANES) * delta
+                b += load(weights, (base + r1) * LANES) * delta
+                c += load(weights, (base + r2) * LANES) * delta
+                d += load(weights, (base + r3) * LANES) * delta
+            arriving = where(mask_of(0b1111 << lane), simd.four_totals(a, b, c, d), arriving)
         store(errors, bundle.source + first, load(errors, bundle.source + first) + arriving)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nnsim.engine.activations import OUTPUT_FUNCTIONS, Activation, Unit
-from nnsim.engine.combiners import COMBINERS, Combiner
+from nnsim.engine.combiners import COMBINERS, SUM, Combiner
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
@@ -37,6 +37,7 @@ def _any_output_function(number: Any, activation: Any) -> Any:
 
 _activation = simd.switch([_value_and_slope(function) for function in FUNCTIONS], 2)
 _output = simd.formula(_any_output_function)
+_PLAIN_SUM = COMBINERS.index(SUM)
 _start = simd.switch([lambda each=each: [each.start] for each in COMBINERS], 1)
 _fold = simd.switch([lambda *operands, each=each: [each.fold(*operands)] for each in COMBINERS], 1)
 _finish = simd.switch([_ending(each) for each in COMBINERS], 1)
@@ -62,15 +63,22 @@ def forward(work: Workspace, source: Source, position: int, count: int, single: 
             _normalise(work, stage, count)
         if stage.has_output_function:
             _apply_output_functions(work, stage, count)
+        if stage.feeds_sparse:
+            _turn_outputs(work, stage, count)
 
 
 @inline
 def _present(work: Workspace, source: Source, position: int, count: int) -> None:
     inputs, outputs, width = source.inputs, work.outputs, work.n_inputs
+    whole = width - width % LANES
     for p in range(count):
         start, here = item(source.order, position + p) * width, p * work.n_slots
-        for k in range(0, width, LANES):
-            store(outputs, here + k, simd.load_first(inputs, start + k, width - k))
+        coming = item(source.order, min(position + p + 4, len(source.order) - 1)) * width
+        for k in range(0, whole, LANES):
+            simd.prefetch(inputs, coming + k)
+            store(outputs, here + k, load(inputs, start + k))
+        if whole < width:
+            store(outputs, here + whole, simd.load_first(inputs, start + whole, width - whole))
         if source.noise > 0:
             stream = chance.stream(work.seed, work.epoch, chance.NOISE)
             for k in range(width):
@@ -89,45 +97,82 @@ def _sum_dense(work: Workspace, bundle: Any, count: int) -> None:
 def _sum_dense_single(work: Workspace, bundle: Any) -> None:
     outputs, weights, live, nets = work.outputs, work.weights, work.live, work.nets
     source, rows, first = bundle.source, bundle.rows, bundle.live + 1
-    # Pictures and codes are mostly zeros, which add nothing here and change no weight later.
-    end = first
-    for k in range(0, rows, LANES):
-        nonzero = (load(outputs, source + k) != 0) & first_lanes(rows - k)
-        simd.append_lanes(live, end, k, nonzero)
-        end += simd.count_of(nonzero)
-    live[bundle.live] = end - first
-
+    count = live[bundle.live] = _list_live_sources(work, bundle) if bundle.skips_zeros else rows
     for tile in range(bundle.tiles):
         base = (bundle.first_row + tile * rows) * LANES
-        # Two sums, as each addition has to wait for the one before it.
-        even, odd = load(nets, bundle.slot + tile * LANES), splat(0)
-        for k in range(first, end):
-            row = item(live, k)
-            even, odd = odd, even + load(weights, base + row * LANES) * item(outputs, source + row)
-        store(nets, bundle.slot + tile * LANES, even + odd)
+        # Four sums, as each addition has to wait for the one before it.
+        a, b, c, d = load(nets, bundle.slot + tile * LANES), splat(0), splat(0), splat(0)
+        if count < rows:
+            for k in range(first, first + count):
+                row = item(live, k)
+                a, b, c, d = b, c, d, a + load(weights, base + row * LANES) * item(outputs, source + row)
+        else:
+            for row in range(0, rows - 3, 4):
+                a += load(weights, base + row * LANES) * item(outputs, source + row)
+                b += load(weights, base + (row + 1) * LANES) * item(outputs, source + row + 1)
+                c += load(weights, base + (row + 2) * LANES) * item(outputs, source + row + 2)
+                d += load(weights, base + (row + 3) * LANES) * item(outputs, source + row + 3)
+            for row in range(rows & ~3, rows):
+                a += load(weights, base + row * LANES) * item(outputs, source + row)
+        store(nets, bundle.slot + tile * LANES, (a + b) + (c + d))
+
+
+@inline
+def _list_live_sources(work: Workspace, bundle: Any) -> int:
+    """Pictures and codes are mostly zeros, which add nothing and change no weight later. Gives how many are listed."""
+    count, rows = 0, bundle.rows
+    for k in range(0, rows, LANES):
+        nonzero = (load(work.outputs, bundle.source + k) != 0) & first_lanes(rows - k)
+        simd.append_lanes(work.live, bundle.live + 1 + count, k, nonzero)
+        count += simd.count_of(nonzero)
+    return count if 2 * count < rows else int(rows)  # going by the list costs twice as much per row
+
+
+@inline
+def _turn_outputs(work: Workspace, stage: Any, count: int) -> None:
+    """Each whole group of patterns gets a vector per unit, with a lane per pattern."""
+    for p in range(0, count - LANES + 1, LANES):
+        for slot in range(stage.slot, stage.slot + stage.size, LANES):
+            here = p * work.n_slots
+            simd.transpose(
+                work.turned, here + slot * LANES, LANES, work.outputs, here + slot, work.lanes, 0, work.n_slots
+            )
+
+
+@inline
+def _fetch_operands(work: Workspace, bundle: Any, count: int) -> None:
+    """Turning vectors for a group of patterns at once takes a fifth of the time of fetching lane by lane."""
+    sources, operands, grouped = work.sources, work.operands, count - count % LANES
+    first, end = bundle.source, bundle.source + bundle.rows * LANES
+    for p in range(0, grouped, LANES):
+        for at in range(first, end, LANES):
+            simd.transpose(
+                operands, p * len(sources) + at, len(sources), work.turned, p * work.n_slots, sources, at, LANES
+            )
+    for p in range(grouped, count):
+        for at in range(first, end, LANES):
+            store(operands, p * len(sources) + at, simd.gather(work.outputs, p * work.n_slots, sources, at))
 
 
 @inline
 def _sum_sparse(work: Workspace, bundle: Any, count: int) -> None:
-    outputs, weights, sources, operands, present = (
-        work.outputs,
-        work.weights,
-        work.sources,
-        work.operands,
-        work.present,
-    )
-    combiner, first_row, first_source = bundle.combiner, bundle.first_row, bundle.source
+    _fetch_operands(work, bundle, count)
+    weights, operands, combiner, first_row = work.weights, work.operands, bundle.combiner, bundle.first_row
     for p in range(count):
-        here, kept = p * work.n_slots, p * len(sources) + first_source
-        (total,), has_links = _start(combiner), first_lanes(0)
-        for row in range(bundle.rows):
-            operand = simd.gather(outputs, here, sources, first_source + row * LANES)
-            store(operands, kept + row * LANES, operand)
-            linked = mask_of(item(present, first_row + row))
-            (folded,) = _fold(combiner, total, load(weights, (first_row + row) * LANES), operand)
-            total, has_links = where(linked, folded, total), has_links | linked
-        (total,) = _finish(combiner, total, has_links)
-        at = here + bundle.slot
+        kept, (total,) = p * len(work.sources) + bundle.source, _start(combiner)
+        if combiner == _PLAIN_SUM:  # a missing link has the weight 0, so it needs no mask
+            for row in range(bundle.rows):
+                total += load(weights, (first_row + row) * LANES) * load(operands, kept + row * LANES)
+        else:
+            has_links = first_lanes(0)
+            for row in range(bundle.rows):
+                linked = mask_of(item(work.present, first_row + row))
+                (folded,) = _fold(
+                    combiner, total, load(weights, (first_row + row) * LANES), load(operands, kept + row * LANES)
+                )
+                total, has_links = where(linked, folded, total), has_links | linked
+            (total,) = _finish(combiner, total, has_links)
+        at = p * work.n_slots + bundle.slot
         store(work.nets, at, load(work.nets, at) + where(mask_of(bundle.members), total, 0))
 
 

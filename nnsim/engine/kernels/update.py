@@ -131,10 +131,13 @@ def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
             if not bundle.dense:
                 for k in range(rows):
                     _update_row(work, sweep, key, first + k, delta * load(operands, source + k * LANES), active)
-                continue
-            for k in range(item(live, bundle.live) if rests else rows):
-                row = item(live, listed + k) if rests else k
-                _update_row(work, sweep, key, first + row, delta * item(outputs, source + row), active)
+            elif rests and item(live, bundle.live) < rows:
+                for k in range(listed, listed + item(live, bundle.live)):
+                    row = item(live, k)
+                    _update_row(work, sweep, key, first + row, delta * item(outputs, source + row), active)
+            else:
+                for row in range(rows):
+                    _update_row(work, sweep, key, first + row, delta * item(outputs, source + row), active)
 
 
 @inline
@@ -153,8 +156,9 @@ def _update_row(work: Workspace, sweep: _Sweep, key: str, row: int, gradient: si
             sweep.trainable[row] &= ~cut
             work.pruned = 1
             weight = where(mask_of(cut), 0, weight)
-    store(sweep.weights, at, where(learning, weight, old))
+    # Knowing that the other lanes stay, the compiler would mask the store, and the next load would stall on it.
+    store(sweep.weights, at, where(learning, weight, simd.opaque(old)))
     if n_memories > 0:
-        store(sweep.memory, at, where(learning, new_first, first))
+        store(sweep.memory, at, where(learning, new_first, simd.opaque(first)))
     if n_memories > 1:
-        store(sweep.memory, size + at, where(learning, new_second, second))
+        store(sweep.memory, size + at, where(learning, new_second, simd.opaque(second)))
