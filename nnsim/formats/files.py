@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, Any, TextIO, cast
 
 import charset_normalizer
 
@@ -72,11 +72,22 @@ def reading(path: Path) -> Iterator[TextIO]:
         sample = raw.read(_SAMPLE)
         if len(sample) == _SAMPLE:
             sample = sample.rstrip(bytes(range(128, 256)))  # it may end in mid-character
-        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=1).best()
-        if match is None:
-            raise NnsimError("This is not a text file. Choose another file.")
         raw.seek(0)
-        yield io.TextIOWrapper(raw, match.encoding.replace("utf_8", "utf_8_sig"))
+        yield io.TextIOWrapper(raw, encoding_of(sample))
+
+
+def encoding_of(data: bytes) -> str:
+    # One sample of one character turns off the guess by plausibility, which takes a UTF-8 minus for Windows text.
+    options: dict[str, Any] = {
+        "cp_isolation": ["utf_8", "cp1252", "utf_16"],
+        "threshold": 1,
+        "steps": 1,
+        "chunk_size": 1,
+    }
+    match = charset_normalizer.from_bytes(data, **options).best()
+    if match is None:
+        raise NnsimError("This is not a text file. Choose another file.")
+    return match.encoding.replace("utf_8", "utf_8_sig")
 
 
 def chunks(text: TextIO) -> Iterator[str]:

@@ -34,10 +34,10 @@ def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
     for chunk in chunks(text):
         content, end, _ = chunk.partition("\x1a")
         for row in _ROW_END.split(content.removesuffix("\n")):
-            for text in row.split("\n") if "#" in row else [row]:
-                if (line := text.strip().removeprefix("#nnsim ")) and line[0] != "#":
+            for piece in row.split("\n") if "#" in row else [row]:
+                if (line := piece.strip().removeprefix("#nnsim ")) and line[0] != "#":
                     yield number, line
-                number += 1 + text.count("\n")
+                number += 1 + piece.count("\n")
         if end:
             return
 

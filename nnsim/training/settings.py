@@ -1,4 +1,4 @@
-"""How a run is conducted, whatever the rule."""
+"""The settings of a run."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ from nnsim.model.parameters import Declared, parameter
 
 @dataclass(frozen=True)
 class Settings(Declared):
+    """How a run is conducted, whatever the rule."""
+
     epochs: int = parameter(100, "Epochs", "Passes through all patterns.", 0, 2 * 10**9)
     shuffle: bool = parameter(True, "Shuffle", "Present the patterns in a new order each epoch.")
     seed: int = parameter(0, "Seed", "The same seed gives the same run.", 0, 2**53)

@@ -39,7 +39,7 @@ def ours(workload: Workload, rule, threads: int = 1):
 
 
 def _net_of_calls(timer, idle):
-    return lambda epochs: timer(epochs) - idle(epochs)
+    return lambda epochs: min(timer(epochs) for _ in range(2)) - min(idle(epochs) for _ in range(2))
 
 
 class SnnsPeer:

@@ -67,6 +67,14 @@ def test_spellings(name, text, tmp_path):
     assert nnsim.load_patterns(saved(tmp_path, name, text)) == CLEAN
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("−dög", "utf-8"), ("±½ é", "cp1252"), ("中文", "utf-16"), ("€", "utf-8")]
+)
+def test_a_few_special_letters_are_read_right(name, encoding, tmp_path):
+    text = f"x,target,class\n0.5,1,cat\n4,0,{name}\n"
+    assert nnsim.load_patterns(saved(tmp_path, "a.csv", text.encode(encoding))).classes[1] == name
+
+
 def test_a_network_with_decimal_commas(tmp_path):
     commas = re.sub(r"(?<=\d)\.(?=\d{2})", ",", NET)
     assert nnsim.load_network(saved(tmp_path, "a.net", commas)) == nnsim.load_network(saved(tmp_path, "b.net", NET))

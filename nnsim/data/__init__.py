@@ -1,0 +1,1 @@
+"""Tables, and the recipe that turns their rows into patterns and outputs into answers."""

@@ -1,0 +1,44 @@
+"""Writes docs/reference.md from the declarations. A test keeps it current."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from nnsim import generators, rules, wiring
+from nnsim.engine.activations import ACTIVATIONS
+from nnsim.model.parameters import Declared
+from nnsim.training.settings import Settings
+
+PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+
+
+def _described(kind: type[Declared], level: str = "###") -> Iterator[str]:
+    yield from ("", f"{level} `{kind.__name__}`", "", kind.__doc__)
+    if kind.parameters():
+        yield from ("", "| Name | | Default | Range | |", "|---|---|---|---|---|")
+    for name, each in kind.parameters().items():
+        yield f"| `{name}` | {f'{each.label} {each.symbol}'.strip()} | {each.default} | {each.range} | {each.help} |"
+
+
+def _lines() -> Iterator[str]:
+    yield "# Reference\n\nGenerated from the declarations by `scripts/make_reference.py`."
+    yield from _described(Settings, "##")
+    yield "\n## Learning rules\n"
+    yield "g = δ·o is the downhill slope of ½·SSE at a weight; for softmax outputs, of the cross-entropy."
+    for kind in rules.RULES.values():
+        yield from _described(kind)
+    yield "\n## Activations\n\ns = Σ w·o, b is the bias, x = s + b and q = Σ (o − w)². A parameter k goes in brackets:"
+    yield "`Act_SteepLogistic(4)`.\n\n| Name | In the window | Value | In SNNS |\n|---|---|---|---|"
+    for each in ACTIVATIONS.values():
+        yield f"| `{each.name}` | {each.title} | {each.formula} | {'yes' if each.in_snns else 'no'} |"
+    for title, kinds in (("Wirings", wiring.WIRINGS), ("Generators", (*generators.GENERATORS, generators.Copies))):
+        yield f"\n## {title}"
+        for kind in kinds:
+            yield from _described(kind)
+
+
+def page() -> str:
+    return "\n".join(_lines()) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
