@@ -1,7 +1,12 @@
 """A neural network simulator, the successor to SNNS and JavaNNS. `docs/python.md` describes this interface."""
 
 from nnsim import rules
-from nnsim.api import evaluate, predict, train
+from nnsim.analysis.answering import assess
+from nnsim.analysis.importance import importance
+from nnsim.api import cross_validate, evaluate, fit, predict, score, train
+from nnsim.data import table_edits
+from nnsim.data.payoffs import Payoffs
+from nnsim.data.table import Table
 from nnsim.errors import NnsimError, NnsimWarning
 from nnsim.formats.images import load_images
 from nnsim.formats.registry import (
@@ -13,6 +18,8 @@ from nnsim.formats.registry import (
     save_project,
 )
 from nnsim.formats.results import save_results
+from nnsim.formats.table_reader import load_table
+from nnsim.formats.table_writer import save_table
 from nnsim.locations import examples
 from nnsim.model import edits, generators, layers, pattern_edits, wiring
 from nnsim.model.build import build
@@ -25,8 +32,44 @@ from nnsim.training.history import Run
 from nnsim.training.project import Project
 
 __all__ = [
-    "Network", "NnsimError", "NnsimWarning", "Patterns", "Project", "Role", "Run",
-    "add_layer", "arrange", "build", "connect", "edits", "evaluate", "examples", "generators", "initialise", "layers",
-    "load_images", "load_network", "load_patterns", "load_project", "pattern_edits", "predict", "rules",
-    "save_network", "save_patterns", "save_project", "save_results", "train", "wiring",
+    "Network",
+    "NnsimError",
+    "NnsimWarning",
+    "Patterns",
+    "Payoffs",
+    "Project",
+    "Role",
+    "Run",
+    "Table",
+    "add_layer",
+    "arrange",
+    "assess",
+    "build",
+    "connect",
+    "cross_validate",
+    "edits",
+    "evaluate",
+    "examples",
+    "fit",
+    "generators",
+    "importance",
+    "initialise",
+    "layers",
+    "load_images",
+    "load_network",
+    "load_patterns",
+    "load_project",
+    "load_table",
+    "pattern_edits",
+    "predict",
+    "rules",
+    "save_network",
+    "save_patterns",
+    "save_project",
+    "save_results",
+    "save_table",
+    "score",
+    "table_edits",
+    "train",
+    "wiring",
 ]  # fmt: skip

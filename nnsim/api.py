@@ -1,17 +1,27 @@
-"""Training and prediction from Python. Numba is imported on first use."""
+"""Training and prediction from Python. Numba, pandas and scikit-learn are imported on first use."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnsim import rules
+from nnsim.analysis import answering, modelling
+from nnsim.analysis.scores import Scores
+from nnsim.data.payoffs import Payoffs
+from nnsim.data.study import Shares, Study
+from nnsim.data.table import Kind, Table
+from nnsim.data.table_edits import as_table
 from nnsim.errors import NnsimError, warn
+from nnsim.formats.table_reader import load_table
 from nnsim.model.arrays import Floats
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns, as_matrix
 from nnsim.training.history import Run
+from nnsim.training.project import Project
 from nnsim.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -60,3 +70,37 @@ def predict(network: Network, inputs: ArrayLike | Patterns) -> Floats:
         is_one = np.ndim(inputs) == 1 and len(rows) in (0, network.n_inputs)
         inputs = Patterns(rows.reshape(-1, max(network.n_inputs, 1)) if is_one else rows)
     return evaluate(network, Patterns(inputs.inputs, input_extent=inputs.input_extent)).outputs
+
+
+def _table(data: Any, needed: Mapping[str, Kind] | None = None) -> Table:
+    return load_table(data, needed=needed) if isinstance(data, str | os.PathLike) else as_table(data)
+
+
+def fit(
+    table: Any,
+    target: str | int,
+    treatments: Mapping[str, Mapping[str, Any]] | None = None,
+    payoffs: Payoffs | None = None,
+    **shares: Any,
+) -> Project:
+    """A model of one column from the others. `table` is a file's path, a `Table` or a pandas DataFrame.
+
+    `treatments` changes fields of what is proposed for a column. `shares` are test, validation and seed.
+    """
+    study = Study.of(_table(table), target)
+    study = replace(study, shares=Shares.of(study.shares.values() | shares))
+    for name, changes in (treatments or {}).items():
+        study = study.treating(name, **changes)
+    return modelling.fit(Project(study=study, payoffs=payoffs.ordered(study.recipe.classes) if payoffs else None))
+
+
+def score(model: Project, rows: Any) -> Table:
+    """The rows with the model's answers. `rows` is a table as for `fit`, or a dict for one row."""
+    return answering.score(model, _table(rows, model.recipe.kinds if model.recipe else None))
+
+
+def cross_validate(project: Project, folds: int = 5) -> Scores:
+    """The whole of `fit` for a project with a table; otherwise its network, rule and settings."""
+    if project.study:
+        return modelling.cross_validate_fit(project.study, folds)
+    return modelling.cross_validate_network(project, folds)

@@ -38,5 +38,5 @@ def collect_warnings() -> Iterator[list[str]]:
 
 def counted(number: int, noun: str) -> str:
     """'1 pattern', '4,752 links'."""
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from nnsim.cli import commands
+from nnsim.cli import networks, tables
 from nnsim.errors import NnsimError, collect_warnings
+
+COMMANDS = networks.COMMANDS | tables.COMMANDS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,7 +36,7 @@ def _parser() -> _Parser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     choices = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="nnsim")
-    for name, command in commands.COMMANDS.items():
+    for name, command in COMMANDS.items():
         summary = (command.run.__doc__ or "").strip()
         sub = choices.add_parser(
             name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -56,9 +58,7 @@ def _without_nan(value: Any) -> Any:
 def _open_window(files: Sequence[str]) -> int:
     for name in files:
         if not Path(name).exists():
-            raise NnsimError(
-                f"'{name}' is neither a file nor a command. The commands are: {', '.join(commands.COMMANDS)}."
-            )
+            raise NnsimError(f"'{name}' is neither a file nor a command. The commands are: {', '.join(COMMANDS)}.")
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         raise NnsimError("There is no display to open the window on. Run nnsim on a desktop, or see 'nnsim --help'.")
@@ -71,12 +71,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     as_json = "--json" in words
     try:
-        if not words or not (words[0] in commands.COMMANDS or words[0].startswith("-")):
+        if not words or not (words[0] in COMMANDS or words[0].startswith("-")):
             return _open_window(words)
         arguments = _parser().parse_args(words)
         with collect_warnings() as warnings:
             try:
-                report = commands.COMMANDS[arguments.command].run(arguments)
+                report = COMMANDS[arguments.command].run(arguments)
             finally:
                 for warning in warnings:
                     print(f"nnsim: warning: {warning}", file=sys.stderr)

@@ -15,6 +15,7 @@ import charset_normalizer
 
 from nnsim.errors import NnsimError
 
+PathLike = str | os.PathLike[str]
 _SAMPLE = 1 << 20
 _CHUNK = 1 << 18
 _LONGEST_LINE = 1 << 28

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nnsim.errors import NnsimError
-from nnsim.formats.files import FileError
-from nnsim.formats.registry import PathLike
+from nnsim.formats.files import FileError, PathLike
 from nnsim.model.arrays import Array
 from nnsim.model.limits import check_pattern_size
 from nnsim.model.patterns import Patterns

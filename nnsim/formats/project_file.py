@@ -12,6 +12,11 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from nnsim import rules
+from nnsim.data.payoffs import Payoffs
+from nnsim.data.recipe import Recipe
+from nnsim.data.study import Shares, Study
+from nnsim.data.table import Column, Kind, Table
+from nnsim.data.treatments import Treatment
 from nnsim.errors import NnsimError
 from nnsim.formats.files import FileError, blaming, replacing
 from nnsim.model.arrays import Array, codes_of, freeze, is_filled
@@ -76,17 +81,43 @@ class _Run(_Training):
     stride: int
 
 
+class _Column(BaseModel):
+    name: str
+    kind: Kind
+
+
+class _Study(BaseModel):
+    name: str
+    columns: list[_Column]
+    target: str
+    chosen: dict[str, dict[str, int | str]]
+    shares: Values
+
+
 class _Index(_Training):
     version: int
     network: _Network
     origin: _Network | None
     sets: list[_Set]
     runs: list[_Run]
+    study: _Study | None
+    recipe: Recipe | None
+    payoffs: Payoffs | None
     texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
 
 
 def _same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
     return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
+
+
+def _about(study: Study) -> _Study:
+    return _Study(
+        name=study.table.name,
+        columns=[_Column(name=column.name, kind=column.kind) for column in study.table.columns],
+        target=study.target,
+        chosen={name: treatment.values() for name, treatment in study.chosen.items()},
+        shares=study.shares.values(),
+    )
 
 
 def write_project(project: Project, path: Path) -> None:
@@ -101,6 +132,16 @@ def pack(project: Project, file: Any) -> None:
             arrays |= {f"{name}/{part}/{k}": v[:1] if is_filled(v) else v for k, v in table.columns().items()}
     for number, each in enumerate(project.sets):
         arrays |= {f"sets/{number}/{name}": getattr(each.patterns, name) for name in ("inputs", "targets", "classes")}
+        arrays[f"sets/{number}/rows"] = each.rows
+    for number, column in enumerate(project.study.table.columns if project.study else ()):
+        arrays[f"table/{number}"] = column.values
+        if column.kind == "text":
+            # Only the texts still in use, so that a deleted row leaves no trace.
+            used, places = np.unique(column.values, return_inverse=True)
+            arrays[f"table/{number}"] = places.astype(np.int32)
+            arrays[f"table/{number}/levels"] = np.frombuffer(
+                json.dumps([column.levels[k] for k in used]).encode(), np.uint8
+            )
     for number, run in enumerate(project.runs):
         arrays[f"runs/{number}"] = np.vstack([run.curve.low, run.curve.high, run.curve.last])
 
@@ -119,6 +160,9 @@ def pack(project: Project, file: Any) -> None:
             origin=_Network(**_same_fields(_Network, project.origin)) if project.origin else None,
             sets=[_Set(**_same_fields(_Set, each.patterns, each)) for each in project.sets],
             runs=[_Run(**_same_fields(_Run, run, run.curve) | _Training.fields_of(run)) for run in project.runs],
+            study=_about(project.study) if project.study else None,
+            recipe=project.recipe,
+            payoffs=project.payoffs,
             texts=texts,
         )
         with archive.open(_INDEX, "w") as member:
@@ -188,7 +232,7 @@ class _Reader:
         check_consistent(network)
         return network
 
-    def pattern_set(self, number: int, about: _Set) -> PatternSet:
+    def pattern_set(self, number: int, about: _Set, n_rows: int) -> PatternSet:
         targets, classes = (self.optional(f"sets/{number}/{name}") for name in ("targets", "classes"))
         details = {name: value for name, value in about if name != "use"}
         patterns = Patterns(self.array(f"sets/{number}/inputs"), targets, classes, **details)
@@ -200,7 +244,32 @@ class _Reader:
                 len(extent.sizes) != len(patterns) or any(extent.per_cell * math.prod(s) > width for s in extent.sizes)
             ):
                 raise ValueError("the pattern sizes do not fit the patterns")
-        return PatternSet(patterns, about.use)
+        rows = self.optional(f"sets/{number}/rows")
+        if rows is not None and (
+            rows.shape != (len(patterns),) or rows.dtype.kind != "i" or not np.all((rows >= 0) & (rows < n_rows))
+        ):
+            raise ValueError("a set's rows are not in the table")
+        return PatternSet(patterns, about.use, rows)
+
+    def study(self, about: _Study) -> Study:
+        columns = []
+        for number, each in enumerate(about.columns):
+            values: Array = self.array(f"table/{number}").astype(
+                np.int32 if each.kind == "text" else np.float64, casting="equiv", copy=False
+            )
+            levels = (
+                tuple(map(str, json.loads(self.array(f"table/{number}/levels").tobytes())))
+                if each.kind == "text"
+                else ()
+            )
+            columns.append(Column(each.name, each.kind, values, levels))
+            if values.shape != (len(columns[0]),) or (
+                each.kind == "text" and not np.all((values >= 0) & (values < len(levels)))
+            ):
+                raise ValueError("the table's columns do not fit together")
+        table = Table(tuple(columns), about.name)
+        chosen = {table.column(name).name: Treatment.of(values) for name, values in about.chosen.items()}
+        return Study(table, table.column(about.target).name, chosen, Shares.of(about.shares))
 
     def run(self, number: int, about: _Run) -> RunRecord:
         rows = self.array(f"runs/{number}").astype(np.float64)
@@ -212,10 +281,17 @@ class _Reader:
 
     def project(self) -> Project:
         index = self.index
+        study = self.study(index.study) if index.study else None
+        if index.recipe:
+            index.recipe.check()
         project = Project(
             self.network("network", index.network),
-            tuple(self.pattern_set(number, about) for number, about in enumerate(index.sets)),
+            tuple(
+                self.pattern_set(number, about, len(study.table) if study else 0)
+                for number, about in enumerate(index.sets)
+            ),
             *index.restore(),
             tuple(self.run(number, about) for number, about in enumerate(index.runs)),
         )
-        return replace(project, origin=self.network("origin", index.origin) if index.origin else None)
+        origin = self.network("origin", index.origin) if index.origin else None
+        return replace(project, origin=origin, study=study, recipe=index.recipe, payoffs=index.payoffs)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnsim import rules
-from nnsim.errors import NnsimError
-from nnsim.formats.files import FileError, blaming, is_gzip, kind_of
+from nnsim.errors import NnsimError, warn
+from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located
 from nnsim.formats.net_reader import read_net
 from nnsim.formats.net_writer import write_net
 from nnsim.formats.pat_reader import read_pat
@@ -16,8 +16,6 @@ from nnsim.formats.sheet import read_csv, write_csv
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,8 @@ def _write_net(project: Project, path: Path) -> None:
     if trained_by and trained_by.snns_name:
         network = replace(network, snns=replace(network.snns, learning_function=trained_by.snns_name))
     write_net(network, path)
+    if project.recipe:
+        warn(located(path, None, "A .net file cannot hold the table's recipe. Keep the .nnsim file to score new rows."))
 
 
 # pydantic takes a tenth of a second to import, which only project files need to pay.

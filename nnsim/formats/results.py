@@ -1,13 +1,14 @@
-"""Saves a network's answers beside the patterns, as `.res` or `.csv`."""
+"""Saves a network's answers beside the patterns, as `.res` or as a table."""
 
 from pathlib import Path
 
 import numpy as np
 
-from nnsim.formats.files import FileError, kind_of
+from nnsim.data.table import Column, Table
+from nnsim.formats.files import FileError, PathLike, kind_of
 from nnsim.formats.pat_writer import write_res
-from nnsim.formats.registry import PathLike
-from nnsim.formats.sheet import write_csv
+from nnsim.formats.sheet import table_of
+from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
 from nnsim.model.arrays import Array
 from nnsim.model.naming import output_names
 from nnsim.model.network import Network
@@ -15,22 +16,23 @@ from nnsim.model.patterns import Patterns
 
 
 def save_results(
-    network: Network, patterns: Patterns, outputs: Array, path: PathLike, with_inputs: bool = False
+    network: Network,
+    patterns: Patterns,
+    outputs: Array,
+    path: PathLike,
+    with_inputs: bool = False,
+    origin: Table | None = None,
 ) -> None:
-    """A `.csv` always has the inputs; a `.res` has them on request."""
+    """A table always has the inputs, under the titles of their `origin`; a `.res` has them on request."""
     path = Path(path)
     if kind_of(path) == ".res":
         write_res(patterns, outputs, path, with_inputs)
-    elif kind_of(path) != ".csv":
-        raise FileError(path, None, "Results are saved as .res or .csv. Use one of these extensions.")
-    elif outputs.shape[1] == 1:
-        write_csv(patterns, path, {"prediction": outputs[:, 0]})
-    else:
-        names = np.array(output_names(network, patterns), object)
-        is_choice = patterns.targets is None or patterns.winners is not None
-        winner = {"prediction": names[outputs.argmax(axis=1)]} if is_choice else {}
-        write_csv(
-            patterns,
-            path,
-            winner | {f"p_{name}": column for name, column in zip(names, outputs.T, strict=True)},
-        )
+        return
+    if kind_of(path) not in TABLE_WRITTEN:
+        raise FileError(path, None, f"Results are saved as .res, {', '.join(TABLE_WRITTEN)}. Use one of these.")
+    names = output_names(network, patterns)
+    titles = ["prediction"] if len(names) == 1 else [f"p_{name}" for name in names]
+    columns = [Column.of_floats(title, values) for title, values in zip(titles, outputs.T, strict=True)]
+    if len(names) > 1 and (patterns.targets is None or patterns.winners is not None):
+        columns.insert(0, Column("prediction", "text", outputs.argmax(axis=1).astype(np.int32), tuple(names)))
+    save_table((origin or table_of(patterns)).beside(columns), path)

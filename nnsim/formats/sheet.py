@@ -2,168 +2,106 @@
 
 import csv
 import io
-import itertools
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from nnsim.errors import NnsimError, counted
-from nnsim.formats import snns_text
-from nnsim.formats.files import FileError, chunks, quoted, reading, stem_of, writing
-from nnsim.formats.pat_writer import spelled_rows
-from nnsim.model.arrays import Array, freeze
-from nnsim.model.limits import check_pattern_size
+from nnsim.data.cells import CellError, as_kind, likely_kind
+from nnsim.data.table import Column, Table
+from nnsim.errors import NnsimError
+from nnsim.formats.files import blaming
+from nnsim.formats.table_layout import Hints, TableOptions
+from nnsim.formats.table_reader import parse_table, read_table
+from nnsim.formats.table_writer import from_text, save_table
+from nnsim.model.arrays import Array
 from nnsim.model.patterns import Patterns
 
 _TARGET = re.compile(r"(target|out(put)?)[ _]?\d*", re.IGNORECASE)
-_FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-
-def as_text(name: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
-    return f"'{name}" if name.startswith(_FORMULA) and not snns_text.NUMBER.fullmatch(name) else name
-
-
-def from_text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+_HINTS = Hints({}, {}, words=("class",))
 
 
 def is_numeric(cell: str) -> bool:
-    return bool(snns_text.NUMBER.fullmatch(cell.replace(",", ".").replace("−", "-")))
-
-
-def rows_of(text: str, separator: str = "") -> Iterator[tuple[int, list[str]]]:
-    """Line number and cells of each row that is not empty."""
-    sample = [line for line in re.sub(r'"[^"]*"', "", text[:100_000]).splitlines() if line.strip()][-20:-1] or [text]
-    separator = separator or next(
-        (each for each in "\t;|," if all(each in line for line in sample[len(sample) // 2 :])), " "
-    )
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise _RowError(reader.line_num, f"This is not a table ({error}). Save it as CSV.") from None
+    return bool(cell.strip()) and likely_kind([cell]) == "number"
 
 
 def pasted_cells(text: str) -> list[list[str]]:
     """Spreadsheets part cells by tabs, so in one column a comma is a decimal comma."""
-    if "\t" in text or all(re.fullmatch(r"[^\s,;]*(,\d+)?", line.strip()) for line in text.splitlines()):
-        return [cells for _, cells in rows_of(text, "\t")]
-    return [cells for _, cells in rows_of(text)]
+    is_one_column = all(re.fullmatch(r"[^\s,;]*(,\d+)?", line.strip()) for line in text.splitlines())
+    separator = "\t" if is_one_column else next((each for each in "\t;," if each in text), " ")
+    try:
+        rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise NnsimError(f"This is not a table ({error}).") from None
+    return [[cell.strip() for cell in row] for row in rows if "".join(row).strip()]
 
 
 def has_titles(cells: list[list[str]]) -> bool:
     return len(cells) > 1 and not any(map(is_numeric, cells[0])) and any(map(is_numeric, cells[-1]))
 
 
-class _RowError(NnsimError):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"Line {line}: {problem}")
-        self.line, self.problem = line, problem
+def _numbers(columns: list[Column], count: int) -> Array:
+    table = np.empty((count, len(columns)))
+    for number, column in enumerate(columns):
+        try:
+            table[:, number] = as_kind(column, "number").values
+        except CellError:
+            raise NnsimError(
+                f"The column '{column.name}' holds text, and patterns are numbers. Remove it, or fit a model to the table."
+            ) from None
+        for row in np.flatnonzero(np.isnan(table[:, number]))[:1]:
+            raise NnsimError(
+                f"Row {row + 1} has a gap in column '{column.name}'. Fill it in, or fit a model to the table."
+            )
+    return table
 
 
-def parse_sheet(text: str, n_inputs: int | None = None, name: str = "") -> Patterns:
+def patterns_from(table: Table, n_inputs: int | None = None) -> Patterns:
     """Columns titled `target…` or `out…` are targets, and `class` holds names.
 
     Without such titles, the first `n_inputs` columns are inputs and the rest targets.
     """
-    rows, titles = rows_of(text), list[str]()
-    for first in rows:
-        if is_numeric(first[1][0]) or (len(first[1]) == len(titles) and any(map(is_numeric, first[1]))):
-            break
-        titles = first[1]
-    else:
-        raise NnsimError("There is no row of numbers. Give a row per pattern, its inputs before its targets.")
-    width = len(titles) if len(titles) >= len(first[1]) else len(first[1])
-    titles = titles if len(titles) == width else [""] * (width - 1) + ["" if is_numeric(first[1][-1]) else "class"]
-    class_column = next((k for k, title in enumerate(titles) if title.lower() == "class"), None)
-    is_target = np.array([bool(_TARGET.fullmatch(title)) for k, title in enumerate(titles) if k != class_column])
-    if n_inputs is not None and not is_target.any():
-        is_target[n_inputs:] = True
-
-    parts, classes = [], []
-    remaining = itertools.chain([first], rows)
-    while batch := list(itertools.islice(remaining, 1 + 100_000 // width)):
-        for line, cells in batch:
-            if len(cells) != width:
-                raise _RowError(
-                    line, f"This row has {counted(len(cells), 'cell')}, not {width}. Fill in or remove cells."
-                )
-            classes.append("" if class_column is None else from_text(cells.pop(class_column)))
-        check_pattern_size(len(classes), width)
-        parts.append(_values(batch).astype(np.float32).reshape(len(batch), -1))
-    table = np.concatenate(parts)
-    if is_target.all():
+    last = table.columns[-1]
+    names = last if last.kind == "text" and last.name == f"column {len(table.columns)}" else table.find("class")
+    columns = [column for column in table.columns if column is not names]
+    inputs = [column for column in columns if not _TARGET.fullmatch(column.name)]
+    inputs = inputs[:n_inputs] if len(inputs) == len(columns) else inputs
+    if not inputs:
         raise NnsimError("The table has no input column. Add one, with any title but 'target', 'out' or 'class'.")
-    return Patterns(
-        freeze(table[:, ~is_target]),
-        freeze(table[:, is_target]),
-        None if class_column is None else classes,
-        name,
+    targets = [column for column in columns if not any(column is each for each in inputs)]
+    classes = None if names is None else [from_text(cell.strip()) for cell in names.cells()]
+    return Patterns(_numbers(inputs, len(table)), _numbers(targets, len(table)), classes, table.name)
+
+
+def parse_sheet(text: str, n_inputs: int | None, name: str) -> Patterns:
+    return patterns_from(
+        replace(parse_table(text, Path("The clipboard"), TableOptions(), _HINTS).table, name=name), n_inputs
     )
 
 
-def _values(batch: list[tuple[int, list[str]]]) -> Array:
-    text = " ".join(" ".join(cells) for _, cells in batch)
-    values = snns_text.numbers(text.replace(",", "."))
-    commas = re.findall(r"\S*,\S*", text) if "," in text else []
-    unclear = bool(commas) and ("." in text or all(map(_THOUSANDS.fullmatch, commas)))
-    if (
-        values is not None
-        and not unclear
-        and len(values) == len(batch) * len(batch[0][1])
-        and all(all(c) for _, c in batch)
-    ):
-        return values
-    careful = []
-    for line, cells in batch:
-        for column, cell in enumerate(cells, 1):
-            try:
-                if unclear and _THOUSANDS.fullmatch(cell):
-                    raise NnsimError(
-                        f"{quoted(cell)} may hold a decimal comma or a thousands separator. Write it without the comma."
-                    )
-                careful.append(snns_text.number(cell))
-            except NnsimError as error:
-                raise _RowError(
-                    line, f"Column {column}: {error if cell else 'The cell is empty. Fill it in.'}"
-                ) from None
-    return np.array(careful)
+def read_sheet(path: Path) -> Table:
+    return read_table(path, TableOptions(), _HINTS).table
 
 
 def read_csv(path: Path) -> Patterns:
-    with reading(path) as text:
-        try:
-            return parse_sheet("".join(chunks(text)), name=stem_of(path))
-        except _RowError as error:
-            raise FileError(path, error.line, error.problem) from None
+    with blaming(path):
+        return patterns_from(read_sheet(path))
 
 
-def sheet_rows(patterns: Patterns, more: dict[str, Array] | None = None) -> Iterator[list[str]]:
-    """The titles, then a row per pattern. `more` adds columns of numbers or names."""
+def table_of(patterns: Patterns) -> Table:
     if patterns.input_extent or patterns.target_extent:
         raise NnsimError("Variable-size patterns do not make a table. Save them as .pat or .nnsim.")
-    tables = {"input": patterns.inputs} | ({} if patterns.targets is None else {"target": patterns.remapped_targets})
-    columns = ({} if patterns.classes is None else {"class": patterns.classes}) | (more or {})
-    yield [
-        f"{title}{k + 1}" for title, table in tables.items() if table is not None for k in range(table.shape[1])
-    ] + list(map(as_text, columns))
-    sources = [spelled_rows(table) for table in tables.values() if table is not None] + [
-        ([as_text(name)] for name in column) if column.dtype == object else spelled_rows(column[:, None])
-        for column in columns.values()
+    columns = [
+        Column.of_floats(f"{title}{number}", values)
+        for title, table in (("input", patterns.inputs), ("target", patterns.remapped_targets))
+        if table is not None
+        for number, values in enumerate(table.T, 1)
     ]
-    for parts in zip(*sources, strict=True):
-        yield [cell for part in parts for cell in part]
+    return Table(
+        tuple(columns + ([] if patterns.classes is None else [Column.of_text("class", patterns.classes.tolist())]))
+    )
 
 
-def write_csv(patterns: Patterns, path: Path, more: dict[str, Array] | None = None) -> None:
-    with writing(path) as file:
-        csv.writer(file, lineterminator="\n").writerows(sheet_rows(patterns, more))
+def write_csv(patterns: Patterns, path: Path) -> None:
+    save_table(table_of(patterns), path)

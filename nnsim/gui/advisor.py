@@ -79,7 +79,7 @@ class Advisor(QObject):
             sizes = f"{patterns.n_inputs}-{hidden}-{patterns.n_outputs}"
             make = partial(document.edit_network, "Add network", lambda _: build(sizes, document.fresh_seed))
             self._notices.post("offer", "These patterns have no network yet.", [(f"Make a {sizes} network", make)])
-        elif not document.project.sets and network.n_inputs and network.n_links:
+        elif not (document.project.sets or document.project.recipe) and network.n_inputs and network.n_links:
             made = [(title, partial(self._generate, generator)) for title, generator in _fitting_generators(network)]
             files: list[Offer] = [(f"Open {path.name}", partial(self._open_files, [path])) for path in self.nearby]
             text = (

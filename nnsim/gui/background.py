@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -62,9 +63,9 @@ class Tasks(QObject):
         self.changed.emit()
         return task
 
-    def cancel(self) -> None:
+    def cancel(self, only: Task | None = None) -> None:
         for task in self.running:
-            task.cancelled = task.can_cancel
+            task.cancelled = task is only if only else task.can_cancel
         self.running = [task for task in self.running if not task.cancelled]
         self.changed.emit()
 
@@ -88,6 +89,26 @@ class Tasks(QObject):
             task.done(result)
         for warning in warnings:
             self.warned.emit(warning)
+
+
+class Latest:
+    """Work of which only the last request counts."""
+
+    def __init__(self, tasks: Tasks, title: str) -> None:
+        self._tasks, self._title = tasks, title
+        self._task: Task | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._task in self._tasks.running
+
+    def start(self, work: Callable[[Task], Any], done: Callable[[Any], object], can_cancel: bool = True) -> None:
+        self.cancel()
+        self._task = self._tasks.start(self._title, work, done, can_cancel)
+
+    def cancel(self) -> None:
+        if self.is_running:
+            self._tasks.cancel(self._task)
 
 
 class Kernels(QObject):
@@ -124,6 +145,12 @@ class Kernels(QObject):
         self.compiled_share = 0.0
         self.progressed.emit()
         self._process.start(sys.executable, ["-P", "-m", warm_up.__name__])
+
+    def wait(self, task: Task) -> None:
+        """For a task that needs the engine."""
+        while not self.is_ready:
+            task.report(0)
+            time.sleep(0.05)
 
     def stop(self) -> None:
         self._process.blockSignals(True)

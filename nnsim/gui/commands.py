@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from nnsim.gui.widgets import column
+from nnsim.gui.widgets import column, later
 
 
 @dataclass(frozen=True)
@@ -103,8 +103,7 @@ class Finder(QDialog):
     def _run(self) -> None:
         if (index := self.list.currentIndex().row()) >= 0:
             self.accept()
-            # Not from in here: this dialog would be deleted under a command that opens another.
-            QTimer.singleShot(0, self._found[index].trigger)
+            later(self._found[index].trigger)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (

@@ -59,7 +59,11 @@ class Document(QObject):
 
     @property
     def title(self) -> str:
-        return self.path.name if self.path else self.network.name or "Untitled"
+        return (
+            self.path.name
+            if self.path
+            else self.network.name or (self.project.study and self.project.study.table.name) or "Untitled"
+        )
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
         self.saved, self.path, self._is_greeting = project, path, False

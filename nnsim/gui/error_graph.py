@@ -13,6 +13,7 @@ import pyqtgraph as pg  # isort: skip  (after PySide6, which tells it the bindin
 
 from nnsim.gui import theme
 from nnsim.gui.document import Document
+from nnsim.gui.plot import Plot
 from nnsim.gui.widgets import Check, Choice, button, column, label, row
 from nnsim.training import history
 from nnsim.training.project import RunRecord
@@ -43,18 +44,6 @@ MEASURES = (
 )
 
 
-class _Axis(pg.AxisItem):
-    """Plain numbers; on a log scale only the powers of ten and, where there is room, 2 and 5 times them."""
-
-    def logTickStrings(self, values: Any, scale: float, spacing: Any) -> list[str]:
-        span = self.range[1] - self.range[0]
-        named = ("1",) if span > 2.2 else ("1", "2", "5") if span > 0.7 else tuple("123456789")
-        return [f"{10.0**value:.3g}" if span < 0.3 or f"{10.0**value:.0e}"[0] in named else "" for value in values]
-
-    def tickStrings(self, values: Any, scale: float, spacing: Any) -> list[str]:
-        return self.logTickStrings(values, scale, spacing) if self.logMode else [f"{value:,.10g}" for value in values]
-
-
 class ErrorGraph(QWidget):
     double_clicked = Signal()
 
@@ -67,12 +56,7 @@ class ErrorGraph(QWidget):
         self.logarithmic = Check("Log scale")
         self._clear = button("Clear earlier runs", self.clear_earlier_runs)
         self._hint = label(style="help")
-        self.plot = pg.PlotWidget(axisItems={"left": _Axis("left"), "bottom": _Axis("bottom")}, enableMenu=False)
-        self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.plot.setMouseEnabled(False, False)
-        self.plot.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.plot.hideButtons()
-        self.plot.getPlotItem().layout.setContentsMargins(0, 6, 26, 4)
+        self.plot = Plot()
         self.plot.getAxis("left").setWidth(58)
         self._legend = self.plot.addLegend(offset=(-4, 2), verSpacing=-7, labelTextSize="8pt")
         self.curves: dict[tuple[int, bool], Any] = {}  # by run number, and whether it is the validation curve
@@ -113,18 +97,10 @@ class ErrorGraph(QWidget):
 
     def _restyle(self) -> None:
         colours = theme.current()
-        self.plot.setBackground(colours.paper)
+        self.plot.restyle()
         self._legend.setLabelTextColor(colours.ink)
         self._legend.setBrush(theme.alpha(colours.paper, 0.8))
-        for side in ("left", "bottom"):
-            axis = self.plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setTickDensity(1.6 if side == "left" else 1)
-            axis.setPen(colours.faint)
-            axis.setTextPen(colours.muted)
-            axis.setStyle(
-                tickFont=theme.font(11), maxTickLevel=int(side == "left" and self.logarithmic.isChecked()), tickLength=4
-            )
+        self.plot.getAxis("left").setStyle(maxTickLevel=int(self.logarithmic.isChecked()))
         self.plot.getAxis("left").setLogMode(self.logarithmic.isChecked())
         self._drawn = {}
         self._draw()

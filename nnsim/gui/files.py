@@ -14,6 +14,8 @@ from nnsim.formats.files import kind_of, stem_of
 from nnsim.formats.images import load_images
 from nnsim.formats.nearby import fitting_pattern_files
 from nnsim.formats.results import save_results
+from nnsim.formats.table_reader import TABLE_READERS
+from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.gui import preferences
 from nnsim.gui.background import Task, Tasks
 from nnsim.gui.document import Document
@@ -27,6 +29,7 @@ _Button = QMessageBox.StandardButton
 
 class Files(QObject):
     said = Signal(str)
+    table_wanted = Signal(Path)
     found_nearby = Signal(list)  # pattern files
 
     def __init__(self, window: QWidget, document: Document, tasks: Tasks) -> None:
@@ -77,17 +80,21 @@ class Files(QObject):
             self._document.open(starts.blank_project())
 
     def choose_and_open(self) -> None:
-        everything = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in registry.FORMATS)
+        everything = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in {**registry.FORMATS, **TABLE_READERS})
         self.open(
             self._choose(
                 "Open",
-                [f"Networks, patterns and projects ({everything})", "All files (*)"],
+                [f"Networks, patterns, tables and projects ({everything})", "All files (*)"],
                 QFileDialog.FileMode.ExistingFiles,
             )
         )
 
     def open(self, paths: Iterable[Path], then: Callable[[], object] = lambda: None) -> None:
         """A network or a project takes the window's place; patterns join what is there."""
+        paths = list(paths)
+        if len(paths) == 1 and kind_of(paths[0]) in TABLE_READERS:
+            self.table_wanted.emit(paths[0])
+            return
         ordered = sorted(paths, key=lambda path: kind_of(path) not in (".net", ".nnsim"))
         before = self._document.project
 
@@ -119,7 +126,7 @@ class Files(QObject):
             kept = tuple(each for each in before.sets if (each.patterns.n_inputs, each.patterns.n_outputs) == sizes)
             project = replace(starts.project_for(network), sets=() if self._document.is_greeting else kept)
         self._document.open(project, path)
-        if not project.sets:
+        if not project.sets and not project.recipe:
             self._tasks.start(
                 "Looking for patterns",
                 lambda _: fitting_pattern_files(path, project.network),
@@ -136,6 +143,10 @@ class Files(QObject):
         document.add_patterns("Open patterns", patterns, None if is_first else "unused")
         if is_on_disk:
             document.mark_saved(document.project, document.path)
+
+    def choose_table(self, title: str) -> list[Path]:
+        kinds = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in TABLE_READERS)
+        return self._choose(title, [f"Tables ({kinds})"], QFileDialog.FileMode.ExistingFile)
 
     def import_images(self, ask: Callable[[ImageGrid, Callable[[ImageGrid], object]], object]) -> None:
         def load(folder: Path, grid: ImageGrid) -> None:
@@ -157,7 +168,9 @@ class Files(QObject):
             self.save_as()
 
     def _destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
-        titles = {kind: each.title for kind, each in registry.FORMATS.items()} | {".res": "SNNS results"}
+        titles = (
+            {kind: each.title for kind, each in registry.FORMATS.items()} | {".res": "SNNS results"} | TABLE_WRITTEN
+        )
         stem = stem or (stem_of(self._document.path) if self._document.path else self._document.title)
         return self._choose(
             title,
@@ -192,25 +205,32 @@ class Files(QObject):
 
     def export_patterns(self) -> None:
         if (patterns := self._document.patterns) is not None:
-            self._export("Export patterns", (".pat", ".csv"), patterns.name, partial(registry.save_patterns, patterns))
+            self.export(
+                "Export patterns",
+                (".pat", ".csv"),
+                patterns.name,
+                lambda path, _: registry.save_patterns(patterns, path),
+            )
 
     def export_results(self) -> None:
         network, patterns = self._document.network, self._document.patterns
 
-        def write(path: Path) -> None:
+        def write(path: Path, _: Task) -> None:
             from nnsim.engine.evaluator import Evaluator
 
             assert patterns is not None
             save_results(network, patterns, Evaluator()(network, patterns).outputs, path)
 
         if patterns is not None:
-            self._export("Export results", (".res", ".csv"), f"{patterns.name or 'network'}_results", write)
+            self.export("Export results", (".res", *TABLE_WRITTEN), f"{patterns.name or 'network'}_results", write)
 
-    def _export(self, title: str, kinds: Sequence[str], stem: str, write: Callable[[Path], None]) -> None:
+    def export(
+        self, title: str, kinds: Sequence[str], stem: str, write: Callable[[Path, Task], None], can_cancel: bool = False
+    ) -> None:
         if paths := self._destination(title, kinds, stem):
             self._tasks.start(
                 f"Saving {paths[0].name}",
-                lambda _: write(paths[0]),
+                partial(write, paths[0]),
                 lambda _: self.said.emit(f"Saved {paths[0]}."),
-                can_cancel=False,
+                can_cancel,
             )

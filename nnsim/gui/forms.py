@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from nnsim.errors import NnsimError
-from nnsim.gui.widgets import Check, Choice, NumberField, button, column, label, row, tooltip
+from nnsim.gui.widgets import Check, Choice, Field, NumberField, button, column, label, row, tooltip
 from nnsim.model.parameters import Declared, Parameter
 
 Kind = TypeVar("Kind", bound=Declared)
@@ -20,7 +20,7 @@ class Form(QWidget, Generic[Kind]):
     def __init__(self, value: Kind, with_help: bool = True) -> None:
         super().__init__()
         self.value, self._was_refused = value, False
-        self.fields: dict[str, QCheckBox | Choice | NumberField] = {}
+        self.fields: dict[str, QCheckBox | Choice | Field] = {}
         self._fault = label(style="fault", wrap=True)
         layout = column(spacing=5)
         for name, declared in value.parameters().items():
@@ -28,14 +28,14 @@ class Form(QWidget, Generic[Kind]):
             title = label(f"{declared.label}  {declared.symbol}")
             title.setBuddy(field)
             field.setAccessibleName(declared.label)
-            field.setFixedWidth(110 if declared.choices else 84)
+            field.setFixedWidth(130 if declared.choices else 170 if isinstance(declared.default, str) else 84)
             for widget in (title, field):
                 widget.setToolTip(tooltip(f"{declared.help}\n{declared.range.capitalize()}."))
             lines = column(row(title, None, field), spacing=0)
             if with_help:
                 bounds = (
                     ""
-                    if declared.choices or isinstance(declared.default, bool)
+                    if isinstance(declared.default, bool | str)
                     else f" ({declared.range})".replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
                 )
                 lines.addWidget(label(declared.help + bounds, "help", wrap=True))
@@ -45,7 +45,7 @@ class Form(QWidget, Generic[Kind]):
         self.setLayout(layout)
         self._display()
 
-    def _field(self, name: str, declared: Parameter) -> QCheckBox | Choice | NumberField:
+    def _field(self, name: str, declared: Parameter) -> QCheckBox | Choice | Field:
         take = partial(self._take, name)
         if isinstance(declared.default, bool):
             box = Check()
@@ -55,6 +55,8 @@ class Form(QWidget, Generic[Kind]):
             choice = Choice((each, each) for each in declared.choices)
             choice.on_choice(take)
             return choice
+        if isinstance(declared.default, str):
+            return Field(take)
         return NumberField(take, whole=isinstance(declared.default, int))
 
     def _take(self, name: str, entry: Any) -> None:
@@ -88,7 +90,7 @@ class Form(QWidget, Generic[Kind]):
             elif isinstance(field, Choice):
                 field.show_value(value)
             else:
-                field.show_text(str(value) if isinstance(value, int) else f"{value:.10g}")
+                field.show_text(str(value) if isinstance(value, int | str) else f"{value:.10g}")
 
 
 class FormDialog(QDialog, Generic[Kind]):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtWidgets import QApplication
 
+from nnsim.analysis.modelling import study_in
 from nnsim.gui.commands import Command, Menus
 from nnsim.gui.widgets import ARROWS
 from nnsim.gui.worker import Pace
@@ -24,11 +25,24 @@ _EXAMPLES = {
     },
     "Font": ("font_untrained.net", "font.pat"),
 }
+_TABLE_EXAMPLES = {
+    "Bank customers": ("bank_customers.csv",),
+    "Mailing (synthetic)": ("synthetic_mailing.csv.gz", "mailing_payoffs.csv"),
+    "Coupons (synthetic)": ("synthetic_coupons.csv.gz", "coupon_payoffs.csv"),
+}
 _DIRECTIONS = {key.name.removeprefix("Key_"): step for key, step in ARROWS.items()}
 
 
 def menus_for(window: "Window") -> Menus:
-    return _file(window) | _edit(window) | _network(window) | _patterns(window) | _train(window) | _view(window)
+    return (
+        _file(window)
+        | _edit(window)
+        | _network(window)
+        | _patterns(window)
+        | _table(window)
+        | _train(window)
+        | _view(window)
+    )
 
 
 def _file(window: "Window") -> Menus:
@@ -41,8 +55,15 @@ def _file(window: "Window") -> Menus:
         ],
         "File/Open recent": [],
         "File/Open example": [
-            Command(f"{title} example", partial(files.open, [examples() / name for name in names]))
-            for title, names in _EXAMPLES.items()
+            *(
+                Command(f"{title} example", partial(files.open, [examples() / name for name in names]))
+                for title, names in _EXAMPLES.items()
+            ),
+            None,
+            *(
+                Command(f"{title} example", partial(window.tables.open_example, *names))
+                for title, names in _TABLE_EXAMPLES.items()
+            ),
         ],
         "File/": [
             None,
@@ -67,11 +88,18 @@ def _edit(window: "Window") -> Menus:
     document, editor = window.document, window.network_editor
 
     def has_selection() -> object:
-        return len(document.units) + len(document.links) if window.shows_canvas else document.patterns
+        return (
+            len(document.units) + len(document.links)
+            if window.shows_canvas
+            else window.page is not window.data_page or document.patterns
+        )
 
-    def cut() -> None:
-        window.editor.copy()
-        window.editor.delete()
+    def editing(title: str, shortcut: str, *actions: str, is_enabled: Callable[[], object] = has_selection) -> Command:
+        def run() -> None:
+            for action in filter(None, map(window.editing, actions)):
+                action()
+
+        return Command(title, run, shortcut, lambda: all(map(window.editing, actions)) and is_enabled())
 
     def on_canvas(title: str, run: Callable[[], object], shortcut: str) -> Command:
         return Command(title, run, shortcut, lambda: window.shows_canvas)
@@ -84,13 +112,19 @@ def _edit(window: "Window") -> Menus:
             Command("Undo", document.undo, "Ctrl+Z", lambda: document.history.undo_title),
             Command("Redo", document.redo, "Ctrl+Shift+Z; Ctrl+Y", lambda: document.history.redo_title),
             None,
-            Command("Cut", cut, "Ctrl+X", lambda: has_units() if window.shows_canvas else has_selection()),
-            Command("Copy", lambda: window.editor.copy(), "Ctrl+C", has_selection),
-            Command("Paste", lambda: window.editor.paste(), "Ctrl+V"),
-            Command("Duplicate", lambda: window.editor.duplicate(), "Ctrl+D", has_selection),
-            Command("Delete", lambda: window.editor.delete(), "Del; Backspace", has_selection),
+            editing(
+                "Cut",
+                "Ctrl+X",
+                "copy",
+                "delete",
+                is_enabled=lambda: has_units() if window.shows_canvas else has_selection(),
+            ),
+            editing("Copy", "Ctrl+C", "copy"),
+            editing("Paste", "Ctrl+V", "paste", is_enabled=lambda: True),
+            editing("Duplicate", "Ctrl+D", "duplicate"),
+            editing("Delete", "Del; Backspace", "delete"),
             None,
-            Command("Select all", lambda: window.editor.select_all(), "Ctrl+A"),
+            editing("Select all", "Ctrl+A", "select_all", is_enabled=lambda: True),
             on_canvas("Select nothing", window.canvas.cancel, "Esc"),
         ],
         "Edit/Select": [
@@ -191,6 +225,32 @@ def _patterns(window: "Window") -> Menus:
     }
 
 
+def _table(window: "Window") -> Menus:
+    tables, document = window.tables, window.document
+
+    def with_table(title: str, run: Callable[[], object], shortcut: str = "") -> Command:
+        return Command(title, run, shortcut, lambda: document.project.study)
+
+    return {
+        "T&able": [
+            Command("Import a table…", tables.choose_and_open),
+            Command("Import from the clipboard…", tables.paste),
+            None,
+            with_table("Append a table…", tables.append),
+            with_table("Join a table…", tables.join),
+            with_table("Filter rows…", tables.filter),
+            with_table("Hold out rows…", tables.hold_out),
+            with_table(
+                "Export the table…", lambda: tables.export("Export the table", study_in(document.project).table)
+            ),
+            None,
+            with_table("Fit a model", tables.fit, "Ctrl+Return"),
+            with_table("Build by hand", tables.prepare),
+            Command("Score a table…", tables.score_file, "", lambda: document.project.recipe),
+        ]
+    }
+
+
 def _train(window: "Window") -> Menus:
     controller, document = window.controller, window.document
     return {
@@ -210,7 +270,8 @@ def _view(window: "Window") -> Menus:
     return {
         "&View": [
             Command("Network", partial(window.show_page, window.network_page), "Ctrl+1"),
-            Command("Data", partial(window.show_page, window.data_page), "Ctrl+2"),
+            Command("Data", window.show_data, "Ctrl+2"),
+            Command("Results", partial(window.show_page, window.results_page), "Ctrl+3"),
             None,
             Command("Fit", canvas.fit, "F", lambda: window.shows_canvas),
             Command("Zoom in", partial(canvas.zoom, 1.4), "+; =; Ctrl++", lambda: window.shows_canvas),

@@ -16,6 +16,8 @@ def _arrays(project: Project) -> Iterator[Array | None]:
         yield from (*network.units.columns().values(), *network.links.columns().values())
     for each in project.sets:
         yield from (each.patterns.inputs, each.patterns.targets, each.patterns.classes)
+    for column in project.study.table.columns if project.study else ():
+        yield column.values
     for run in project.runs:
         yield from (run.curve.low, run.curve.high)
 

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QLocale, QPoint, Qt
+from PySide6.QtCore import QEvent, QLocale, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -89,6 +89,17 @@ def uses_key(focus: QWidget | None, event: QKeyEvent) -> bool:
     if isinstance(focus, QAbstractItemView | QTabBar) or getattr(focus, "wants_arrows", False):
         return is_plain and (key in ARROWS or key == Qt.Key.Key_Period)
     return False
+
+
+def later(action: Callable[[], object]) -> None:
+    """Once the current event is over, so that its widget may be deleted by the action."""
+    QTimer.singleShot(0, action)
+
+
+def invitation(title: str, hint: str, *offers: QWidget) -> QWidget:
+    """For a page with nothing to show yet."""
+    lines = row(None, label(title, "figure"), None), row(None, label(hint, "muted"), None), row(None, *offers, None)
+    return boxed(column(None, *lines, None, spacing=12))
 
 
 def discard(widget: QWidget) -> None:

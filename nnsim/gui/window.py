@@ -1,5 +1,6 @@
 """The main window: puts the panes together and connects them to one document."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSplitter,
     QStackedWidget,
+    QTabWidget,
     QToolBar,
     QWidget,
 )
@@ -27,7 +29,6 @@ from nnsim.gui.commands import Commands, Finder
 from nnsim.gui.control_panel import ControlPanel
 from nnsim.gui.controller import Controller
 from nnsim.gui.data.page import DataPage
-from nnsim.gui.data.table import PatternTable
 from nnsim.gui.document import Document
 from nnsim.gui.error_graph import ErrorGraph
 from nnsim.gui.files import Files
@@ -35,8 +36,11 @@ from nnsim.gui.inspector import Inspector
 from nnsim.gui.menus import menus_for
 from nnsim.gui.notices import Notices, Offer
 from nnsim.gui.probe import Probe
+from nnsim.gui.results.page import ResultsPage
 from nnsim.gui.status import Status
 from nnsim.gui.strip import PatternStrip
+from nnsim.gui.tables.actions import TableActions
+from nnsim.gui.tables.page import TablePage
 from nnsim.gui.top_bar import TopBar, tool_button
 from nnsim.gui.widgets import boxed, column, row, uses_key, without_mnemonics
 from nnsim.training import starts
@@ -61,7 +65,9 @@ class Window(QMainWindow):
         self.files = Files(self, document, self.tasks)
         self.status = Status(document, self.tasks, kernels)
         self.setStatusBar(self.status)
-        self._build_panes()
+        self.tables = TableActions(self, document, self.tasks, self.files, kernels)
+        self._maximised: QWidget | None = None
+        self._build_panes(kernels)
         self.commands = Commands(self, menus_for(self))
         self._build_bars()
         self._connect()
@@ -76,17 +82,23 @@ class Window(QMainWindow):
         self.show_page(self.network_page)
         document.open(document.project)
 
-    def _build_panes(self) -> None:
+    def _build_panes(self, kernels: Kernels) -> None:
         document, probe = self.document, self.probe
         self.notices, self.canvas = Notices(), Canvas(document, probe)
         self.network_editor, self.answers = NetworkEditor(self.canvas), Answers(document, probe)
         self.network_page = boxed(row(self.canvas, self.answers, spacing=0))
         self.data_page = DataPage(document, probe, self.tasks)
+        self.table_page = TablePage(document, self.tasks, self.tables)
+        self.results_page = ResultsPage(document, self.tasks, kernels, self.tables)
+        self._data_tabs = QTabWidget()
+        self._data_tabs.addTab(self.data_page, "Patterns")
+        self._data_tabs.addTab(self.table_page, "Table")
         self._pages = QStackedWidget()
-        for page in (self.network_page, self.data_page):
+        for page in (self.network_page, self._data_tabs, self.results_page):
             self._pages.addWidget(page)
         self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document)
-        self.upper = boxed(column(self._pages, self.strip, spacing=0))
+        self._strip_holder = boxed(column(self.strip))
+        self.upper = boxed(column(self._pages, self._strip_holder, spacing=0))
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         for index, (pane, stretch) in enumerate(((self.upper, 3), (self.graph, 1))):
             self._splitter.addWidget(pane)
@@ -112,7 +124,7 @@ class Window(QMainWindow):
         rail.setObjectName("rail")
         self.page_buttons = {
             title: tool_button(actions[title], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            for title in ("Network", "Data")
+            for title in ("Network", "Data", "Results")
         }
         for each in self.page_buttons.values():
             each.setCheckable(True)
@@ -143,6 +155,16 @@ class Window(QMainWindow):
         document.saved_changed.connect(self.autosave.save_now)
         for change in (document.changed, document.selection_changed, document.saved_changed):
             change.connect(self._refresh)
+        self._data_tabs.currentChanged.connect(lambda: self.show_page(self._data_tabs.currentWidget()))
+        for event, page in (
+            (self.tables.imported, self.table_page),
+            (self.tables.prepared, self.network_page),
+            (self.tables.fitted, self.results_page),
+            (self.results_page.pattern_shown, self.network_page),
+        ):
+            event.connect(partial(self.show_page, page))
+        for made in (self.tables.prepared, self.tables.fitted):
+            made.connect(self.canvas.fit)
         self.canvas.menu_wanted.connect(self._show_canvas_menu)
         self.canvas.inspection_wanted.connect(self.inspector.focus_first_field)
         self.graph.double_clicked.connect(partial(self.maximise, self.graph))
@@ -153,14 +175,25 @@ class Window(QMainWindow):
         return self._pages.currentWidget() is self.network_page
 
     @property
-    def editor(self) -> NetworkEditor | PatternTable:
-        """What Copy, Paste and Delete act on."""
-        return self.network_editor if self.shows_canvas else self.data_page.table
+    def page(self) -> QWidget:
+        shown = self._pages.currentWidget()
+        return self._data_tabs.currentWidget() if shown is self._data_tabs else shown or self.network_page
+
+    def editing(self, action: str) -> Callable[[], object] | None:
+        """What Copy, Paste and their like do on this page, if anything."""
+        editors = {self.network_page: self.network_editor, self.data_page: self.data_page.table}
+        return getattr(editors.get(self.page, self.page), action, None)
+
+    def show_data(self) -> None:
+        self.show_page(self.table_page if self.document.project.study else self.data_page)
 
     def show_page(self, page: QWidget) -> None:
-        self._pages.setCurrentWidget(page)
-        if self.upper.isHidden():
-            self.maximise(self.graph)
+        is_data = self._data_tabs.indexOf(page) >= 0
+        if is_data:
+            self._data_tabs.setCurrentWidget(page)
+        self._pages.setCurrentWidget(self._data_tabs if is_data else page)
+        self._maximised = None
+        self._show_panes()
         if self.shows_canvas:
             self.canvas.setFocus()
         else:
@@ -178,13 +211,22 @@ class Window(QMainWindow):
 
     def maximise(self, pane: QWidget) -> None:
         """Or restore all panes, if one is maximised."""
-        restores = self._side.isHidden()
+        self._maximised = None if self._maximised else pane
+        self._show_panes()
+
+    def _show_panes(self) -> None:
+        """Tables and results need the whole window."""
+        is_about_training = self.page in (self.network_page, self.data_page)
+        alone = self._maximised if is_about_training else self.upper
         for each in (self.upper, self.graph, self._side):
-            each.setVisible(restores or each is pane)
+            each.setVisible(alone in (None, each))
+        self._strip_holder.setVisible(is_about_training)
 
     def train_or_pause(self) -> None:
-        """With no patterns yet, the file on offer is opened first."""
-        if self.document.project.sets or not self.advisor.nearby:
+        """A table on show is fitted. With no patterns yet, the file on offer is opened first."""
+        if self.page is self.table_page and self.document.project.study:
+            self.tables.fit()
+        elif self.document.project.sets or not self.advisor.nearby:
             self.controller.toggle()
         else:
             self.files.open(self.advisor.nearby[:1], then=self.controller.toggle)
@@ -221,6 +263,8 @@ class Window(QMainWindow):
         for key in ("hint", "warning", "error"):
             self.notices.withdraw(key)
         self.advisor.offer_files([])
+        if self.page in (self.table_page, self.results_page):
+            self.show_page(self.network_page)
         self.status.clearMessage()
 
     def _follow_training(self) -> None:

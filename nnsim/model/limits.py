@@ -6,6 +6,9 @@ MAX_UNITS = 2_000_000
 MAX_LINKS = 50_000_000
 MAX_PATTERN_VALUES = 1_000_000_000
 MAX_PATTERNS = 100_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 250_000_000
+MAX_TABLE_BYTES = 2_000_000_000
 
 
 def check_network_size(units: int = 0, links: int = 0) -> None:
@@ -16,6 +19,11 @@ def check_network_size(units: int = 0, links: int = 0) -> None:
 def check_pattern_size(patterns: int, values_each: int) -> None:
     _check(patterns, MAX_PATTERNS, "patterns", "Use fewer patterns.")
     _check(patterns * values_each, MAX_PATTERN_VALUES, "pattern values", "Use fewer or smaller patterns.")
+
+
+def check_table_size(rows: int, columns: int) -> None:
+    _check(columns, MAX_COLUMNS, "columns", "Use fewer columns.")
+    _check(rows * columns, MAX_CELLS, "cells", "Use a sample of the rows.")
 
 
 def _check(size: int, limit: int, things: str, remedy: str) -> None:

@@ -161,6 +161,7 @@ class Progress:
     rule: str = ""  # whose numbers the `memory` columns hold
     epochs: int = 0
     updates: int = 0
+    is_calibrated: bool = False  # the outputs were fitted to be probabilities, and not trained since
 
 
 @dataclass(frozen=True, repr=False)

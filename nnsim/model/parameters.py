@@ -40,13 +40,15 @@ class Parameter:
             return "on or off"
         if self.choices:
             return "one of " + ", ".join(self.choices)
+        if isinstance(self.default, str):
+            return "any text"
         return f"{self.low:,.10g} to {self.high:,.10g}"
 
     def accepts(self, value: object) -> bool:
         if isinstance(self.default, bool):
             return isinstance(value, bool | np.bool_)
-        if self.choices:
-            return value in self.choices
+        if isinstance(self.default, str):
+            return value in self.choices if self.choices else isinstance(value, str)
         kind = Integral if isinstance(self.default, int) else Real
         return isinstance(value, kind) and self.low <= float(value) <= self.high
 

@@ -154,23 +154,30 @@ class Split(Declared):
     seed: int = parameter(0, "Seed", "Another seed gives other parts.", 0, 2**31 - 1)
 
 
-def split(patterns: Patterns, shares: Sequence[float], seed: int = 0) -> list[Patterns]:
-    """Random parts of these relative sizes, each with the same mix of classes."""
-    rng = np.random.default_rng(seed)
+def strata_of(patterns: Patterns) -> Array:
+    """Numbers that are equal for patterns of one class, or close for those with similar targets."""
+    if patterns.winners is not None and patterns.classes is None:
+        return patterns.winners
     if patterns.classes is not None:
-        strata: Array = codes_of(patterns.classes)[1]
-    elif patterns.targets is not None and patterns.levels:
-        strata = np.unique(patterns.targets, axis=0, return_inverse=True)[1]
-    elif patterns.targets is not None:
-        strata = patterns.targets[:, 0]
-    else:
-        strata = np.zeros(len(patterns), np.int32)
-    order = np.lexsort((rng.random(len(patterns)), strata))
-    # Dealing the sorted patterns out in proportion keeps every class, and every total, within one of exact.
-    counts = np.diff(np.rint(np.cumsum([0, *shares]) / sum(shares) * len(patterns)).astype(int))
+        return codes_of(patterns.classes)[1]
+    if patterns.targets is None:
+        return np.zeros(len(patterns), np.int32)
+    return np.unique(patterns.targets, axis=0, return_inverse=True)[1] if patterns.levels else patterns.targets[:, 0]
+
+
+def deal(strata: Array, shares: Sequence[float], seed: int = 0) -> list[Array]:
+    """The rows of random parts of these relative sizes, each with the same mix of strata."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    # Dealing the sorted rows out in proportion keeps every class, and every total, within one of exact.
+    counts = np.diff(np.rint(np.cumsum([0, *shares]) / sum(shares) * len(strata)).astype(int))
     turns = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
     part = np.repeat(np.arange(len(counts)), counts)[np.argsort(turns, kind="stable")]
-    return [patterns.take(np.sort(order[part == number])) for number in range(len(counts))]
+    return [np.sort(order[part == number]) for number in range(len(counts))]
+
+
+def split(patterns: Patterns, shares: Sequence[float], seed: int = 0) -> list[Patterns]:
+    """Random parts of these relative sizes, each with the same mix of classes."""
+    return [patterns.take(rows) for rows in deal(strata_of(patterns), shares, seed)]
 
 
 def coding_of(patterns: Patterns) -> str | None:

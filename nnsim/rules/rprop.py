@@ -26,7 +26,7 @@ class Rprop(Rule):
     delta_max: float = parameter(
         50.0, "Largest step", "No step grows past this.", _SMALLEST_STEP, 1e6, symbol="Δmax", slot=1
     )
-    decay: float = parameter(0.0, "Decay", "Pulls the weights towards zero.", 0, 1, symbol="λ", slot=2)
+    decay: float = parameter(0.0, "Decay", "Pulls the weights towards zero.", 0, 1000, symbol="λ", slot=2)
     eta_plus: float = parameter(1.2, "Growth", "Factor while the slope keeps its sign.", 1, 10, symbol="η⁺")
     eta_minus: float = parameter(0.5, "Shrinkage", "Factor when the sign flips.", 0, 1, symbol="η⁻")
 

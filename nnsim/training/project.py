@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from nnsim.data.payoffs import Payoffs
+from nnsim.data.recipe import Recipe
+from nnsim.data.study import Study
 from nnsim.errors import NnsimError
 from nnsim.model import pattern_edits
+from nnsim.model.arrays import Array
 from nnsim.model.edits import with_weights_of
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
@@ -21,6 +25,7 @@ USES: tuple[Use, ...] = ("training", "validation", "test", "unused")
 class PatternSet:
     patterns: Patterns
     use: Use = "training"
+    rows: Array | None = field(default=None, compare=False)  # of the project's table, while the patterns are those rows
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,9 @@ class Project:
     runs: tuple[RunRecord, ...] = ()
     # The network before the last run, while training again would continue that run.
     origin: Network | None = None
+    study: Study | None = None
+    recipe: Recipe | None = None  # that the network and the sets were made with; the study may have changed since
+    payoffs: Payoffs | None = None
 
     def patterns(self, use: Use = "training") -> Patterns | None:
         return next((each.patterns for each in self.sets if each.use == use), None)
@@ -83,6 +91,11 @@ class Project:
         if network is self.network:
             return self
         return replace(self, network=network, origin=self.origin and with_weights_of(network, self.origin))
+
+    def with_study(self, study: Study, keeps_rows: bool = True) -> "Project":
+        """The network and its sets stay as they are until the table is fitted again."""
+        sets = self.sets if keeps_rows else tuple(replace(each, rows=None) for each in self.sets)
+        return replace(self, study=study, sets=sets)
 
     def with_use(self, index: int, use: Use) -> "Project":
         """Each use has at most one set: its former holder becomes unused."""
@@ -115,6 +128,8 @@ class Project:
 
     def recoded(self, coding: str) -> "Project":
         """Every two-valued set in the new coding, and the units with the activation of that range."""
+        if self.recipe:
+            raise NnsimError("These patterns follow the table's recipe. Change the columns' codings instead.")
         olds = [pattern_edits.coding_of(each.patterns) for each in self.sets]
         if not any(olds):
             raise NnsimError("These patterns are not two-valued, so there is nothing to recode.")
@@ -126,5 +141,5 @@ class Project:
 
     def with_patterns(self, index: int, patterns: Patterns) -> "Project":
         sets = list(self.sets)
-        sets[index] = replace(sets[index], patterns=patterns)
+        sets[index] = PatternSet(patterns, sets[index].use)
         return replace(self, sets=tuple(sets))

@@ -10,25 +10,23 @@ from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
-    QPersistentModelIndex,
     Qt,
 )
 from PySide6.QtGui import QColor, QGuiApplication
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView
 
 from nnsim.errors import NnsimError
 from nnsim.formats import sheet
 from nnsim.formats.snns_text import number
+from nnsim.formats.table_writer import as_text, from_text
 from nnsim.gui import theme
 from nnsim.gui.document import Document
+from nnsim.gui.tables.grid import ROOT, Grid, Index, Role
 from nnsim.model import pattern_edits
 from nnsim.model.naming import output_names
 from nnsim.model.patterns import Patterns
 
-Index = QModelIndex | QPersistentModelIndex
-_Role = Qt.ItemDataRole
 _CLASS = 0  # the first column; the inputs and the targets follow
-_ROOT = QModelIndex()
 
 
 class PatternModel(QAbstractTableModel):
@@ -56,14 +54,14 @@ class PatternModel(QAbstractTableModel):
             self.patterns = patterns
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(titles) - 1))
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.patterns or ())
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self._titles)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if role != _Role.DisplayRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role != Role.DisplayRole:
             return None
         return self._titles[section] if orientation == Qt.Orientation.Horizontal else str(section + 1)
 
@@ -80,16 +78,16 @@ class PatternModel(QAbstractTableModel):
         value = table[row, column - 1 - (0 if is_input else patterns.n_inputs)]
         return str(value).removesuffix(".0") if is_exact else f"{value:.4g}"
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
-        if role in (_Role.DisplayRole, _Role.EditRole):
-            return self.text(index.row(), index.column(), role == _Role.EditRole)
-        if role == _Role.TextAlignmentRole:
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole):
+            return self.text(index.row(), index.column(), role == Role.EditRole)
+        if role == Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
-        if role == _Role.BackgroundRole and self.patterns and index.column() > self.patterns.n_inputs:
+        if role == Role.BackgroundRole and self.patterns and index.column() > self.patterns.n_inputs:
             return QColor(theme.current().panel)
         return None
 
-    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         row, column = index.row(), index.column()
         return value != self.text(row, column) and self._document.edit_patterns(
             "Edit pattern", lambda patterns: _with_cells(patterns, row, column, [[str(value).strip()]])
@@ -102,25 +100,17 @@ def _with_cells(patterns: Patterns, row: int, column: int, cells: list[list[str]
     numbers = [[number(cell) for cell in each[column == _CLASS :]] for each in cells]
     patterns = pattern_edits.set_values(patterns, row, max(column - 1, 0), numbers)
     if column == _CLASS:
-        patterns = pattern_edits.set_classes(patterns, row, [sheet.from_text(each[0]) for each in cells])
+        patterns = pattern_edits.set_classes(patterns, row, [from_text(each[0]) for each in cells])
     return patterns
 
 
-class PatternTable(QTableView):
+class PatternTable(Grid):
     def __init__(self, document: Document) -> None:
-        super().__init__()
+        super().__init__("Pattern table")
         self._document, self.cells = document, PatternModel(document)
         self.setModel(self.cells)
-        self.setAccessibleName("Pattern table")
-        self.setTabKeyNavigation(False)
-        self.setWordWrap(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
         self.horizontalHeader().setDefaultSectionSize(62)
-        self.verticalHeader().setDefaultSectionSize(24)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        # Asking whether a whole row is selected would call the model for each of its cells.
-        for header in (self.horizontalHeader(), self.verticalHeader()):
-            header.setHighlightSections(False)
         self.selectionModel().currentRowChanged.connect(self._show_row)
 
     def follow(self) -> None:
@@ -176,7 +166,7 @@ class PatternTable(QTableView):
 
     def copy(self) -> None:
         (rows, columns), text = self._block(), io.StringIO()
-        cells = ([sheet.as_text(self.cells.text(row, column)) for column in columns] for row in rows)
+        cells = ([as_text(self.cells.text(row, column)) for column in columns] for row in rows)
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
         if rows:
             QGuiApplication.clipboard().setText(text.getvalue())

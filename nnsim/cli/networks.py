@@ -1,37 +1,27 @@
-"""The commands. Each declares its arguments and turns them into a report."""
+"""The commands for networks and patterns."""
 
-import sys
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import nnsim
 from nnsim import rules
+from nnsim.cli import tables
+from nnsim.cli.report import Command, Report, add_options, assignments, check_apart, given, progress
 from nnsim.engine.activations import parse_activation
 from nnsim.engine.support import check_runnable
 from nnsim.errors import NnsimError, collect_warnings, counted
 from nnsim.formats import registry
-from nnsim.formats.files import FileError, blaming
+from nnsim.formats.files import blaming, kind_of
+from nnsim.formats.sheet import patterns_from, read_sheet
+from nnsim.formats.table_reader import TABLE_READERS
+from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.model.network import LOGISTIC, Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
 from nnsim.training.project import Project, RunRecord
 from nnsim.training.settings import Settings
-
-
-@dataclass(frozen=True)
-class Report:
-    text: str
-    facts: dict[str, Any]
-    failed: bool = False
-
-
-class Command(NamedTuple):
-    declare: Callable[[ArgumentParser], object]
-    run: Callable[[Namespace], Report]
 
 
 def _describe_network(network: Network) -> Report:
@@ -75,7 +65,9 @@ def _describe_patterns(patterns: Patterns) -> Report:
 
 
 def info(arguments: Namespace) -> Report:
-    """Describe a network, a pattern set or a project."""
+    """Describe a network, a pattern set, a table or a project."""
+    if kind_of(arguments.file) in TABLE_READERS:
+        return tables.describe(nnsim.load_table(arguments.file))
     project, kind = nnsim.load_project(arguments.file), registry.format_of(arguments.file)
     sets = [_describe_patterns(each.patterns) for each in project.sets]
     if not kind.holds_network:
@@ -120,9 +112,7 @@ def _declare_train(parser: ArgumentParser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the rule")
     parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
     parser.add_argument("--initialise", action="store_true", help="start from new random weights")
-    for name, declared in Settings.parameters().items():
-        action = BooleanOptionalAction if isinstance(declared.default, bool) else "store"
-        parser.add_argument(f"--{name}", action=action, help=f"{declared.help} Default: {declared.default}.")
+    add_options(parser, Settings)
     parser.epilog = "rules and their parameters:\n" + "\n".join(
         f"  {name:21}" + " ".join(f"{key}={value:g}" for key, value in rule().values().items())
         for name, rule in rules.RULES.items()
@@ -132,28 +122,7 @@ def _declare_train(parser: ArgumentParser) -> None:
 def _chosen_rule(project: Project, arguments: Namespace) -> rules.Rule:
     kind = rules.named(arguments.rule) if arguments.rule else type(project.rule)
     values = project.rule.values() if type(project.rule) is kind else {}
-    for assignment in arguments.set:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise NnsimError(f"'--set {assignment}' has no value. Write NAME=VALUE, as in --set eta=0.5.")
-        values[name.strip()] = value.strip()
-    return kind.of(values)
-
-
-@contextmanager
-def _progress(epochs: int) -> Iterator[Callable[[Any], object] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=epochs, unit="epoch", leave=False, desc="Preparing kernels (once, a few seconds)") as bar:
-
-        def report(trainer: Any) -> None:
-            bar.desc = "Training"
-            bar.update(trainer.epochs_done - bar.n)
-
-        yield report
+    return kind.of(values | assignments(arguments.set, "--set eta=0.5"))
 
 
 def train(arguments: Namespace) -> Report:
@@ -168,21 +137,30 @@ def train(arguments: Namespace) -> Report:
     if arguments.validation:
         project = project.including(nnsim.load_patterns(arguments.validation), "validation")
     rule, validation = _chosen_rule(project, arguments), project.patterns("validation")
-    given = {name: value for name in Settings.parameters() if (value := getattr(arguments, name)) is not None}
-    settings = Settings.of(project.settings.values() | given)
+    settings = Settings.of(project.settings.values() | given(arguments, Settings))
     if arguments.initialise:
         network = nnsim.initialise(network, settings.seed)
 
     with (
-        _progress(settings.epochs) as report,
+        progress("Training") as show,
         blaming(arguments.patterns or arguments.network),
         collect_warnings(),
     ):
-        run = nnsim.train(network, patterns, rule, validation=validation, report=report, **settings.values())
+        run = nnsim.train(
+            network,
+            patterns,
+            rule,
+            validation=validation,
+            report=lambda trainer: show(trainer.epochs_done / settings.epochs),
+            **settings.values(),
+        )
     if arguments.output:
         record = RunRecord.start(project.runs, rule, settings, patterns, validation)
         runs = (*project.runs, replace(record, curve=Curve().extended(run.history)))
-        nnsim.save_project(Project(run.network, project.sets, rule, settings, runs), arguments.output)
+        nnsim.save_project(
+            replace(project, network=run.network, rule=rule, settings=settings, runs=runs, origin=None),
+            arguments.output,
+        )
 
     lines = [run.message]
     if run.epochs:
@@ -204,30 +182,30 @@ def train(arguments: Namespace) -> Report:
 
 def _declare_predict(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, help=".net or .nnsim")
-    parser.add_argument("data", type=Path, help=".pat, .csv or .nnsim")
-    parser.add_argument("-o", "--output", type=Path, help=".res or .csv; without it the outputs are printed")
+    parser.add_argument("data", type=Path, help="patterns or a table")
+    parser.add_argument("-o", "--output", type=Path, help=".res, .csv or .xlsx; without it the outputs are printed")
     parser.add_argument("--with-inputs", action="store_true", help="put the inputs into a .res file too")
+    tables.declare_reading(parser)
 
 
 def predict(arguments: Namespace) -> Report:
-    """Run patterns through a network."""
-    if (
-        arguments.output
-        and arguments.output.exists()
-        and arguments.data.exists()
-        and arguments.output.samefile(arguments.data)
-    ):
-        raise FileError(arguments.output, None, "The results would replace the data. Give them another name.")
+    """Run patterns through a network, or score a table with a fitted model."""
+    check_apart(arguments.output, arguments.data)
     with blaming(arguments.network):
-        check_runnable(network := nnsim.load_network(arguments.network))
+        project = nnsim.load_project(arguments.network)
+        check_runnable(network := registry.network_in(project))
+    is_table = kind_of(arguments.data) in TABLE_READERS
+    if project.recipe and is_table:
+        return tables.predict(project, arguments)
     with blaming(arguments.data):
-        patterns = nnsim.load_patterns(arguments.data)
+        origin = read_sheet(arguments.data) if is_table else None
+        patterns = patterns_from(origin) if origin else nnsim.load_patterns(arguments.data)
         result = nnsim.evaluate(network, patterns)
     facts: dict[str, Any] = {"patterns": len(patterns), "sse": result.sse, "accuracy": result.accuracy}
     if not arguments.output:
         rows = result.outputs.tolist()
         return Report("\n".join(" ".join(f"{value:.6g}" for value in row) for row in rows), facts | {"outputs": rows})
-    nnsim.save_results(network, patterns, result.outputs, arguments.output, arguments.with_inputs)
+    nnsim.save_results(network, patterns, result.outputs, arguments.output, arguments.with_inputs, origin)
     error = "" if patterns.targets is None else f" SSE {result.sse:.6g}."
     accuracy = "" if result.correct is None else f" {result.accuracy:.1%} correct."
     return Report(f"Saved {counted(len(patterns), 'result')} in {arguments.output}.{error}{accuracy}", facts)
@@ -240,8 +218,11 @@ def _declare_convert(parser: ArgumentParser) -> None:
 
 def convert(arguments: Namespace) -> Report:
     """Save a file in another format, chosen by extension."""
-    registry.check_destination(arguments.output)
-    nnsim.save_project(nnsim.load_project(arguments.input), arguments.output)
+    if kind_of(arguments.input) in TABLE_READERS and kind_of(arguments.output) in TABLE_WRITTEN:
+        nnsim.save_table(nnsim.load_table(arguments.input), arguments.output)
+    else:
+        registry.check_destination(arguments.output)
+        nnsim.save_project(nnsim.load_project(arguments.input), arguments.output)
     return Report(f"Saved {arguments.output}.", {"output": str(arguments.output)})
 
 

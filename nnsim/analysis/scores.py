@@ -1,0 +1,147 @@
+"""A network's answers beside the truth, and the figures that judge them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nnsim.data.payoffs import Payoffs
+from nnsim.model.arrays import Array
+
+RIGHT, WRONG, UNKNOWN = range(3)
+VERDICTS = ("right", "wrong", "unknown")
+
+
+class Money(NamedTuple):
+    income: float  # of the best decision for each row
+    nothing: float
+    perfect: float
+    always: dict[str, float]  # of each action, if taken for every row
+    decisions: dict[str, int]
+
+    @property
+    def lift(self) -> float:
+        return self.income - self.nothing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    name: str
+    rows: Array  # of the table, or else of the pattern set
+    targets: Array
+    outputs: Array
+    classes: tuple[str, ...]  # empty for quantities
+    actual: Array  # per row: the number of its class, or its quantities in the user's units
+    answers: Array  # per row: the probability of each class, or the quantities predicted
+    is_held_out: bool = True
+    is_calibrated: bool = True
+    of_table: bool = False
+    fold: Array | None = None  # per row, in a cross-validation
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Scores {self.name!r}: {', '.join(f'{name} {value:.4g}' for name, value in self.figures.items())}>"
+
+    def take(self, picks: Array) -> "Scores":
+        arrays = {name: getattr(self, name)[picks] for name in ("rows", "targets", "outputs", "actual", "answers")}
+        return replace(self, **arrays, fold=None)
+
+    @cached_property
+    def predicted(self) -> Array:
+        return np.asarray(self.answers.argmax(axis=1)) if self.classes else self.answers
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.actual, minlength=len(self.classes))
+
+    @property
+    def focus(self) -> int:
+        """The class that one usually looks for: the rarest."""
+        return len(self.classes) - 1 - int(np.where(self.counts > 0, self.counts, len(self) + 1)[::-1].argmin())
+
+    @cached_property
+    def confusion(self) -> Array:
+        """A row per true class, a column per answer."""
+        count = len(self.classes)
+        return np.bincount(self.actual * count + self.predicted, minlength=count * count).reshape(count, count)
+
+    @property
+    def residuals(self) -> Array:
+        return np.asarray(self.actual - self.answers)
+
+    def roc(self, focus: int) -> tuple[Array, Array]:
+        """The shares of the other rows and of this class's that are picked, as the threshold falls."""
+        from sklearn.metrics import roc_curve
+
+        if not 0 < self.counts[focus] < len(self):
+            return np.empty(0), np.empty(0)
+        false, true, _ = roc_curve(self.actual == focus, self.answers[:, focus])
+        return false, true
+
+    def gain(self, focus: int) -> tuple[Array, Array]:
+        """The shares of all rows and of this class's that are picked."""
+        (false, true), share = self.roc(focus), self.counts[focus] / len(self)
+        return true * share + false * (1 - share), true
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        """`baseline` is what always giving the commonest class, or the mean, achieves. For more than two classes
+        `auc` is the mean of each against the rest. In a cross-validation it is the mean of the folds'."""
+        if not self.classes:
+            error, spread = (
+                float(np.sqrt(np.mean(each**2))) for each in (self.residuals, self.actual - self.actual.mean(axis=0))
+            )
+            r2 = 1 - (error / spread) ** 2 if spread else np.nan
+            return {"rmse": error, "baseline": spread, "mae": float(np.abs(self.residuals).mean()), "r2": r2}
+        areas = [each.figures["auc"] for each in self.folds]
+        if not areas or np.isnan(areas).any():
+            curves = [self.roc(k) for k in range(len(self.classes) == 2, len(self.classes))]
+            areas = [float(np.trapezoid(true, false)) for false, true in curves if len(true)] or [np.nan]
+        return {
+            "accuracy": float(np.mean(self.predicted == self.actual)),
+            "baseline": float(self.counts.max() / len(self)),
+            "auc": float(np.mean(areas)),
+            "log_loss": float(-np.log(np.maximum(self.answers[np.arange(len(self)), self.actual], 1e-15)).mean()),
+        }
+
+    @cached_property
+    def folds(self) -> list["Scores"]:
+        return [] if self.fold is None else [self.take(self.fold == number) for number in np.unique(self.fold)]
+
+    @cached_property
+    def verdicts(self) -> dict[str, Array]:
+        """RIGHT, WRONG or UNKNOWN per row, by the rules of SNNS's `analyze` with its default bounds."""
+        outputs = self.outputs.astype(np.float32)
+        within = (outputs <= self.targets + np.float32(0.1)) & (outputs >= self.targets - np.float32(0.1))
+        found = {"band": np.select([within.all(axis=1), ~within.any(axis=1)], [RIGHT, WRONG], UNKNOWN)}
+        if not self.classes:
+            return found
+        if outputs.shape[1] == 1:  # `analyze` knows no such network; its output stands for the second class
+            outputs = np.hstack([1 - outputs, outputs])
+        judged, highest = (
+            np.where(outputs.argmax(axis=1) == self.actual, RIGHT, WRONG),
+            outputs.max(axis=1, keepdims=True),
+        )
+        is_clear = {
+            "winner takes all": ((outputs == highest).sum(axis=1) == 1) & (highest[:, 0] > 0),
+            "402040": (highest[:, 0] >= np.float32(0.6)) & ((outputs > np.float32(0.4)).sum(axis=1) == 1),
+        }
+        return {name: np.where(clear, judged, UNKNOWN) for name, clear in is_clear.items()} | found
+
+    def money(self, payoffs: Payoffs) -> Money:
+        """The decisions follow from the payoffs and the probabilities alone: nothing is tuned to these rows."""
+        payoffs = payoffs.ordered(self.classes)
+        decisions, incomes = (
+            payoffs.decide(self.answers),
+            [payoffs.income(k, self.actual) for k in range(len(payoffs.actions))],
+        )
+        return Money(
+            payoffs.income(decisions, self.actual),
+            incomes[0],
+            payoffs.perfect_income(self.actual),
+            dict(zip(payoffs.actions, incomes, strict=True)),
+            dict(zip(payoffs.actions, np.bincount(decisions, minlength=len(incomes)).tolist(), strict=True)),
+        )

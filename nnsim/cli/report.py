@@ -1,0 +1,66 @@
+"""What every command shares: its shape, its report and its progress bar."""
+
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nnsim.errors import NnsimError
+from nnsim.formats.files import FileError
+from nnsim.model.parameters import Declared
+
+
+@dataclass(frozen=True)
+class Report:
+    text: str
+    facts: dict[str, Any]
+    failed: bool = False
+
+
+class Command(NamedTuple):
+    declare: Callable[[ArgumentParser], object]
+    run: Callable[[Namespace], Report]
+
+
+def add_options(parser: ArgumentParser, kind: type[Declared]) -> None:
+    for name, declared in kind.parameters().items():
+        action = BooleanOptionalAction if isinstance(declared.default, bool) else "store"
+        choices = f" {declared.range.capitalize()}." * bool(declared.choices)
+        parser.add_argument(f"--{name}", action=action, help=f"{declared.help}{choices} Default: {declared.default}.")
+
+
+def given(arguments: Namespace, kind: type[Declared]) -> dict[str, Any]:
+    return {name: value for name in kind.parameters() if (value := getattr(arguments, name)) is not None}
+
+
+def assignments(texts: Sequence[str], example: str) -> dict[str, str]:
+    for text in (text for text in texts if "=" not in text):
+        raise NnsimError(f"'{text}' has no value. Write NAME=VALUE, as in {example}.")
+    return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}
+
+
+def check_apart(output: Path | None, *inputs: Path) -> None:
+    if output and output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+        raise FileError(output, None, "The results would replace the data. Give them another name.")
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[float], object]]:
+    """Takes the share that is done. Shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=1, leave=False, desc=title, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        yield lambda share: bar.update(min(share, 1) - bar.n)
+
+
+def aligned(rows: Sequence[Sequence[object]], right: bool = False) -> list[str]:
+    cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    pad = str.rjust if right else str.ljust
+    return ["  " + "  ".join(map(pad, row, widths)).rstrip() for row in cells]

@@ -1,0 +1,129 @@
+"""Selection and integration: making, appending, joining, filtering and correcting tables."""
+
+import operator
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnsim.data.cells import as_kind, typed, value_of
+from nnsim.data.table import NO_CATEGORY, SECONDS_A_DAY, Column, Table, distinct_names
+from nnsim.errors import NnsimError, counted, warn
+from nnsim.model.arrays import Array, Bools
+from nnsim.model.limits import check_table_size
+
+_COMPARISONS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "!=": operator.ne,
+    "==": operator.eq,
+    "=": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_CONDITION = re.compile(rf"(.+?)({'|'.join(_COMPARISONS)})(.*)", re.DOTALL)
+_NO_MATCH = -2
+
+
+def as_table(data: Any) -> Table:
+    """From a pandas DataFrame, a dict of columns, a list of dicts, or a dict for one row."""
+    if isinstance(data, Table):
+        return data
+    import pandas as pd
+
+    try:
+        is_row = isinstance(data, Mapping) and all(np.ndim(each) == 0 for each in data.values())
+        frame = pd.DataFrame([data] if is_row else data)
+    except (TypeError, ValueError) as error:
+        raise NnsimError(f"This is not a table ({error}). Pass a DataFrame, or what nnsim.load_table gives.") from None
+    check_table_size(*frame.shape)
+    columns = []
+    for name, (_, series) in zip(distinct_names(map(str, frame.columns)), frame.items(), strict=True):
+        if series.dtype.kind in "iuf":
+            values = series.to_numpy(np.float64, copy=True, na_value=np.nan)
+            columns.append(Column(name, "number", np.where(np.isinf(values), np.nan, values)))
+        elif series.dtype.kind == "M":
+            seconds = (pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+            columns.append(Column(name, "date", seconds.to_numpy(np.float64) / SECONDS_A_DAY))
+        else:
+            cells = ["" if is_gap else str(cell) for cell, is_gap in zip(series, series.isna(), strict=True)]
+            columns.append(typed(name, cells, "text" if series.dtype == "category" else None))
+    return Table(tuple(columns))
+
+
+def _stacked(upper: Column, lower: Column) -> Column:
+    kinds = {each.kind for each in (upper, lower) if not each.gaps.all()} or {upper.kind}
+    kind = kinds.pop() if len(kinds) == 1 else "text"
+    if kind == "text":
+        return Column.of_text(upper.name, upper.cells() + lower.cells())
+    return Column(upper.name, kind, np.concatenate([as_kind(each, kind).values for each in (upper, lower)]))
+
+
+def _or_gaps(column: Column | None, name: str, count: int) -> Column:
+    return Column(name, "number", np.full(count, np.nan)) if column is None else column
+
+
+def append(table: Table, more: Table) -> Table:
+    """The rows of both, with the columns matched by name."""
+    names = table.names + [name for name in more.names if table.find(name) is None]
+    if len(names) == len(table.names) + len(more.names):
+        raise NnsimError("The two tables have no column in common. Give their columns the same titles.")
+    check_table_size(len(table) + len(more), len(names))
+    if lone := [name for name in names if table.find(name) is None or more.find(name) is None]:
+        warn(f"Only one of the tables has {', '.join(lone)}. The other's rows have gaps there.")
+    pairs = ([_or_gaps(each.find(name), name, len(each)) for each in (table, more)] for name in names)
+    return replace(table, columns=tuple(_stacked(upper, lower) for upper, lower in pairs))
+
+
+def join(table: Table, other: Table, key: str) -> Table:
+    """Every row of `table`, with the columns of the row of `other` that has the same key."""
+    theirs = other.column(key)
+    keys = theirs.categories
+    for code in np.flatnonzero(keys.counts > 1)[:1]:
+        raise NnsimError(
+            f"The key '{keys.names[code]}' is in {keys.counts[code]} rows of {other.name or 'the other table'}. Keep one."
+        )
+    row_of = np.full(len(keys.names) + 1, len(other))
+    row_of[keys.codes[~theirs.gaps]] = np.flatnonzero(~theirs.gaps)
+    rows = row_of[table.column(key).categories.among(keys.names, NO_CATEGORY)]
+    if unmatched := int((rows == len(other)).sum()):
+        if unmatched == len(table):
+            raise NnsimError(f"The two tables have no value of '{key}' in common. Choose another key.")
+        warn(f"No match was found for {counted(unmatched, 'row')}. The new columns have gaps there.")
+    added = [_stacked(each, _or_gaps(None, each.name, 1)).take(rows) for each in other.columns if each is not theirs]
+    return table.beside(added)
+
+
+def matching(table: Table, condition: str) -> Bools:
+    """The rows for which `age >= 18` or `region != north` holds. `debt =` finds the gaps."""
+    match = _CONDITION.fullmatch(condition)
+    if not match:
+        raise NnsimError(f"'{condition}' is not a condition. Write a column, one of = != < <= > >=, and a value.")
+    column, compare, text = table.column(match[1].strip()), _COMPARISONS[match[2]], match[3].strip().strip("'\"")
+    if compare in (operator.eq, operator.ne) and not text:
+        return np.asarray(compare(column.gaps, True))
+    if column.kind != "text":
+        return np.asarray(compare(column.values, value_of(column.name, text, column.kind)))
+    if compare not in (operator.eq, operator.ne):
+        raise NnsimError(f"'{column.name}' holds text, which has no order. Compare it with = or !=.")
+    return np.asarray(compare(column.categories.among([text], _NO_MATCH), 0))
+
+
+def where(table: Table, condition: str) -> Table:
+    kept = matching(table, condition)
+    if not kept.any():
+        raise NnsimError(f"No row has {condition}. Change the condition.")
+    return table.take(kept)
+
+
+def with_cell(table: Table, row: int, name: str, text: str) -> Table:
+    column = table.column(name)
+    values: Array = column.values.copy()
+    if column.kind != "text":
+        values[row] = value_of(column.name, text, column.kind)
+        return table.with_column(replace(column, values=values))
+    levels = column.levels if text in column.levels else (*column.levels, text)
+    values[row] = levels.index(text)
+    return table.with_column(replace(column, values=values, levels=levels))

@@ -1,0 +1,103 @@
+"""What is to be done with each column, and what nnsim proposes."""
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from nnsim.data.table import Column
+from nnsim.errors import counted
+from nnsim.model.parameters import Declared, parameter
+
+LEAVE_OUT, STANDARDISE, ZERO_TO_ONE, PLUS_MINUS_ONE, LOGARITHMIC = (
+    "leave out",
+    "standardise",
+    "0 to 1",
+    "-1 to 1",
+    "logarithmic",
+)
+ONE_OF_N, ORDERED, THERMOMETER, BINARY = "one of n", "ordered", "thermometer", "binary"
+SCALINGS = (STANDARDISE, ZERO_TO_ONE, PLUS_MINUS_ONE, LOGARITHMIC)
+CODES = (ONE_OF_N, ORDERED, THERMOMETER, BINARY)
+MEAN, FLAG, MOST_FREQUENT, MOST_PROBABLE, CONSTANT, DROP_ROW = (
+    "mean",
+    "mean and flag",
+    "most frequent",
+    "most probable",
+    "constant",
+    "drop the row",
+)
+
+MOST_VALUES = 40
+_MOST_NUMBERED_CLASSES = 12
+_FEW_ROWS = 20  # too few to tell a key from an attribute by its values
+_KEY = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index)\W*$|^id[\W_]|^(#|row|unnamed: 0)$)|[a-z]I[Dd]$")
+_PERSONAL = re.compile(r"(?i)(^|first|last|sur|full|customer|vor|nach)[ _]?name$|mail|phone|address|street|iban")
+
+
+@dataclass(frozen=True)
+class Treatment(Declared):
+    """How a column becomes units."""
+
+    title: ClassVar[str] = "Treatment"
+    coding: str = parameter(
+        LEAVE_OUT,
+        "Coding",
+        "A scaling gives a number one unit; a code takes values as categories.",
+        choices=(LEAVE_OUT, *SCALINGS, *CODES),
+    )
+    gaps: str = parameter(
+        MEAN,
+        "Gaps",
+        "Most probable is estimated from the row's other columns.",
+        choices=(MEAN, FLAG, MOST_FREQUENT, MOST_PROBABLE, CONSTANT, DROP_ROW),
+    )
+    constant: str = parameter("", "Constant", "What fills a gap, if Gaps is constant.")
+    order: str = parameter("", "Order", "For ordered values, lowest first: low; medium; high.")
+    most_values: int = parameter(MOST_VALUES, "Most values", "Rarer ones share one unit.", 2, 10_000)
+
+
+def _is_key(column: Column, n_values: int, count: int) -> bool:
+    if count > 3 and n_values == count and _KEY.search(column.name):
+        return column.kind == "text" or bool(np.all(column.values[~column.gaps] % 1 == 0))
+    if column.kind == "text":
+        return count >= _FEW_ROWS and n_values > 0.9 * count
+    # A running number, of which some may have been filtered or held out.
+    values = column.values[~column.gaps]
+    return count >= _FEW_ROWS and n_values == count and bool(np.all(values % 1 == 0) and np.ptp(values) < 1.5 * count)
+
+
+def propose(column: Column, is_alone: bool = False) -> tuple[Treatment, str]:
+    """For an input, with the reason. The only input is not taken for a key."""
+    count = len(column) - int(column.gaps.sum())
+    gaps = FLAG if len(column) - count >= max(5, len(column) / 100) else MEAN
+    values = column.values[~column.gaps]
+    n_values = len(column.categories.names if column.kind == "text" else np.unique(values))
+    if n_values == 0 or (n_values == 1 and gaps != FLAG):
+        return Treatment(), "Constant: it tells the rows nothing apart." if n_values else "Empty."
+    if _PERSONAL.search(column.name) and n_values > max(count / 3, 5):
+        return Treatment(), "Personal: it identifies people."
+    if column.kind != "date" and not is_alone and _is_key(column, n_values, count):
+        return Treatment(), "A key: every row has its own value."
+    if column.kind == "text":
+        if n_values <= MOST_VALUES:
+            return Treatment(ONE_OF_N, gaps), f"{counted(n_values, 'category')} without an order."
+        share = np.sort(column.categories.counts)[-MOST_VALUES:].sum() / count
+        if share < 0.25:
+            return Treatment(), f"{n_values:,} values, none of them common."
+        return Treatment(ONE_OF_N, gaps), f"{n_values:,} values: the commonest get a unit, and cover {share:.0%}."
+    if n_values <= 2:
+        return Treatment(ZERO_TO_ONE, gaps), "Two values." if n_values == 2 else "One value, and gaps."
+    middle, high = np.percentile(values, [50, 99])
+    if column.kind == "number" and values.min() >= 0 and high > 10 * middle > 0:
+        return Treatment(LOGARITHMIC, gaps), "A long tail: the largest would dwarf the rest."
+    return Treatment(STANDARDISE, gaps), "A date, counted in days." if column.kind == "date" else "A quantity."
+
+
+def propose_target(column: Column) -> tuple[Treatment, str]:
+    if column.kind != "text":
+        values = np.unique(column.values[~column.gaps])
+        if len(values) > 2 and (len(values) > min(_MOST_NUMBERED_CLASSES, len(column) / 3) or np.any(values % 1)):
+            return Treatment(STANDARDISE, DROP_ROW), "The target: a quantity."
+    return Treatment(ONE_OF_N, DROP_ROW), f"The target: {counted(len(column.categories.names), 'class')}."

@@ -1,0 +1,99 @@
+"""A form that answers for one case, in the table's own words."""
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
+
+from nnsim.analysis import answering
+from nnsim.analysis.summary import amount
+from nnsim.data.cells import value_of
+from nnsim.data.recipe import Coder, Recipe
+from nnsim.data.table import Column, Table, spelled_values
+from nnsim.errors import NnsimError
+from nnsim.gui.background import Kernels, Latest, Task, Tasks
+from nnsim.gui.document import Document
+from nnsim.gui.results.bars import Bars
+from nnsim.gui.widgets import Choice, Field, boxed, column, label, row
+
+_MOST_FIELDS = 400
+_ACROSS = 3
+
+
+class Asking(QWidget):
+    def __init__(self, document: Document, tasks: Tasks, kernels: Kernels) -> None:
+        super().__init__()
+        self._document, self._kernels, self._asking = document, kernels, Latest(tasks, "Answering")
+        self._recipe: Recipe | None = None
+        self._fields: dict[str, Choice | Field] = {}
+        self._form = QScrollArea(widgetResizable=True)
+        self.answer, self.decision = label(style="figure", wrap=True), label(wrap=True)
+        self.chances = Bars("Probabilities", fills=False)
+        result = column(label("Answer", "heading"), self.answer, self.decision, self.chances, spacing=10)
+        result.setStretch(3, 1)
+        side = boxed(result)
+        side.setFixedWidth(340)
+        hint = label("Describe a case. What you leave open counts as a gap.", "help")
+        self.setLayout(row(column(hint, self._form), side, margin=10, spacing=22))
+
+    def follow(self) -> None:
+        recipe = self._document.project.recipe
+        if recipe and recipe is not self._recipe:
+            self._recipe, grid = recipe, QGridLayout()
+            grid.setSpacing(10)
+            self._fields = {coder.name: self._field(coder) for coder in recipe.inputs[:_MOST_FIELDS]}
+            for number, (name, field) in enumerate(self._fields.items()):
+                field.setAccessibleName(name)
+                grid.addLayout(column(label(name[:34], "muted"), field, spacing=2), *divmod(number, _ACROSS))
+            for number in range(_ACROSS):
+                grid.setColumnStretch(number, 1)
+            self._form.setWidget(boxed(column(grid, None, margin=2), "sheet"))
+        self._ask()
+
+    def _field(self, coder: Coder) -> Choice | Field:
+        if coder.is_scaled:
+            field = Field(lambda _: self._ask())
+            field.setPlaceholderText(" to ".join(spelled_values(np.array([coder.low, coder.high]), coder.kind)))
+            return field
+        choice = Choice([("–", ""), *((value, value) for value in coder.values)])
+        choice.activated.connect(self._ask)
+        return choice
+
+    def _ask(self) -> None:
+        project, recipe = self._document.project, self._recipe
+        if recipe is None or recipe is not project.recipe:
+            return
+        texts = {
+            name: field.value if isinstance(field, Choice) else field.text() for name, field in self._fields.items()
+        }
+
+        def answered(task: Task) -> Table | NnsimError:
+            self._kernels.wait(task)
+            try:
+                case = [
+                    Column(c.name, c.kind, np.array([value_of(c.name, texts.get(c.name, ""), c.kind)]))
+                    if c.is_scaled
+                    else Column.of_text(c.name, [texts.get(c.name, "")])
+                    for c in recipe.inputs
+                ]
+                return Table(answering.score(project, Table(tuple(case))).columns[len(case) :])
+            except NnsimError as error:
+                return error
+
+        self._asking.start(answered, lambda result: self._show(recipe, result))
+
+    def _show(self, recipe: Recipe, result: Table | NnsimError) -> None:
+        if isinstance(result, NnsimError):
+            self.answer.clear()
+            self.decision.setText(str(result))
+            self.chances.show_shares({})
+            return
+        prediction, *others = result.columns
+        is_quantity = not recipe.classes and prediction.kind == "number"
+        self.answer.setText(
+            f"{recipe.target.name}: {amount(prediction.values[0]) if is_quantity else prediction.cells()[0]}"
+        )
+        chances = {name: float(each.values[0]) for name, each in zip(recipe.classes, others, strict=False)}
+        self.chances.show_shares(dict(sorted(chances.items(), key=lambda pair: -pair[1])))
+        money = others[len(chances) :]
+        self.decision.setText(
+            f"Decision: {money[0].cells()[0]}. Expected gain: {amount(money[1].values[0])}." if money else ""
+        )

@@ -1,0 +1,171 @@
+"""The payoff matrix, the income that follows from it, and income against the threshold."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QSlider, QWidget
+
+from nnsim.analysis.scores import Scores
+from nnsim.analysis.summary import amount
+from nnsim.data.cells import value_of
+from nnsim.data.payoffs import Payoffs
+from nnsim.data.table import distinct_names
+from nnsim.errors import NnsimError, counted
+from nnsim.gui import theme
+from nnsim.gui.document import Document
+from nnsim.gui.plot import Plot
+from nnsim.gui.tables.grid import Grid
+from nnsim.gui.widgets import boxed, button, column, label, later, row
+from nnsim.training.project import Project
+
+_THRESHOLDS = np.linspace(0, 1, 1001)
+
+
+class Money(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._scores: Scores | None = None
+        self._payoffs: Payoffs | None = None
+        self._cells, self.matrix = QStandardItemModel(), Grid("Payoffs")
+        self.matrix.setModel(self._cells)
+        self.matrix.verticalHeader().hide()
+        self.matrix.verticalHeader().setDefaultSectionSize(28)
+        self._cells.itemChanged.connect(lambda: later(self._take_cells))
+        self.lift, self.incomes = label(style="figure"), label(wrap=True)
+        self.rule, self.reading, self._doubt = (
+            label(wrap=True),
+            label(style="muted", wrap=True),
+            label(style="fault", wrap=True),
+        )
+        self.plot, self.slider = (
+            Plot(),
+            QSlider(Qt.Orientation.Horizontal),
+        )
+        self.slider.setMaximum(len(_THRESHOLDS) - 1)
+        self.slider.setSingleStep(5)
+        self.slider.setAccessibleName("Threshold")
+        self.slider.valueChanged.connect(self._show_threshold)
+        self._remove = button("Remove action", self._remove_action)
+        left = boxed(
+            column(
+                label("Payoffs", "heading"),
+                label(
+                    "What each action earns for a row of each class. The first is doing nothing. Costs are negative.",
+                    "help",
+                    wrap=True,
+                ),
+                self.matrix,
+                row(button("Add action", self._add_action), self._remove, None),
+                self.lift,
+                self.incomes,
+                self._doubt,
+                spacing=8,
+            )
+        )
+        left.setFixedWidth(430)
+        right = column(label("Income against threshold", "heading"), self.rule, self.plot, self.slider, self.reading)
+        right.setStretch(2, 1)
+        self.setLayout(row(left, right, margin=10, spacing=22))
+
+    def show_scores(self, scores: Scores) -> None:
+        given = self._document.project.payoffs
+        if given and given.covers(scores.classes):
+            payoffs = given.ordered(scores.classes)
+        else:
+            gains = [1 if k == scores.focus else -1 for k in range(len(scores.classes))]
+            payoffs = Payoffs.of(scores.classes, {"do nothing": [0] * len(gains), "act": gains})
+        is_new, self._scores, self._payoffs = payoffs != self._payoffs, scores, payoffs
+        money, focus, threshold = scores.money(payoffs), payoffs.focus, payoffs.threshold(payoffs.focus)
+        self.lift.setText(f"Lift over '{payoffs.actions[0][:24]}': {amount(money.lift)}")
+        lines = {
+            "Best decision for each row": money.income,
+            **{f"Always '{action}'": income for action, income in money.always.items()},
+            "With perfect knowledge": money.perfect,
+        }
+        decisions = ", ".join(f"{count:,} × {action}" for action, count in money.decisions.items())
+        self.incomes.setText(
+            "\n".join([*(f"{title}: {amount(value)}" for title, value in lines.items()), f"Decisions: {decisions}"])
+        )
+        self._doubt.setText(
+            ""
+            if scores.is_calibrated
+            else "The probabilities are not calibrated. That takes a validation set of 20 rows or more."
+        )
+        action, name = payoffs.actions[payoffs.best_action(focus)], payoffs.classes[focus]
+        self.rule.setText(
+            f"'{action}' pays above a probability of {threshold:.3f} for '{name}'. That follows from the payoffs alone."
+            if threshold is not None
+            else f"Each row gets the action with the highest expected payoff. The curve is for '{action}' alone."
+        )
+        self._incomes = payoffs.income_by_threshold(scores.answers, scores.actual, focus, _THRESHOLDS)
+        self.plot.start(f"Threshold on the probability of '{name}'", "Income")
+        self.plot.line(_THRESHOLDS[[0, -1]], np.full(2, money.nothing), theme.current().muted, is_guide=True)
+        self.plot.line(_THRESHOLDS, self._incomes, theme.current().accent)
+        if threshold is not None:
+            self.plot.line(
+                np.full(2, threshold),
+                np.array([self._incomes.min(), self._incomes.max()]),
+                theme.current().gold,
+                is_guide=True,
+            )
+        self._dot = self.plot.dots(np.zeros(1), np.zeros(1), theme.current().gold, size=12)
+        if is_new:
+            self._show_cells(payoffs)
+            self.slider.setValue(round((0.5 if threshold is None else threshold) * self.slider.maximum()))
+        self._show_threshold()
+
+    def _show_threshold(self) -> None:
+        if self._scores is not None and self._payoffs:
+            threshold, income = _THRESHOLDS[self.slider.value()], self._incomes[self.slider.value()]
+            self._dot.setData([threshold], [income])
+            picked = counted(int((self._scores.answers[:, self._payoffs.focus] > threshold).sum()), "row")
+            self.reading.setText(
+                f"Above {threshold:.3f}: {picked}, income {amount(income)}, lift {amount(income - self._incomes[-1])}. "
+                "The slider changes no decision: a threshold picked on these rows would look better than it is."
+            )
+
+    def _show_cells(self, payoffs: Payoffs) -> None:
+        current = self.matrix.currentIndex().row(), self.matrix.currentIndex().column()
+        self._cells.clear()
+        self._cells.setHorizontalHeaderLabels(["Action", *payoffs.classes])
+        for action, values in zip(payoffs.actions, payoffs.values, strict=True):
+            items = [QStandardItem(f"{value:.10g}") for value in values]
+            for item in items:
+                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            self._cells.appendRow([QStandardItem(action), *items])
+        self.matrix.setCurrentIndex(self._cells.index(*current))
+        self._remove.setEnabled(len(payoffs.actions) > 2)
+
+    def _set(self, payoffs: Payoffs, actions: list[str], values: list[tuple[float, ...]]) -> Project:
+        changed = Payoffs(payoffs.classes, tuple(distinct_names(actions)), tuple(values))
+        return replace(self._document.project, payoffs=changed)
+
+    def _take_cells(self) -> None:
+        if payoffs := self._payoffs:
+            texts = [
+                [self._cells.item(r, c).text() for c in range(self._cells.columnCount())]
+                for r in range(self._cells.rowCount())
+            ]
+            try:
+                values = [tuple(value_of("Payoffs", text, "number") for text in each[1:]) for each in texts]
+                values = [tuple(0 if math.isnan(value) else value for value in each) for each in values]
+                self._document.commit("Change payoffs", self._set(payoffs, [each[0] for each in texts], values))
+            except NnsimError as error:
+                self._document.refused.emit(str(error))
+                self._show_cells(payoffs)
+
+    def _add_action(self) -> None:
+        if payoffs := self._payoffs:
+            self._document.commit(
+                "Add action", self._set(payoffs, [*payoffs.actions, "new action"], [*payoffs.values, payoffs.values[0]])
+            )
+
+    def _remove_action(self) -> None:
+        if payoffs := self._payoffs:
+            actions, values, place = list(payoffs.actions), list(payoffs.values), self.matrix.currentIndex().row()
+            del actions[place], values[place]
+            self._document.commit("Remove action", self._set(payoffs, actions, values))

@@ -1,0 +1,225 @@
+"""Chooses the rows to report on, and keeps the results true to the project while the page is on show."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+
+from nnsim.analysis import answering, modelling, summary
+from nnsim.analysis.importance import importance
+from nnsim.analysis.scores import Scores
+from nnsim.data.table import Table
+from nnsim.errors import NnsimError, counted
+from nnsim.gui.background import Kernels, Latest, Task, Tasks
+from nnsim.gui.document import Document
+from nnsim.gui.results.asking import Asking
+from nnsim.gui.results.bars import Bars
+from nnsim.gui.results.money import Money
+from nnsim.gui.results.quality import Quality
+from nnsim.gui.tables.actions import TableActions
+from nnsim.gui.widgets import Choice, boxed, button, column, label, row
+from nnsim.training.project import Project
+
+_OF_FIT, _OF_NETWORK = "Cross-validation of the automatic fit", "Cross-validation of this network and rule"
+
+
+class _Results(NamedTuple):
+    scores: Scores
+    table: Table  # a row per answer
+
+
+class ResultsPage(QWidget):
+    pattern_shown = Signal()
+
+    def __init__(self, document: Document, tasks: Tasks, kernels: Kernels, actions: TableActions) -> None:
+        super().__init__()
+        self._document, self._kernels, self._actions = document, kernels, actions
+        self._judging, self._weighing = Latest(tasks, "Working out the results"), Latest(tasks, "Weighing the inputs")
+        self._judged: tuple[object, ...] = ()
+        self._weighed: tuple[object, ...] = ()
+        self._offered: list[tuple[str, int | str]] = []
+        self._shown = Project()
+        self.results: _Results | None = None
+        self.source = Choice()
+        self.source.setAccessibleName("Rows reported on")
+        self.source.setFixedWidth(300)
+        self.source.activated.connect(self._follow)
+        self.figures = [(label(style="muted"), label(style="figure")) for _ in range(3)]
+        self.caveats, self.message = label(style="help"), label(style="muted", wrap=True)
+        self.quality, self.money, self.asking = Quality(), Money(document), Asking(document, tasks, kernels)
+        self.importance = Bars("Importance", fills=True)
+        weights = column(
+            label("How much the error grows when an input is shuffled among the rows, as a share of all.", "help"),
+            self.importance,
+            margin=10,
+        )
+        weights.setStretch(1, 1)
+        self.tabs, self._weights = QTabWidget(), boxed(weights)
+        for tab, title in (
+            (self.quality, "Answers"),
+            (self._weights, "Importance"),
+            (self.money, "Money"),
+            (self.asking, "Ask"),
+        ):
+            self.tabs.addTab(tab, title)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.quality.rows.activated.connect(self._show_pattern)
+        self._score, self._export = button("Score a table…", actions.score_file), button("Export…", self.export)
+        top = row(
+            self.source, *(row(*pair) for pair in self.figures), None, self._score, self._export, margin=10, spacing=16
+        )
+        self._stack = QStackedWidget()
+        self._stack.addWidget(boxed(column(None, row(None, self.message, None), None)))
+        self._stack.addWidget(self.tabs)
+        self.tabs.setCornerWidget(boxed(row(self.caveats, margin=6)))
+        self.setLayout(column(top, self._stack, spacing=0))
+        self.setObjectName("sheet")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._timer = QTimer(self, singleShot=True, interval=250)  # training changes the project many times a second
+        self._timer.timeout.connect(self._follow)
+        document.changed.connect(self._schedule)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._timer.isActive()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and getattr(self, "results", None):
+            self._show_tab()
+
+    def _schedule(self) -> None:
+        if self._document.project.network is self._shown.network:
+            self._follow()
+        elif self.isVisible() and not self._timer.isActive():
+            self._timer.start()
+
+    def _offer_sources(self, project: Project) -> None:
+        sets = sorted(enumerate(project.sets), key=lambda pair: answering.HONESTY.index(pair[1].use))
+        offered: list[tuple[str, int | str]] = [
+            (
+                f"{each.use.title() if each.use != 'unused' else each.patterns.name}: {counted(len(each.patterns), 'row')}",
+                k,
+            )
+            for k, each in sets
+        ]
+        offered += [(_OF_FIT, _OF_FIT)] * bool(project.study and project.recipe) + [(_OF_NETWORK, _OF_NETWORK)] * bool(
+            project.patterns()
+        )
+        if offered != self._offered:
+            self._offered = offered
+            self.source.set_items(offered)
+
+    def _follow(self) -> None:
+        project = self._document.project
+        if not self.isVisible():
+            return
+        if project.network is not self._shown.network and self._offered and self.source.value == _OF_NETWORK:
+            self.source.setCurrentIndex(0)  # too long a job to start over unasked
+        self._offer_sources(project)
+        is_new_payoffs, self._shown = project.payoffs != self._shown.payoffs, project
+        self._score.setVisible(project.recipe is not None)
+        self.source.setVisible(bool(self._offered))
+        if not self._offered or not project.network.n_units:
+            self._judged = ()
+            self._judging.cancel()
+            self._show(
+                "Results need a network and patterns with targets. Open or draw them, or fit a table under Data."
+            )
+            return
+        source = self.source.value
+        basis = {
+            _OF_FIT: (project.study,),
+            _OF_NETWORK: (project.network, project.sets, project.rule, project.settings),
+        }
+        key = (
+            self._offered[self.source.currentIndex()],
+            *basis.get(source, (project.network, project.sets, project.recipe)),
+        )
+        if not _are_same(key, self._judged):
+            if isinstance(source, str):
+                self._show("Cross-validating…")
+            self._judged = key
+            self._judging.start(partial(self._judge, project, source), self._show)
+        elif is_new_payoffs and self.results:
+            self._show(
+                _Results(self.results.scores, answering.answered_rows(project, self.results.scores, answers_first=True))
+            )
+
+    def _judge(self, project: Project, source: int | str, task: Task) -> _Results | str:
+        self._kernels.wait(task)
+        try:
+            if source == _OF_FIT:
+                scores = modelling.cross_validate_fit(modelling.study_in(project), report=task.report)
+            elif isinstance(source, str):
+                scores = modelling.cross_validate_network(project, report=task.report)
+            else:
+                scores = answering.assess(project, source)
+            summary.facts(scores)  # worked out here, and kept
+            return _Results(scores, answering.answered_rows(project, scores, answers_first=True))
+        except NnsimError as error:
+            return str(error)
+
+    def _show(self, results: _Results | str) -> None:
+        self.results = None if isinstance(results, str) else results
+        self._stack.setCurrentIndex(self.results is not None)
+        self._export.setVisible(self.results is not None)
+        figures = [("", "")] * 3 if isinstance(results, str) else list(summary.headline(results.scores).items())
+        for widgets, texts in zip(self.figures, figures, strict=True):
+            for widget, text in zip(widgets, texts, strict=True):
+                widget.setText(text)
+        if isinstance(results, str):
+            self.message.setText(results)
+            return
+        self.caveats.setText(" ".join(summary.caveats(results.scores)))
+        for tab, is_wanted in ((self.money, results.scores.classes), (self.asking, self._shown.recipe)):
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(is_wanted))
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        if (results := self.results) is None:
+            return
+        showing: dict[QWidget, Callable[[], object]] = {
+            self.quality: lambda: self.quality.show_scores(*results),
+            self.money: lambda: self.money.show_scores(results.scores),
+            self.asking: self.asking.follow,
+        }
+        showing.get(self.tabs.currentWidget(), self._weigh)()
+
+    def _weigh(self) -> None:
+        project, source = self._shown, self.source.value
+        patterns = None if isinstance(source, str) else project.sets[source].patterns
+        if not _are_same(key := (project.network, patterns), self._weighed) and not self._weighing.is_running:
+            self._weighed = key
+            self._weighing.start(lambda task: importance(project, patterns, task.report), self._show_importance)
+
+    def _show_importance(self, shares: dict[str, float]) -> None:
+        self.importance.show_shares(shares)
+        self._show_tab()
+
+    def _show_pattern(self, index: QModelIndex) -> None:
+        """Takes the row to the canvas."""
+        if isinstance(source := self.source.value, int):
+            self._document.show_pattern(int(self.quality.rows.cells.rows[index.row()]), source)
+            self.pattern_shown.emit()
+
+    def export(self) -> None:
+        if self.results:
+            table = answering.answered_rows(self._shown, self.results.scores)
+            self._actions.export("Export the scored rows", replace(table, name=f"{self._shown.network.name}_scored"))
+
+    def copy(self) -> None:
+        self.quality.rows.copy()
+
+    def select_all(self) -> None:
+        self.quality.rows.select_all()
+
+
+def _are_same(first: tuple[object, ...], second: tuple[object, ...]) -> bool:
+    return len(first) == len(second) and all(a is b for a, b in zip(first, second, strict=True))

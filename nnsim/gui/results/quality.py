@@ -1,0 +1,150 @@
+"""How good the answers are: the confusion matrix with its rows, ROC and gain curves, or residuals."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractItemView, QWidget
+
+from nnsim.analysis import summary
+from nnsim.analysis.scores import Scores
+from nnsim.data.table import Table
+from nnsim.errors import counted
+from nnsim.gui import theme
+from nnsim.gui.plot import Plot
+from nnsim.gui.tables.grid import ROOT, Grid, Index, Role, RowsView
+from nnsim.gui.widgets import Choice, boxed, button, column, label, row
+
+_DIAGONAL = np.array([0.0, 1.0])
+
+
+class _Confusion(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.classes: tuple[str, ...] = ()
+        self.counts = np.zeros((0, 0), int)
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.classes)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.classes)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        return self.classes[section][:18] if role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        counts, colours = self.counts[index.row()], theme.current()
+        count = int(counts[index.column()])
+        if role == Role.DisplayRole:
+            return f"{count:,}" if count or len(counts) < 6 else ""
+        if role == Role.BackgroundRole and count:
+            return theme.alpha(
+                colours.positive if index.row() == index.column() else colours.negative,
+                0.08 + 0.42 * count / counts.sum(),
+            )
+        if role == Role.ForegroundRole and not count:
+            return QColor(colours.faint)
+        if role == Role.FontRole and len(counts) < 6:
+            return theme.font(17, bold=True)
+        return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
+
+
+class Quality(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._scores: Scores | None = None
+        self._table = Table(())
+        self._cells, self.matrix = _Confusion(), Grid("Confusion matrix")
+        self.matrix.setModel(self._cells)
+        self.matrix.setObjectName("matrix")
+        self.matrix.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.matrix.selectionModel().selectionChanged.connect(self._show_rows)
+        self.focus = Choice()
+        self.focus.setAccessibleName("Class looked for")
+        self.focus.setFixedWidth(130)
+        self.focus.activated.connect(self._draw)
+        self.plots, self._titles = (Plot(), Plot()), (label(style="heading"), label(style="heading"))
+        self.rows, self._which = RowsView("Answered rows"), label(style="heading")
+        self.verdicts, self._all = label(style="help"), button("Show all", self.matrix.clearSelection, "small")
+        self._left = boxed(column(label("True class down, answer across", "heading"), self.matrix))
+        charts = row(
+            self._left,
+            column(self._titles[0], self.plots[0]),
+            column(row(self._titles[1], None, self.focus), self.plots[1]),
+            spacing=16,
+        )
+        whole = column(charts, row(self._which, self._all, None, self.verdicts), self.rows, margin=10)
+        for layout, stretches in ((charts, (1, 1, 1)), (whole, (6, 0, 5))):
+            for number, stretch in enumerate(stretches):
+                layout.setStretch(number, stretch)
+        self.setLayout(whole)
+
+    def show_scores(self, scores: Scores, table: Table) -> None:
+        """`table` has a row per answer."""
+        self._scores, self._table, count = scores, table, len(scores.classes)
+        if scores.classes != self._cells.classes:
+            self.focus.set_items((name, k) for k, name in enumerate(scores.classes))
+            self.focus.setCurrentIndex(scores.focus if count else -1)
+        self._cells.beginResetModel()
+        self._cells.classes, self._cells.counts = scores.classes, scores.confusion if count else np.zeros((0, 0), int)
+        self._cells.endResetModel()
+        for header, room, least in ((self.matrix.horizontalHeader(), 290, 26), (self.matrix.verticalHeader(), 200, 20)):
+            header.setMinimumSectionSize(least)
+            header.setDefaultSectionSize(max(least, room // max(count, 1)))
+        for each in (self._left, self.focus):
+            each.setVisible(count > 0)
+        shares = (
+            f"{rule}: "
+            + ", ".join(f"{number / len(scores):.0%} {verdict}" for verdict, number in counts.items() if number)
+            for rule, counts in summary.verdict_counts(scores).items()
+        )
+        self.verdicts.setText("SNNS's verdicts.  " + "  ·  ".join(shares))
+        self._draw()
+        self._show_rows()
+
+    def _draw(self) -> None:
+        scores, colours, (first, second) = self._scores, theme.current(), self.plots
+        if scores is None:
+            return
+        if scores.classes:
+            name = scores.classes[self.focus.value]
+            titles = "ROC curve", "Gain curve"
+            for plot, across, (x, y) in (
+                (first, "the other rows", scores.roc(self.focus.value)),
+                (second, "all rows", scores.gain(self.focus.value)),
+            ):
+                plot.start(f"Share of {across} picked", f"Share of '{name}' found")
+                plot.line(_DIAGONAL, _DIAGONAL, colours.faint, is_guide=True)
+                plot.line(x, y, colours.accent)
+        else:
+            titles = "Prediction against truth", "Residuals"
+            actual, predicted = scores.actual.ravel(), scores.answers.ravel()
+            ends = np.array([predicted.min(), predicted.max()])
+            for plot, up, values, guide in (
+                (first, "True value", actual, ends),
+                (second, "True value less prediction", actual - predicted, 0 * ends),
+            ):
+                plot.start("Prediction", up)
+                plot.line(ends, guide, colours.muted, is_guide=True)
+                plot.dots(predicted, values, colours.accent)
+        for heading, title in zip(self._titles, titles, strict=True):
+            heading.setText(title)
+
+    def _show_rows(self) -> None:
+        scores, picked = self._scores, self.matrix.selectionModel().selectedIndexes()
+        if scores is None:
+            return
+        rows, which = np.arange(len(scores)), ""
+        for cell in picked:
+            rows = np.flatnonzero((scores.actual == cell.row()) & (scores.predicted == cell.column()))
+            which = f" of '{scores.classes[cell.row()][:20]}' answered '{scores.classes[cell.column()][:20]}'"
+        self._which.setText(counted(len(rows), "row") + which)
+        self._all.setVisible(bool(picked))
+        rounded = (
+            replace(c, values=c.values.round(3)) if c.name.startswith("p_") and c.kind == "number" else c
+            for c in self._table.columns
+        )
+        self.rows.show_rows(Table(tuple(rounded)), rows, scores.rows)

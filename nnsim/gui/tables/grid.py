@@ -1,0 +1,132 @@
+"""Shows some rows of a table of any length."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from nnsim.data.table import Table
+from nnsim.formats.table_writer import write_rows
+from nnsim.gui import theme
+from nnsim.model.arrays import Array
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+_SIZED_COLUMNS = 60
+
+
+class Grid(QTableView):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self.verticalHeader().setDefaultSectionSize(24)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        # Asking whether a whole row is selected would call the model for each of its cells.
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setHighlightSections(False)
+
+
+class RowsModel(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.rows = Table(()), np.empty(0, np.intp)
+        self.numbers: Array | None = None  # what to call the table's rows, from 0
+        self.marked: dict[str, Array] = {}  # by column: the cells that stand out
+        self.edit: Callable[[int, str, str], object] | None = None
+        self.shows_kinds = False
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role != Role.DisplayRole:
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return str((self.rows[section] if self.numbers is None else self.numbers[self.rows[section]]) + 1)
+        column = self.table.columns[section]
+        return f"{column.name}\n{column.kind}" if self.shows_kinds else column.name
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        usual = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        return usual | Qt.ItemFlag.ItemIsEditable if self.edit else usual
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        column, row = self.table.columns[index.column()], self.rows[index.row()]
+        if role in (Role.DisplayRole, Role.EditRole):
+            return column.cells(slice(row, row + 1))[0]
+        if role == Role.TextAlignmentRole and column.kind == "number":
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == Role.BackgroundRole and column.name in self.marked and self.marked[column.name][row]:
+            return QColor(theme.current().caution)
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        if self.edit and value != self.data(index):
+            self.edit(int(self.rows[index.row()]), self.table.names[index.column()], str(value))
+        return True
+
+    def sort(self, section: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        if 0 <= section < len(self.table.columns):
+            column = self.table.columns[section]
+            keys = (column.categories.codes if column.kind == "text" else column.values)[self.rows]
+            self.beginResetModel()
+            self.rows = self.rows[np.argsort(keys if order == Qt.SortOrder.AscendingOrder else -keys, kind="stable")]
+            self.endResetModel()
+
+
+class RowsView(Grid):
+    """A click on a title sorts the view, and leaves the table as it is."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.cells = RowsModel()
+        self.setModel(self.cells)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+
+    def show_rows(self, table: Table, rows: Array | None = None, numbers: Array | None = None) -> None:
+        cells, header, current = self.cells, self.horizontalHeader(), self.currentIndex()
+        is_alike = table.names == cells.table.names
+        cells.beginResetModel()
+        cells.table, cells.rows, cells.numbers = table, np.arange(len(table)) if rows is None else rows, numbers
+        cells.endResetModel()
+        if is_alike:
+            cells.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+            self.setCurrentIndex(cells.index(current.row(), current.column()))
+            return
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        for number, column in enumerate(table.columns[:_SIZED_COLUMNS]):
+            widest = max(
+                map(self.fontMetrics().horizontalAdvance, [column.name, column.kind, *column.cells(slice(30))])
+            )
+            self.setColumnWidth(number, min(widest + 26, 220))
+
+    @property
+    def selected_rows(self) -> Array:
+        """Of the table."""
+        selection = self.selectionModel().selection()
+        return (
+            self.cells.rows[:0]
+            if selection.isEmpty()
+            else self.cells.rows[selection.first().top() : selection.first().bottom() + 1]
+        )
+
+    def select_all(self) -> None:
+        self.selectAll()
+
+    def copy(self) -> None:
+        """Whole rows, with the titles."""
+        if len(self.selected_rows):
+            write_rows(self.cells.table.take(self.selected_rows), text := io.StringIO(), "\t")
+            QGuiApplication.clipboard().setText(text.getvalue())
