@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nnsim import generators, rules, wiring
+from nnsim.data.treatments import Treatment
 from nnsim.engine.activations import ACTIVATIONS
 from nnsim.model.parameters import Declared
 from nnsim.training.settings import Settings
@@ -22,6 +23,7 @@ def _described(kind: type[Declared], level: str = "###") -> Iterator[str]:
 def _lines() -> Iterator[str]:
     yield "# Reference\n\nGenerated from the declarations by `scripts/make_reference.py`."
     yield from _described(Settings, "##")
+    yield from _described(Treatment, "##")
     yield "\n## Learning rules\n"
     yield "g = δ·o is the downhill slope of ½·SSE at a weight; for softmax outputs, of the cross-entropy."
     for kind in rules.RULES.values():

@@ -42,6 +42,15 @@ def font(window: Window) -> None:
     save(window, "font")
 
 
+def money(window: Window) -> None:
+    window.commands.actions["Mailing (synthetic) example"].trigger()
+    settle(window)
+    window.tables.fit()
+    settle(window)
+    window.results_page.tabs.setCurrentWidget(window.results_page.money)
+    save(window, "money")
+
+
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     program = prepared_program(QApplication([]))
@@ -49,7 +58,7 @@ def main() -> None:
     window = program.windows[0]
     window.resize(1366, 768)
     window.controller.set_pace(Pace.UNLIMITED)
-    for scene in (font,):
+    for scene in (font, money):
         scene(window)
         window.document.open(nnsim.Project())
     window.close()

@@ -1,4 +1,4 @@
-"""Writes the synthetic tables in `networks/`, in the shape of the Data Mining Cups of 2002 and 2007, and their payoffs."""
+"""Writes the synthetic tables in `networks/`, shaped like the Data Mining Cups of 2002 and 2007, with payoffs."""
 
 import numpy as np
 import pandas as pd
@@ -28,14 +28,21 @@ def mailing(rng: np.random.Generator, count: int, first_id: int) -> pd.DataFrame
     rows["complaints"], rows["reminders"], rows["moves"] = rng.poisson([0.3, 0.5, 0.4], (count, 3)).T
     rows["price_rise_percent"], rows["competitors"] = rng.gamma(3, 1.5, count).round(1), rng.integers(1, 9, count)
     wealth = rng.normal(size=count)
-    for name in ("purchasing_power", "status", "car_density", "car_age", "house_age", "town_size", "unemployment", "mail_order",
-                 "internet_use", "families", "students", "pensioners", "firms", "mobility", "credit_risk", "bargain_hunting"):  # fmt: skip
+    areas = "purchasing_power status car_density car_age house_age town_size unemployment mail_order internet_use"
+    areas += " families students pensioners firms mobility credit_risk bargain_hunting"
+    for name in areas.split():
         rows[f"area_{name}"] = (5 + rng.uniform(-1.5, 1.5) * wealth + rng.normal(0, 1.5, count)).round().clip(1, 9)
     urge = (
-        1.4 * np.exp(-rows.years_as_customer / 3) - 0.025 * rows.age + 0.5 * rows.complaints + 0.5 * (rows.payment != "debit")
-        + 0.25 * rows.price_rise_percent * (rows.online_account == "yes") + 0.5 * np.log(rows.consumption_kwh)
-        + 0.03 * rows.competitors * rows.area_bargain_hunting - 0.6 * (rows.gas_too == "yes") + rng.logistic(size=count)
-    )  # fmt: skip
+        1.4 * np.exp(-rows.years_as_customer / 3)
+        - 0.025 * rows.age
+        + 0.5 * rows.complaints
+        + 0.5 * (rows.payment != "debit")
+        + 0.25 * rows.price_rise_percent * (rows.online_account == "yes")
+        + 0.5 * np.log(rows.consumption_kwh)
+        + 0.03 * rows.competitors * rows.area_bargain_hunting
+        - 0.6 * (rows.gas_too == "yes")
+        + rng.logistic(size=count)
+    )
     for name, share in (("age", 0.08), ("household_size", 0.15), ("housing", 0.05), ("consumption_kwh", 0.02)):
         rows[name] = rows[name].mask(rng.random(count) < share)
     rows.loc[rng.random(count) < 0.06, rows.columns.str.startswith("area_")] = np.nan

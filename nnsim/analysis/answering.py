@@ -34,8 +34,10 @@ class Answerer:
         validation, recipe, network = project.patterns("validation"), project.recipe, project.network
         if recipe and (len(recipe.input_names), len(recipe.output_names)) != (network.n_inputs, network.n_outputs):
             raise NnsimError(
-                f"The recipe has {counted(len(recipe.input_names), 'input')} and {counted(len(recipe.output_names), 'output')}, "
-                f"the network {network.n_inputs} and {network.n_outputs}. Undo the change to the network, or fit the table again."
+                f"The recipe has {counted(len(recipe.input_names), 'input')} and "
+                f"{counted(len(recipe.output_names), 'output')}, "
+                f"the network {network.n_inputs} and {network.n_outputs}. Undo the change to the network, "
+                "or fit the table again."
             )
         return cls(network, project.patterns() or patterns, None if validation is patterns else validation, recipe)
 
@@ -156,7 +158,10 @@ def answered_rows(project: Project, scores: Scores, answers_first: bool = False)
         truth = [Column("target", "text", scores.actual.astype(np.int32), scores.classes)] if scores.classes else []
         truth = truth or [Column.of_floats(f"target {k}", values) for k, values in enumerate(scores.actual.T, 1)]
         own = Table((Column("pattern", "number", scores.rows + 1.0), *truth))
-    return Table(tuple(answers)).beside(own.columns) if answers_first and scores.of_table else own.beside(answers)
+    if answers_first and scores.of_table and project.study:
+        target = own.column(project.study.target)
+        return Table((target,)).beside([*answers, *(each for each in own.columns if each is not target)])
+    return own.beside(answers)
 
 
 def score(project: Project, table: Table) -> Table:

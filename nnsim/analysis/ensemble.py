@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ class _Fold(NamedTuple):
     def shallow(self, start: Network, decay: float) -> tuple[Network, Array]:
         return self._judged(self._trained(start, Rprop(0.02, 1, decay=decay), epochs=60))
 
-    def deep(self, _: Network, decay: float) -> tuple[Network, Array]:
+    def _deep(self, decay: float) -> Network:
         network, count = plain_network(self.training, _HIDDEN, self.seed), len(self.training)
         batch = int(np.clip(count // 100, 16, 192))
         # Patience and length are counted in steps, so that small tables get their time and large ones end.
@@ -91,26 +92,37 @@ class _Fold(NamedTuple):
             network = self._trained(
                 network, rule, epochs=epochs // part, patience=max(patience // part, 2), seed=self.seed
             )
-        return self._judged(network)
+        return network
+
+    def deep(self, decay: float) -> tuple[Network, Array]:
+        return self._judged(self._deep(decay))
+
+    def focused(self, decay: float) -> tuple[Network, Array]:
+        """Again, with each input scaled by the use that the first try made of it. Irrelevant ones then mislead less."""
+        first = self._deep(3.0)
+        is_first = first.links.source < first.n_inputs
+        use = np.bincount(first.links.source[is_first], first.weights[is_first] ** 2) * self.training.inputs.var(axis=0)
+        scale = np.append(2 * use / max(use.max(), 1e-30), 1)
+        training, held_out = (each.changed(inputs=each.inputs * scale[:-1]) for each in (self.training, self.held_out))
+        network = self._replace(training=training, held_out=held_out)._deep(decay)
+        weights = network.weights * scale[np.minimum(network.links.source, network.n_inputs)]
+        return self._judged(replace(network, links=network.links.assign(weight=weights)))
 
 
 def fit_network(patterns: Patterns, seed: int = 0, report: Report = lambda _: None) -> Network:
     assert patterns.targets is not None
     count, finished = len(patterns), list[object]()
     linear = plain_network(patterns, (), seed)
-    # A decay is weighed against the summed error, so it matters less the more rows there are. The first is for when
-    # there is no choice.
-    kinds: list[tuple[Callable[..., tuple[Network, Array]], Network, tuple[float, ...]]] = [
-        (_Fold.shallow, linear, (0.1, 1e-3, 3.0, 30.0))
-    ]
+    # Each kind with its ways of training. A decay is weighed against the summed error.
+    kinds = [[partial(_Fold.shallow, start=linear, decay=decay) for decay in (0.1, 1e-3, 3.0, 30.0)]]
     if count >= _FEW_ROWS and (bent := _with_bends(linear, patterns)):
-        kinds.append((_Fold.shallow, bent, (1.0, 10.0, 100.0)))
-    kinds.append((_Fold.deep, linear, (0.1, 3.0)))
-    parts = deal(strata_of(patterns), [1] * _FOLDS, seed)[: 2 if count > _MANY_ROWS else _FOLDS]
+        kinds.append([partial(_Fold.shallow, start=bent, decay=decay) for decay in (1.0, 10.0, 100.0)])
+    kinds.append([partial(_Fold.deep, decay=0.1), partial(_Fold.deep, decay=3.0), partial(_Fold.focused, decay=0.3)])
     if not _FEW_ROWS <= count <= _MANY_ROWS:
-        kinds = [(train, start, decays[:1]) for train, start, decays in kinds]
+        kinds = [ways[:1] for ways in kinds]
+    parts = deal(strata_of(patterns), [1] * _FOLDS, seed)[: 2 if count > _MANY_ROWS else _FOLDS]
     parts = parts if count >= _FEW_ROWS else [np.arange(count)]
-    total = len(parts) * sum(len(decays) for *_, decays in kinds)
+    total = len(parts) * sum(map(len, kinds))
 
     def fold(number: int, rows: Array) -> _Fold:
         training = patterns.take(np.setdiff1d(np.arange(count), rows)) if len(rows) < count else patterns
@@ -118,10 +130,7 @@ def fit_network(patterns: Patterns, seed: int = 0, report: Report = lambda _: No
 
     folds, targets, best = [fold(*each) for each in enumerate(parts)], patterns.targets[np.concatenate(parts)], []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        waiting = [
-            [[pool.submit(train, each, start, decay) for each in folds] for decay in decays]
-            for train, start, decays in kinds
-        ]
+        waiting = [[[pool.submit(way, each) for each in folds] for way in ways] for ways in kinds]
         for future in (future for kind in waiting for futures in kind for future in futures):
             future.add_done_callback(finished.append)
         for kind in waiting:
@@ -165,7 +174,7 @@ def _merged(linear: Network, members: list[tuple[Network, float]], biases: Array
         for _, units, rows in owners:
             rows[units], start = start + np.arange(len(units)), start + len(units)
         own_biases = np.concatenate([each.biases[units] for each, units, _ in owners])
-        merged = layers.add_layer(merged, len(own_biases), name=name, activation=RELU, bias=own_biases)
+        merged = layers.add_layer(merged, _landscape(len(own_biases)), name=name, activation=RELU, bias=own_biases)
     links, direct = [], np.zeros(linear.n_links)
     for (each, share), rows in zip(members, row_of, strict=True):
         rows[each.input_units], rows[each.output_units] = linear.input_units, outputs
@@ -175,4 +184,22 @@ def _merged(linear: Network, members: list[tuple[Network, float]], biases: Array
             direct += weights[is_direct]
         links.append(Links.new(rows[each.links.source], rows[each.links.target], weight=weights).take(~is_direct))
     merged = edits.set_units(replace(merged, links=merged.links.assign(weight=direct)), outputs, bias=biases)
-    return layout.with_snns_positions(layout.arrange(edits.add_links(merged, Links.concatenate([Links.new(), *links]))))
+    return _laid_out(edits.add_links(merged, Links.concatenate([Links.new(), *links])))
+
+
+def _landscape(count: int) -> tuple[int, int]:
+    width = max(w for w in range(1, 11) if count % w == 0)
+    return width, count // width
+
+
+def _laid_out(network: Network) -> Network:
+    """The deep layers in a line, and the bends above the first of them."""
+    chain = sorted(
+        (a for a in network.layers if a.name != "Bends"), key=lambda layer: (layer.name == "Output", layer.id)
+    )
+    placed = {
+        a.id: replace(a, x=number * (400.0 if len(chain) > 2 else 800.0), y=0.0) for number, a in enumerate(chain)
+    }
+    top = max(layout.size(a)[1] for a in chain[1:]) / 2 + layout.ROW_GAP
+    others = (placed.get(a.id) or replace(a, x=400.0, y=-top - layout.size(a)[1] / 2) for a in network.layers)
+    return layout.with_snns_positions(replace(network, layers=tuple(others)))

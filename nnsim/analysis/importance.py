@@ -14,7 +14,7 @@ _LINK_VISITS = 2e10  # in all; a large network gets fewer rows
 
 
 def importance(project: Project, patterns: Patterns | None = None, report: Report = lambda _: None) -> dict[str, float]:
-    """Shares that add up to 1, the largest first, on the test set by default. A column's units are shuffled together."""
+    """Shares that add up to 1, the largest first, on the test set by default. A column counts as one input."""
     from nnsim.engine.evaluator import Evaluator
 
     network, recipe, evaluate, rng = project.network, project.recipe, Evaluator(), np.random.default_rng(0)

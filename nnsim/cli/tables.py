@@ -130,7 +130,11 @@ def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
         yield from aligned([("true \\ answer", *scores.classes), *rows], right=True)
     if payoffs:
         money = scores.money(payoffs)
-        yield f"  Income {summary.amount(money.income)}, a lift of {summary.amount(money.lift)} over '{payoffs.actions[0]}'; perfect: {summary.amount(money.perfect)}"
+        yield (
+            f"  Income {summary.amount(money.income)}, "
+            f"a lift of {summary.amount(money.lift)} over '{payoffs.actions[0]}'; perfect: "
+            f"{summary.amount(money.perfect)}"
+        )
         yield "  Decisions: " + ", ".join(f"{count:,} × {action}" for action, count in money.decisions.items())
 
 
@@ -159,9 +163,11 @@ def fit(arguments: Namespace) -> Report:
     sizes = dict(zip(("training", "validation", "test"), map(len, study.parts), strict=True))
     sizes["dropped for gaps"] = len(study.table) - len(study.usable_rows)
     lines = [
-        f"Table {study.table.name}: {counted(len(study.table), 'row')} ({', '.join(f'{n:,} {use}' for use, n in sizes.items() if n)})",
+        f"Table {study.table.name}: {counted(len(study.table), 'row')} "
+        f"({', '.join(f'{n:,} {use}' for use, n in sizes.items() if n)})",
         *_recipe_lines(study),
-        f"Network: {counted(network.n_inputs, 'input')}, {counted(network.n_units, 'unit')}, {counted(network.n_links, 'link')}",
+        f"Network: {counted(network.n_inputs, 'input')}, {counted(network.n_units, 'unit')}, "
+        f"{counted(network.n_links, 'link')}",
         *(line for scores in results.values() for line in _result_lines(scores, payoffs)),
         "\nImportance: " + ", ".join(f"{name} {share:.0%}" for name, share in list(shares.items())[:8]),
         f"Saved {arguments.output}." if arguments.output else "Not saved: name a file with -o.",

@@ -32,7 +32,7 @@ _DRESS = (
 _CODE = re.compile(r"^(?:0\d+|\d{16,})$", re.M)  # would not survive being a number
 
 _DATE_LIKE = re.compile(
-    r"\d{1,4}([-./])\d\d?\1\d{1,4}\b.*|\d\d?\.?[- ][a-z]{3,9}\.?[- ]\d{2,4}.*|[a-z]{3,9}\.? \d\d?, \d{4}.*"
+    r"\d{1,4}([-./])\d\d?\1\d{1,4}([ t].*)?|\d\d?\.?[- ][a-z]{3,9}\.?[- ]\d{2,4}.*|[a-z]{3,9}\.? \d\d?, \d{4}.*"
 )
 _PLAIN_DATES = (
     "%Y/%m/%d",
@@ -142,7 +142,9 @@ class Reading:
         """With `forgiving`, cells that cannot be read become gaps."""
         if not self.ways:
             return (
-                Column.of_text(self.name, cells) if self.kind == "text" else Column(self.name, self.kind, np.empty(0))
+                Column.of_text(self.name, [cell.strip() for cell in cells])
+                if self.kind == "text"
+                else Column(self.name, self.kind, np.empty(0))
             )
         if len(self.strays) and not forgiving:
             row = int(self.strays[0])

@@ -43,7 +43,7 @@ class Payoffs:
         return np.array(self.values, np.float64)
 
     def _places(self, classes: Sequence[str]) -> Array:
-        return Column.of_text("", classes).categories.among(self.classes, NO_CATEGORY)
+        return Column.of_text("", classes).among(self.classes, NO_CATEGORY)
 
     def covers(self, classes: Sequence[str]) -> bool:
         return len(classes) > 0 and NO_CATEGORY not in self._places(classes)
@@ -54,7 +54,8 @@ class Payoffs:
             raise NnsimError("Payoffs need classes, and this target is a quantity. Code the target as one of n.")
         if not self.covers(classes):
             raise NnsimError(
-                f"The payoffs are for {', '.join(self.classes)}, but the classes are {', '.join(classes)}. Give each class a column."
+                f"The payoffs are for {', '.join(self.classes)}, but the classes are {', '.join(classes)}. "
+                "Give each class a column."
             )
         return Payoffs(tuple(classes), self.actions, tuple(map(tuple, self.matrix[:, self._places(classes)].tolist())))
 

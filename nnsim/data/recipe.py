@@ -82,7 +82,7 @@ class Coder:
     def places(self, column: Column) -> Array:
         """Each row's category."""
         column = column if self.kind == "text" else as_kind(column, self.kind)
-        return column.categories.among(self.values, len(self.values) if self.pools else _UNSEEN)
+        return column.among(self.values, len(self.values) if self.pools else _UNSEEN)
 
     def encode(self, column: Column) -> Array:
         """A row of units per cell."""
@@ -256,7 +256,8 @@ class Recipe:
             if not coder.is_scaled and len(rows := np.flatnonzero(coder.places(column) == _UNSEEN)):
                 example = column.cells(rows[:1])[0].strip()
                 warn(
-                    f"'{coder.name}' has a value never trained on, such as '{example}', in {counted(len(rows), 'row')}. It counts as average."
+                    f"'{coder.name}' has a value never trained on, such as '{example}', "
+                    f"in {counted(len(rows), 'row')}. It counts as average."
                 )
 
     def patterns(self, table: Table, name: str = "") -> Patterns:

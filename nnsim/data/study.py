@@ -65,7 +65,8 @@ class Study:
         rows = np.flatnonzero(~np.any([self.table.column(name).gaps for name in dropping], axis=0))
         if len(rows) < 2:
             raise NnsimError(
-                f"Fewer than two rows have a value in {' and '.join(sorted(dropping))}. Choose another target, or fill the gaps."
+                f"Fewer than two rows have a value in {' and '.join(sorted(dropping))}. "
+                "Choose another target, or fill the gaps."
             )
         return rows
 

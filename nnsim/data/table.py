@@ -60,12 +60,6 @@ class Categories:
     def counts(self) -> Array:
         return np.bincount(self.codes[self.codes != NO_CATEGORY], minlength=len(self.names))
 
-    def among(self, known: Sequence[str], otherwise: int) -> Array:
-        """Per row, its place among other names. A gap stays one."""
-        places = {folded(name): k for k, name in enumerate(known)} | {tidied(name): k for k, name in enumerate(known)}
-        found = [places.get(tidied(name), places.get(folded(name), otherwise)) for name in self.names]
-        return np.asarray(np.array([*found, NO_CATEGORY], np.int32)[self.codes])
-
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -105,6 +99,16 @@ class Column:
         if self.kind == "text":
             return [self.levels[place] for place in self.values[rows].tolist()]
         return spelled_values(self.values[rows], self.kind)
+
+    def among(self, known: Sequence[str], otherwise: int) -> Array:
+        """Per row, its place among these names: the same spelling, or else the same word. A gap is NO_CATEGORY."""
+        names, codes = (
+            (self.levels, self.values) if self.kind == "text" else (self.categories.names, self.categories.codes)
+        )
+        places = dict.fromkeys(GAP_WORDS, NO_CATEGORY) | {folded(name): k for k, name in enumerate(known)}
+        places |= {tidied(name): k for k, name in enumerate(known)}
+        found = [places.get(tidied(name), places.get(folded(name), otherwise)) for name in names]
+        return np.asarray(np.array([*found, NO_CATEGORY], np.int32)[codes])
 
     @cached_property
     def gaps(self) -> Bools:

@@ -83,11 +83,12 @@ def join(table: Table, other: Table, key: str) -> Table:
     keys = theirs.categories
     for code in np.flatnonzero(keys.counts > 1)[:1]:
         raise NnsimError(
-            f"The key '{keys.names[code]}' is in {keys.counts[code]} rows of {other.name or 'the other table'}. Keep one."
+            f"The key '{keys.names[code]}' is in {keys.counts[code]} rows of "
+            f"{other.name or 'the other table'}. Keep one."
         )
     row_of = np.full(len(keys.names) + 1, len(other))
     row_of[keys.codes[~theirs.gaps]] = np.flatnonzero(~theirs.gaps)
-    rows = row_of[table.column(key).categories.among(keys.names, NO_CATEGORY)]
+    rows = row_of[table.column(key).among(keys.names, NO_CATEGORY)]
     if unmatched := int((rows == len(other)).sum()):
         if unmatched == len(table):
             raise NnsimError(f"The two tables have no value of '{key}' in common. Choose another key.")
@@ -108,7 +109,7 @@ def matching(table: Table, condition: str) -> Bools:
         return np.asarray(compare(column.values, value_of(column.name, text, column.kind)))
     if compare not in (operator.eq, operator.ne):
         raise NnsimError(f"'{column.name}' holds text, which has no order. Compare it with = or !=.")
-    return np.asarray(compare(column.categories.among([text], _NO_MATCH), 0))
+    return np.asarray(compare(column.among([text], _NO_MATCH), 0))
 
 
 def where(table: Table, condition: str) -> Table:

@@ -48,7 +48,8 @@ def _numbers(columns: list[Column], count: int) -> Array:
             table[:, number] = as_kind(column, "number").values
         except CellError:
             raise NnsimError(
-                f"The column '{column.name}' holds text, and patterns are numbers. Remove it, or fit a model to the table."
+                f"The column '{column.name}' holds text, and patterns are numbers. Remove it, "
+                "or fit a model to the table."
             ) from None
         for row in np.flatnonzero(np.isnan(table[:, number]))[:1]:
             raise NnsimError(

@@ -35,7 +35,7 @@ class TableOptions(Declared):
     decimal: str = parameter(GUESS, "Decimal mark", "For numbers such as 1.234.", choices=(GUESS, POINT, COMMA))
     dates: str = parameter(GUESS, "Dates", "For dates such as 01/02/2026.", choices=(GUESS, DAY_FIRST, MONTH_FIRST))
     header: str = parameter(GUESS, "Header", "Whether the first row holds titles.", choices=(GUESS, "yes", "no"))
-    line: int = parameter(0, "First line", "Where the table starts; 0 guesses.", 0, 10**9)
+    line: int = parameter(0, "First line", "Where the table starts; 0 guesses.", 0, 10**6)
     sheet: int = parameter(0, "Sheet", "Of a workbook, from 1; 0 takes the largest.", 0, 10_000)
 
 
@@ -128,7 +128,8 @@ def _gathered(
                     raise FileError(
                         path,
                         line,
-                        f"This row has {found}, not {width}. Add or remove cells, or put quotes around a text that holds the separator.",
+                        f"This row has {found}, not {width}. Add or remove cells, "
+                        "or put quotes around a text that holds the separator.",
                     )
                 del cells[width:]
         batch = [row for row in batch if row[1] != header]

@@ -17,6 +17,7 @@ from nnsim.formats.files import FileError, PathLike, blaming, encoding_of, is_gz
 from nnsim.formats.table_layout import GUESS, SEPARATORS, Hints, Imported, Report, Row, TableOptions, table_from
 from nnsim.model.limits import MAX_TABLE_BYTES, check_table_size
 
+_END = "\uffff"
 _SAMPLE = 200_000  # characters
 
 
@@ -36,15 +37,14 @@ def _text_of(path: Path) -> str:
 
 
 def _split(path: Path, text: str, separator: str, report: Report) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=False), 1
+    # A quote that is never closed swallows the end mark.
+    lines = io.StringIO(f"{text}\n{_END}", newline=None)
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t"), 1
     try:
         for cells in reader:
-            if (
-                reader.line_num > line + 2
-                and any(cell.count("\n") > 2 and cell.count(separator) > 2 for cell in cells)
-                and lines.tell() >= len(text) - text.count("\r")
-            ):
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
                 raise csv.Error("a quote is never closed")
             yield line, cells
             line = reader.line_num + 1
@@ -111,7 +111,7 @@ def _read_workbook(path: Path, options: TableOptions, hints: Hints, report: Repo
         numbers = [options.sheet] if options.sheet else range(1, len(book.sheet_names) + 1)
         if options.sheet > len(book.sheet_names):
             raise NnsimError(f"There is no sheet {options.sheet}. The sheets are: {', '.join(book.sheet_names)}.")
-        sheets = {number: book.get_sheet_by_index(number - 1) for number in numbers}
+        sheets = {number: book.get_sheet_by_index(number - 1, load_merged_cells=False) for number in numbers}
     except CalamineError as error:
         raise NnsimError(f"This is not a whole workbook ({error}). Save it again, without a password.") from None
     number, sheet = max(sheets.items(), key=lambda pair: pair[1].height * pair[1].width)

@@ -44,11 +44,14 @@ class TopBar(QToolBar):
         self.pace.on_choice(controller.set_pace)
         self.figures: dict[str, QLabel] = {}
         layout = row(*self.buttons.values(), label("   Pace", "muted"), self.pace, None)
+        figures = row()
         for title, width in (("Epoch", 110), ("SSE", 104), ("Accuracy", 70)):
             self.figures[title] = label("–", "figure")
             self.figures[title].setAccessibleName(title)
             self.figures[title].setFixedWidth(width)
-            layout.addLayout(row(label(title, "muted"), self.figures[title]))
+            figures.addLayout(row(label(title, "muted"), self.figures[title]))
+        self.readings = boxed(figures)
+        layout.addWidget(self.readings)
         self.addWidget(boxed(layout))
         controller.state_changed.connect(self._show_state)
         probe.updated.connect(self._show_figures)

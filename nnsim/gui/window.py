@@ -220,7 +220,8 @@ class Window(QMainWindow):
         alone = self._maximised if is_about_training else self.upper
         for each in (self.upper, self.graph, self._side):
             each.setVisible(alone in (None, each))
-        self._strip_holder.setVisible(is_about_training)
+        for each in (self._strip_holder, self.top_bar.readings):
+            each.setVisible(is_about_training)
 
     def train_or_pause(self) -> None:
         """A table on show is fitted. With no patterns yet, the file on offer is opened first."""

@@ -54,6 +54,10 @@ def _kind(network: Network, rows: Array, source: Layer, n_sources: int, n_target
         )
         width, height = int(across[0]), int(down[0])
         if np.all(across == width) and np.all(down == height) and width * height * n_targets == len(rows):
-            named = {(source.width, 1): "rows", (1, source.height): "columns", (1, 1): "one to one"}
+            named = {
+                (source.width, 1): "rows",
+                (1, source.height): "columns",
+                (1, 1): "one to one" if n_sources == n_targets else "one each",
+            }
             return named.get((width, height), f"fields {width}×{height}")
     return f"{100 * len(rows) / max(possible, 1):.2g}%".replace("1e+02", "99")

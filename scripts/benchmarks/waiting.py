@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 from benchmarks.report import at_most, chosen_rows
 from benchmarks.workloads import EXAMPLES, stock, synthetic
+from make_tables import mailing
 from snns_kernel import Snns
 
 import nnsim
+from nnsim.data.table_edits import as_table
 
 # Resets the kernel's record of the peak, so that it counts from the idle process.
 _FOOTPRINT = """
@@ -27,12 +29,14 @@ print(time.perf_counter() - started, status("VmHWM") - idle)
 """
 
 
-def best(action) -> float:
-    return min(timeit.repeat(action, number=1, repeat=3))
+def best(action, times: int = 3) -> float:
+    return min(timeit.repeat(action, number=1, repeat=times))
 
 
-def command(*words) -> float:
-    return best(partial(subprocess.run, [sys.executable, "-m", "nnsim", *words], check=True, capture_output=True))
+def command(*words, times: int = 3) -> float:
+    return best(
+        partial(subprocess.run, [sys.executable, "-m", "nnsim", *words], check=True, capture_output=True), times
+    )
 
 
 def train_command(folder: Path):
@@ -88,5 +92,17 @@ def growth(folder: Path):
         yield at_most(f"{name}: peak memory over the arrays' {arrays / 1e6:.0f} MB", peak / arrays, 3, "x")
 
 
+def tables(folder: Path):
+    telco = EXAMPLES.parents[1] / "tables" / "telco-churn.csv"
+    yield at_most("`nnsim fit`, telco churn, file to report", command("fit", telco, "--target", "Churn"), 5, "s")
+    for count, goal in ((50_000, 10), (500_000, 100)):
+        rows = as_table(mailing(np.random.default_rng(0), count, 1))
+        nnsim.save_table(rows, folder / "rows.csv")
+        words = "fit", folder / "rows.csv", "--target", "cancels", "-o", folder / "model.nnsim"
+        yield at_most(f"`nnsim fit`, {count:,} rows of 34 columns", command(*words, times=1), goal, "s")
+        words = "predict", folder / "model.nnsim", folder / "rows.csv", "-o", folder / "scored.csv"
+        yield at_most(f"`nnsim predict`, {count:,} rows", command(*words, times=1), goal, "s")
+
+
 def rows(folder: Path, only: str):
-    return chosen_rows((train_command, reading, denormals, growth), folder, only)
+    return chosen_rows((train_command, reading, denormals, growth, tables), folder, only)

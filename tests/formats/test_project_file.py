@@ -62,6 +62,14 @@ def test_damage_is_refused(name, change, message, tmp_path):
         nnsim.load_project(altered(tmp_path, name, change))
 
 
+def test_a_model_of_version_1_still_scores():
+    model = nnsim.load_project(KEPT.with_name("version-1-model.nnsim"))
+    scored = nnsim.score(model, model.study.table)
+    assert scored["prediction"].tolist() == scored["risk"].tolist()
+    assert (scored["decision"] == "lend").tolist() == (scored["risk"] != "high").tolist()
+    assert model.study.recipe.input_names == model.network.units.name[model.network.input_units].tolist()
+
+
 def test_a_cut_off_file_is_refused(tmp_path):
     for length in range(0, KEPT.stat().st_size, 997):
         (tmp_path / "cut.nnsim").write_bytes(KEPT.read_bytes()[:length])

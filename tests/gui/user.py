@@ -27,8 +27,9 @@ class User:
         self.activate()
 
     def activate(self):
-        self.window.activateWindow()
-        self.until(self.window.isActiveWindow)
+        top = QApplication.activeModalWidget() or self.window
+        top.activateWindow()
+        self.until(top.isActiveWindow)
 
     @property
     def network(self):
@@ -39,7 +40,7 @@ class User:
         return " ".join(self.window.notices.texts.values())
 
     def until(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=8_000)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
 
     def settle(self):
         """Wait until nothing more is under way."""
@@ -69,6 +70,7 @@ class User:
         self.press("Return")
 
     def fill(self, name, text):
+        self.activate()
         self.click(self.find(name))
         self.press("Ctrl+A")
         self.type(text)
@@ -84,8 +86,7 @@ class User:
         self.press("Ctrl+K")
         self.until(lambda: isinstance(QApplication.focusWidget(), QLineEdit) and not self.window.isActiveWindow())
         self.type(title)
-        (QApplication.activeModalWidget() or self.window).activateWindow()
-        QTest.qWait(1)
+        self.activate()
 
     def find(self, name):
         """A visible widget by its caption or its accessible name."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from nnsim.gui import theme
 from nnsim.gui.canvas.scene import Ribbon, bezier, polygon
@@ -151,8 +151,14 @@ def paint_all_links(painter: QPainter, stage: Stage) -> None:
     if camera.zoom >= 0.6:
         paint_weights(painter, stage, stage.single_links)
     for ribbon in ribbons:
-        if not ribbon.is_forward or (ribbon.upper[-1, 0] - ribbon.upper[0, 0]) * camera.zoom > 60:
-            text = f"{ribbon.bundle.kind} · {len(ribbon.bundle.rows):,}"
+        room = (ribbon.upper[-1, 0] - ribbon.upper[0, 0]) * camera.zoom if ribbon.is_forward else np.inf
+        count = f"{len(ribbon.bundle.rows):,}"
+        fitting = (
+            text
+            for text in (f"{ribbon.bundle.kind} · {count}", count)
+            if QFontMetrics(theme.font(12)).horizontalAdvance(text) + 10 < room
+        )
+        if text := next(fitting, ""):
             pill(painter, QPointF(*camera.points(ribbon.middle).tolist()), text, colours.ink, colours.line)
     shown, total = stage.revealed_links
     if len(shown) < total:

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from nnsim.engine.activations import ACTIVATIONS
 from nnsim.gui import theme
-from nnsim.gui.canvas.scene import Block
+from nnsim.gui.canvas.scene import CAPTION_WIDTH, Block
 from nnsim.gui.canvas.stage import TITLE_HEIGHT, Stage
 from nnsim.model.arrays import Array
 from nnsim.model.network import Network, Role
@@ -46,6 +46,9 @@ def paint_layer(
     if not frame.adjusted(-80, -TITLE_HEIGHT, 80, 0).intersects(stage.view):
         return
     levels = _levels(stage.network, block.members, values, input_range)
+    if stage.scene.has_captions(block):
+        _paint_captions(painter, stage, block, names)
+        names = np.broadcast_to(np.array("", object), names.shape)
     if stage.has_circles(block):
         _paint_circles(painter, stage, block, values, levels, names)
     else:
@@ -58,12 +61,25 @@ def paint_layer(
     )
     painter.setFont(theme.font(12, bold=True))
     painter.setPen(QColor(theme.current().muted))
-    title = layer.name if block.is_large else f"{layer.name} · {size}"
+    title = f"{layer.name} · {size}"
+    title = layer.name if block.is_large or painter.fontMetrics().horizontalAdvance(title) > room else title
     painter.drawText(
         QRectF(frame.center().x() - room / 2, frame.top() - TITLE_HEIGHT, room, TITLE_HEIGHT - 2),
         _CENTRE,
         painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, int(room)),
     )
+
+
+def _paint_captions(painter: QPainter, stage: Stage, block: Block, names: Array) -> None:
+    zoom, right = stage.camera.zoom, stage.camera.rect(block.frame).left() - 6
+    width = int(CAPTION_WIDTH * zoom) + 16
+    if block.pitch * zoom >= 11:
+        painter.setFont(theme.font(int(min(max(20 * zoom, 11), 16))))
+        painter.setPen(QColor(theme.current().ink))
+        for row in block.members[stage.is_visible[block.members]].tolist():
+            text = painter.fontMetrics().elidedText(names[row], Qt.TextElideMode.ElideMiddle, width)
+            box = QRectF(right - width, float(stage.pixels[row, 1]) - 12, width, 24)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
 
 
 def _paint_circles(painter: QPainter, stage: Stage, block: Block, values: Array, levels: Array, names: Array) -> None:

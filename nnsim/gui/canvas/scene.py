@@ -10,10 +10,11 @@ from PySide6.QtGui import QPolygonF
 from nnsim.model import layout
 from nnsim.model.arrays import Array
 from nnsim.model.bundles import Bundle, find_bundles, members_by_layer
-from nnsim.model.network import Layer, Network
+from nnsim.model.network import Layer, Network, Role
 
 _FEW_IN_A_BUNDLE, _FEW_IN_ALL = 100, 600
 _STRANDS = 26
+CAPTION_WIDTH = 330
 _EASED = (1 - np.cos(np.linspace(0, np.pi, 15))) / 2
 
 
@@ -97,12 +98,21 @@ class Scene:
         self.few_links = np.concatenate([np.empty(0, np.intp), *(r.bundle.rows for r in self.ribbons if r.is_few)])
         self.bounds = QRectF()
         for block in self.blocks.values():
-            self.bounds |= block.frame
+            self.bounds |= block.frame.adjusted(-CAPTION_WIDTH * self.has_captions(block), 0, 0, 0)
         for ribbon in self.ribbons:
             if not (ribbon.is_few or ribbon.is_forward) or not ribbon.skipped.isEmpty():
                 self.bounds |= polygon(ribbon.outline).boundingRect()
         if len(self.few_links) and not all(ribbon.is_forward for ribbon in self.ribbons):
             self.bounds |= polygon(bezier(self.curves(self.few_links), 3)[:, 1]).boundingRect()
+
+    def has_captions(self, block: Block) -> bool:
+        """Whether the names of a column of inputs are too long for their circles, and stand to the left."""
+        units = self.network.units
+        return (
+            block.layer.width == 1
+            and units.role[block.members[0]] == Role.INPUT
+            and max(map(len, units.name[block.members[:50]])) > 5
+        )
 
     def is_wired_like(self, network: Network) -> bool:
         ours = self.network
@@ -113,7 +123,8 @@ class Scene:
         )
 
     def shows(self, network: Network) -> bool:
-        return self.is_wired_like(network) and self.network.layers == network.layers
+        ours = self.network
+        return self.is_wired_like(network) and ours.layers == network.layers and ours.units.name is network.units.name
 
     def _ribbons(self) -> list[Ribbon]:
         frames = {key: block.frame for key, block in self.blocks.items()}
@@ -143,7 +154,8 @@ class Scene:
             else:
                 upper, lower = _loop(source, target)
             drawn_singly += len(b.rows)
-            is_few = len(b.rows) <= _FEW_IN_A_BUNDLE and drawn_singly <= _FEW_IN_ALL
+            has_circles = self.blocks[b.source].is_large and self.blocks[b.target].is_large
+            is_few = len(b.rows) <= (_FEW_IN_A_BUNDLE if has_circles else _STRANDS) and drawn_singly <= _FEW_IN_ALL
             # Steps of the golden ratio, as equal ones would keep meeting the same source.
             picks = (np.arange(_STRANDS) + np.arange(_STRANDS) * 0.618 % 1) * len(b.rows) / _STRANDS
             ribbons.append(Ribbon(b, upper, lower, b in skipped, is_few, around, b.rows[picks.astype(int)]))

@@ -323,6 +323,10 @@ class Canvas(QWidget):
                 painter, stage, strongest(stage.network, lit, _MOST_LIT), 1 if len(lit) < 30 else 0.6
             )
             paint_links.paint_weights(painter, stage, lit)
+            if name := stage.network.units.name[self._hover.row][:60]:
+                x, y = stage.pixels[self._hover.row].tolist()
+                above = QPointF(x, y - stage.scene.radii[self._hover.row] * stage.camera.zoom - 14)
+                paint_links.pill(painter, above, name, theme.current().ink, theme.current().accent)
 
     def _paint_handles(self, painter: QPainter, stage: Stage) -> None:
         """On the hovered and the selected layers, and on those that wait for their first link."""

@@ -32,6 +32,7 @@ class Money(QWidget):
         self._payoffs: Payoffs | None = None
         self._cells, self.matrix = QStandardItemModel(), Grid("Payoffs")
         self.matrix.setModel(self._cells)
+        self.matrix.setFixedHeight(170)
         self.matrix.verticalHeader().hide()
         self.matrix.verticalHeader().setDefaultSectionSize(28)
         self._cells.itemChanged.connect(lambda: later(self._take_cells))
@@ -63,6 +64,7 @@ class Money(QWidget):
                 self.lift,
                 self.incomes,
                 self._doubt,
+                None,
                 spacing=8,
             )
         )
@@ -101,7 +103,10 @@ class Money(QWidget):
             if threshold is not None
             else f"Each row gets the action with the highest expected payoff. The curve is for '{action}' alone."
         )
-        self._incomes = payoffs.income_by_threshold(scores.answers, scores.actual, focus, _THRESHOLDS)
+        self._thresholds = _THRESHOLDS.copy()
+        if threshold is not None:
+            self._thresholds[round(threshold * self.slider.maximum())] = threshold
+        self._incomes = payoffs.income_by_threshold(scores.answers, scores.actual, focus, self._thresholds)
         self.plot.start(f"Threshold on the probability of '{name}'", "Income")
         self.plot.line(_THRESHOLDS[[0, -1]], np.full(2, money.nothing), theme.current().muted, is_guide=True)
         self.plot.line(_THRESHOLDS, self._incomes, theme.current().accent)
@@ -120,7 +125,7 @@ class Money(QWidget):
 
     def _show_threshold(self) -> None:
         if self._scores is not None and self._payoffs:
-            threshold, income = _THRESHOLDS[self.slider.value()], self._incomes[self.slider.value()]
+            threshold, income = self._thresholds[self.slider.value()], self._incomes[self.slider.value()]
             self._dot.setData([threshold], [income])
             picked = counted(int((self._scores.answers[:, self._payoffs.focus] > threshold).sum()), "row")
             self.reading.setText(

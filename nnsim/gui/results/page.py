@@ -104,7 +104,8 @@ class ResultsPage(QWidget):
         sets = sorted(enumerate(project.sets), key=lambda pair: answering.HONESTY.index(pair[1].use))
         offered: list[tuple[str, int | str]] = [
             (
-                f"{each.use.title() if each.use != 'unused' else each.patterns.name}: {counted(len(each.patterns), 'row')}",
+                f"{each.use.title() if each.use != 'unused' else each.patterns.name}: "
+                f"{counted(len(each.patterns), 'row')}",
                 k,
             )
             for k, each in sets

@@ -67,6 +67,8 @@ class Quality(QWidget):
         self.focus.setFixedWidth(130)
         self.focus.activated.connect(self._draw)
         self.plots, self._titles = (Plot(), Plot()), (label(style="heading"), label(style="heading"))
+        for title in self._titles:
+            title.setFixedHeight(28)
         self.rows, self._which = RowsView("Answered rows"), label(style="heading")
         self.verdicts, self._all = label(style="help"), button("Show all", self.matrix.clearSelection, "small")
         self._left = boxed(column(label("True class down, answer across", "heading"), self.matrix))
