@@ -79,18 +79,18 @@ def _table(data: Any, needed: Mapping[str, Kind] | None = None) -> Table:
 def fit(
     table: Any,
     target: str | int,
-    treatments: Mapping[str, Mapping[str, Any]] | None = None,
+    treatments: Mapping[str, str | Mapping[str, Any]] | None = None,
     payoffs: Payoffs | None = None,
     **shares: Any,
 ) -> Project:
     """A model of one column from the others. `table` is a file's path, a `Table` or a pandas DataFrame.
 
-    `treatments` changes fields of what is proposed for a column. `shares` are test, validation and seed.
+    `treatments` gives a column a coding, or other fields of its `Treatment`. `shares` are test, validation and seed.
     """
     study = Study.of(_table(table), target)
     study = replace(study, shares=Shares.of(study.shares.values() | shares))
     for name, changes in (treatments or {}).items():
-        study = study.treating(name, **changes)
+        study = study.treating(name, **({"coding": changes} if isinstance(changes, str) else changes))
     return modelling.fit(Project(study=study, payoffs=payoffs.ordered(study.recipe.classes) if payoffs else None))
 
 

@@ -51,6 +51,20 @@ def money(window: Window) -> None:
     save(window, "money")
 
 
+def inside(window: Window) -> None:
+    window.greet()
+    window.controller.toggle()
+    settle(window)
+    for title in ("Decision regions", "Worked step"):
+        window.toggle_view(title)
+    window.document.show_pattern(1)
+    for _ in range(6):
+        settle(window)
+        window.step_on(1)
+    settle(window)
+    save(window, "inside")
+
+
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     program = prepared_program(QApplication([]))
@@ -58,7 +72,7 @@ def main() -> None:
     window = program.windows[0]
     window.resize(1366, 768)
     window.controller.set_pace(Pace.UNLIMITED)
-    for scene in (font, money):
+    for scene in (font, money, inside):
         scene(window)
         window.document.open(nnsim.Project())
     window.close()

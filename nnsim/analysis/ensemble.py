@@ -109,7 +109,10 @@ class _Fold(NamedTuple):
         return self._judged(replace(network, links=network.links.assign(weight=weights)))
 
 
-def fit_network(patterns: Patterns, seed: int = 0, report: Report = lambda _: None) -> Network:
+def fit_network(
+    patterns: Patterns, seed: int = 0, report: Report = lambda _: None, groups: Array | None = None
+) -> Network:
+    """Rows of one group are copies, and stay in one fold."""
     assert patterns.targets is not None
     count, finished = len(patterns), list[object]()
     linear = plain_network(patterns, (), seed)
@@ -120,8 +123,8 @@ def fit_network(patterns: Patterns, seed: int = 0, report: Report = lambda _: No
     kinds.append([partial(_Fold.deep, decay=0.1), partial(_Fold.deep, decay=3.0), partial(_Fold.focused, decay=0.3)])
     if not _FEW_ROWS <= count <= _MANY_ROWS:
         kinds = [ways[:1] for ways in kinds]
-    parts = deal(strata_of(patterns), [1] * _FOLDS, seed)[: 2 if count > _MANY_ROWS else _FOLDS]
-    parts = parts if count >= _FEW_ROWS else [np.arange(count)]
+    parts = deal(strata_of(patterns), [1] * _FOLDS, seed, groups)[: 2 if count > _MANY_ROWS else _FOLDS]
+    parts = parts if count >= _FEW_ROWS and all(map(len, parts)) else [np.arange(count)]
     total = len(parts) * sum(map(len, kinds))
 
     def fold(number: int, rows: Array) -> _Fold:

@@ -59,7 +59,11 @@ def fit(project: Project, report: Report = lambda _: None) -> Project:
     """Patterns and a trained network. The test rows take no part."""
     study = study_in(project)
     project = _with_patterns(project, study)
-    network = _named(fit_network(project.sets[0].patterns, study.shares.seed, report), study.recipe, study.table.name)
+    network = _named(
+        fit_network(project.sets[0].patterns, study.shares.seed, report, study.originals[study.parts[0]]),
+        study.recipe,
+        study.table.name,
+    )
     return replace(
         project, network=network, rule=Adam(1e-4, decay=1e-3), settings=Settings(epochs=10, seed=study.shares.seed)
     )
@@ -82,13 +86,16 @@ def _check_folds(folds: int, count: int) -> None:
 def cross_validate_fit(study: Study, folds: int = 5, report: Report = lambda _: None) -> Scores:
     """Each usable row is answered by a recipe and a network that were made without it."""
     rows, table, parts = study.usable_rows, study.table, list[Scores]()
-    _check_folds(folds, len(rows))
+    _check_folds(folds, len(np.unique(study.originals[rows])))
     target = study.recipe.target  # a fold may lack a rare class, whose output must still be there
-    for number, picks in enumerate(deal(study.strata(rows), [1] * folds, study.shares.seed)):
-        training, held_out = np.delete(rows, picks), rows[picks]
+    for number, held_out in enumerate(study.dealt(rows, [1] * folds)):
+        training = np.setdiff1d(rows, held_out)
         recipe = study.recipe_for(training, target if target.values else None)
         network = fit_network(
-            recipe.patterns(table.take(training)), study.shares.seed, lambda share: report((len(parts) + share) / folds)
+            recipe.patterns(table.take(training)),
+            study.shares.seed,
+            lambda share: report((len(parts) + share) / folds),
+            study.originals[training],
         )
         answerer = Answerer(network, None, recipe=recipe)
         parts.append(answerer.scores(recipe.patterns(table.take(held_out)), str(number), held_out))
@@ -103,9 +110,12 @@ def cross_validate_network(project: Project, folds: int = 5, report: Report = la
     if whole is None:
         raise NnsimError("There is no training set to cross-validate on. Give a set that role.")
     patterns, validation, parts = whole.patterns, project.patterns("validation"), list[Scores]()
-    _check_folds(folds, len(patterns))
+    groups = (
+        project.study.originals[whole.rows] if project.study and whole.rows is not None else np.arange(len(patterns))
+    )
+    _check_folds(folds, len(np.unique(groups)))
     meaning = Answerer.of(project)
-    for number, picks in enumerate(deal(strata_of(patterns), [1] * folds, settings.seed)):
+    for number, picks in enumerate(deal(strata_of(patterns), [1] * folds, settings.seed, groups)):
         start, training = (
             edits.initialise(project.network, settings.seed + number),
             patterns.take(np.delete(np.arange(len(patterns)), picks)),

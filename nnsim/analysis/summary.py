@@ -31,6 +31,10 @@ def headline(scores: Scores) -> dict[str, str]:
 
 def caveats(scores: Scores) -> list[str]:
     found = [] if scores.is_held_out else ["The network was trained on these rows, so they flatter it."]
+    if absent := [
+        name for name, count in zip(scores.classes, scores.counts if scores.classes else (), strict=True) if not count
+    ]:
+        found.append(f"No row here is of the class {', '.join(absent[:3])}{' …' * (len(absent) > 3)}.")
     if scores.folds:
         key = "accuracy" if scores.classes else "rmse"
         low, *_, high = sorted(each.figures[key] for each in scores.folds)

@@ -155,10 +155,12 @@ def train(arguments: Namespace) -> Report:
             **settings.values(),
         )
     if arguments.output:
-        record = RunRecord.start(project.runs, rule, settings, patterns, validation)
-        runs = (*project.runs, replace(record, curve=Curve().extended(run.history)))
+        record = RunRecord.start(project.runs, rule, settings, patterns, validation, network)
+        runs = (*project.runs, replace(record, curve=Curve().extended(run.history), network=run.network))
         nnsim.save_project(
-            replace(project, network=run.network, rule=rule, settings=settings, runs=runs, origin=None),
+            replace(
+                project, network=run.network, rule=rule, settings=settings, runs=runs, origin=None, is_branch=False
+            ),
             arguments.output,
         )
 

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -16,20 +17,29 @@ from nnsim.model.arrays import Array
 
 POINT, COMMA, DAY_FIRST, MONTH_FIRST = "point", "comma", "day first", "month first"
 _SAMPLE = 300
+_LAST_SHORT_YEAR = 2049
 _STRAY_SHARE = 0.02  # up to so many unreadable cells are mistakes in a column of numbers; more make it text
 
 _NUMBER = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{1}' ]\d{{3}})+)(?:[{0}]\d*)?|[{0}]\d+)(?:e[-+]?\d+)?%?"
 _MARKS = {POINT: (".", ","), COMMA: (",", ".")}
 _NOT_A_NUMBER = {way: re.compile(rf"^(?!{_NUMBER.format(*marks)}$).+", re.M | re.A) for way, marks in _MARKS.items()}
-_GAP = re.compile(rf"^(?:{'|'.join(map(re.escape, [*GAP_WORDS[1:], 'none', '-', '--', '–', '.']))})$", re.M)
-_DRESS = (
+_NO_VALUE = "none", "unknown", "missing", "unbekannt", "k.a.", "n.d.", "-"  # among numbers and dates
+_GAP = re.compile(rf"^(?:{'|'.join(map(re.escape, [*GAP_WORDS[1:], *_NO_VALUE, '--', '–', '.']))})$", re.M)
+
+
+def _hours(time: re.Match[str]) -> str:
+    return f"{int(time[1]) + int(time[2]) / 60 + int(time[3] or 0) / 3600:.6f}"
+
+
+_DRESS: tuple[tuple[re.Pattern[str], Any], ...] = (
     (re.compile(r" ?[$€£¥] ?| (?=%)|^'"), ""),
     (re.compile("[−–]"), "-"),
     (re.compile("’"), "'"),
+    (re.compile(r"^(\d\d?):([0-5]\d)(?::([0-5]\d))?$", re.M), _hours),
     (re.compile(r"^\(([\d., ]+)\)$", re.M), r"-\1"),
     (re.compile(r"^([\d., ]+)-$", re.M), r"-\1"),
 )
-_CODE = re.compile(r"^(?:0\d+|\d{16,})$", re.M)  # would not survive being a number
+_CODE = re.compile(r"^(?:0\d+|\d{16,}|\+\d{7,})$", re.M)  # would not survive being a number
 
 _DATE_LIKE = re.compile(
     r"\d{1,4}([-./])\d\d?\1\d{1,4}([ t].*)?|\d\d?\.?[- ][a-z]{3,9}\.?[- ]\d{2,4}.*|[a-z]{3,9}\.? \d\d?, \d{4}.*"
@@ -48,6 +58,10 @@ _PLAIN_DATES = (
 )
 _ORDERED_DATES = {DAY_FIRST: ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"), MONTH_FIRST: ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")}
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def days_of(moments: Array) -> Array:
+    return np.asarray((moments.astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(SECONDS_A_DAY, "s"))
 
 
 class CellError(NnsimError):
@@ -94,7 +108,9 @@ def _dates(text: str) -> dict[str, Array]:
         for spelling in ("ISO8601", *(date + time for date in (*ordered, *_PLAIN_DATES) for time in times)):
             if (waiting := np.isnan(days) & is_date).any():
                 moments = pd.to_datetime(distinct[waiting], format=spelling, errors="coerce", utc=True)
-                days[waiting] = (moments - pd.Timestamp(0, tz="UTC")).total_seconds() / SECONDS_A_DAY
+                if "%y" in spelling:  # 65 is a year of birth
+                    moments = moments.where(moments.year <= _LAST_SHORT_YEAR, moments - pd.DateOffset(years=100))
+                days[waiting] = days_of(moments.tz_localize(None).to_numpy())
         readings[way] = days[codes]
     return readings
 
@@ -132,9 +148,12 @@ class Reading:
         strays = {way: np.flatnonzero(is_written & np.isnan(values)) for way, values in ways.items()}
         fewest = min(strays.values(), key=len)
         ways = {way: values for way, values in ways.items() if len(strays[way]) == len(fewest)}
-        is_short_scale = len(fewest) and len(np.unique(next(iter(ways.values())))) < 8 and len(cells) > 50
-        if not kind and (len(fewest) > max(1, _STRAY_SHARE * is_written.sum()) or (is_short_scale and len(fewest) > 2)):
-            return cls(name, "text", {})
+        if not kind and len(fewest) > 1:
+            # A scale such as 1, 2, 3+ is text, and so are mixed codes. A word or two among many numbers is a fault.
+            is_short_scale = len(np.unique(next(iter(ways.values())))) < 8
+            is_mixed = len(fewest) > _STRAY_SHARE * is_written.sum() and len({cells[row] for row in fewest[:200]}) > 3
+            if is_short_scale or is_mixed:
+                return cls(name, "text", {})
         is_telling = len(ways) == 1 and (chosen == "date" or bool(re.search("[.,]", text)))
         return cls(name, chosen, ways, fewest, next(iter(ways)) if is_telling else "")
 

@@ -9,7 +9,7 @@ from nnsim.data.table import Column
 from nnsim.data.treatments import LEAVE_OUT
 from nnsim.model.arrays import Bools
 
-GAPS, OUTLIERS, INCONSISTENT = "Gaps", "Outliers", "Same inputs, different targets"
+GAPS, OUTLIERS, COPIES, INCONSISTENT = "Gaps", "Outliers", "Copies of earlier rows", "Same inputs, different targets"
 _FENCE = 3  # Tukey's "far out": so many quartile ranges beyond a quartile
 
 
@@ -40,5 +40,6 @@ def suspects(study: Study) -> dict[str, Bools]:
     return {
         GAPS: np.any([column.gaps for column in used], axis=0),
         OUTLIERS: np.any([outliers(column) for column in used], axis=0),
+        COPIES: study.originals != np.arange(len(study.table)),
         INCONSISTENT: inconsistent([c for c in used if c.name != study.target], study.table.column(study.target)),
     }

@@ -17,6 +17,8 @@ from nnsim.model.patterns import Patterns
 
 MOST_CLASSES = 1000
 _UNSEEN = -2
+_CYCLES = {"year": 365.2425, "week": 7.0, "day": 1.0}
+_WILD = 10  # quartile ranges; a value so far out, such as −99999, must not set the scale
 _REACH = 1.0  # a new value counts as at most this many training ranges outside the training range
 _ESTIMATED_FROM = 20_000  # rows
 
@@ -37,6 +39,7 @@ class Coder:
     neutral: tuple[float, ...] = ()  # the units' means, for a category never seen
     fill: tuple[float, ...] = ()  # the units in a gap
     flags_gaps: bool = False
+    cycles: tuple[str, ...] = ()  # of a date: each adds a sine and a cosine
     estimate: tuple[tuple[float, ...], ...] = ()  # per unit: its weights from all inputs, then a constant
 
     @property
@@ -62,6 +65,7 @@ class Coder:
             names = [f"{self.name}≥{value}" for value in values[1:]]
         elif self.coding == how.BINARY:
             names = [f"{self.name} bit {bit}" for bit in reversed(range(self.code.shape[1]))]
+        names += [f"{self.name} {cycle} {wave}" for cycle in self.cycles for wave in ("sin", "cos")]
         return names + [f"{self.name} missing"] * self.flags_gaps
 
     @property
@@ -92,6 +96,10 @@ class Coder:
             units = np.where(is_gap, self.fill[0], self.scaled(values.clip(self.low - reach, self.high + reach)))[
                 :, None
             ]
+            turns = [
+                np.nan_to_num(wave(2 * np.pi * values / _CYCLES[c])) for c in self.cycles for wave in (np.sin, np.cos)
+            ]
+            units = np.column_stack([units, *turns])
         else:
             places = self.places(column)
             is_gap, units = (
@@ -101,10 +109,16 @@ class Coder:
         return np.column_stack([units, is_gap]) if self.flags_gaps else units
 
 
-def _with_scale(coder: Coder, column: Column) -> Coder:
+def _with_scale(coder: Coder, column: Column, is_input: bool) -> Coder:
     if column.kind == "text":
         raise NnsimError(f"'{column.name}' holds text, which cannot be scaled. Code it as {' or '.join(how.CODES)}.")
     values = column.values[~column.gaps]
+    first, third = np.percentile(values, [25, 75])
+    if is_input and coder.coding == how.STANDARDISE and third > first:
+        values = values.clip(first - _WILD * (third - first), third + _WILD * (third - first))
+    if is_input and column.kind == "date":
+        fitting = (name for name, days in _CYCLES.items() if np.ptp(values) > 2 * days and np.ptp(values % days) > 0)
+        coder = replace(coder, cycles=tuple(fitting))
     coder = replace(coder, low=float(values.min()), high=float(values.max()))
     curved = coder.scaled(values)
     low, span = float(curved.min()), float(np.ptp(curved))
@@ -138,11 +152,11 @@ def _with_categories(coder: Coder, column: Column, treatment: Treatment) -> Code
     return replace(coder, values=values)
 
 
-def fit_coder(column: Column, treatment: Treatment) -> Coder:
+def fit_coder(column: Column, treatment: Treatment, is_input: bool = True) -> Coder:
     if column.gaps.all():
         raise NnsimError(f"'{column.name}' has no value in the training rows. Leave it out.")
     coder = Coder(column.name, column.kind, treatment.coding)
-    coder = _with_scale(coder, column) if coder.is_scaled else _with_categories(coder, column, treatment)
+    coder = _with_scale(coder, column, is_input) if coder.is_scaled else _with_categories(coder, column, treatment)
     zeros = (0.0,) * len(coder.unit_names)
     coder = replace(coder, neutral=zeros, fill=zeros)
     fill = neutral = coder.encode(column)[~column.gaps].mean(axis=0, dtype=np.float64)
@@ -253,6 +267,14 @@ class Recipe:
     def warn_of_surprises(self, table: Table) -> None:
         for coder in self.inputs:
             column = table.column(coder.name)
+            if coder.is_scaled:
+                values, reach = as_kind(column, coder.kind).values, _REACH * (coder.high - coder.low)
+                if len(rows := np.flatnonzero((values < coder.low - reach) | (values > coder.high + reach))):
+                    warn(
+                        f"'{coder.name}' is far outside the training values, "
+                        f"such as {column.cells(rows[:1])[0]}, in {counted(len(rows), 'row')}. "
+                        "It counts as less extreme, and the answer is doubtful."
+                    )
             if not coder.is_scaled and len(rows := np.flatnonzero(coder.places(column) == _UNSEEN)):
                 example = column.cells(rows[:1])[0].strip()
                 warn(
@@ -272,7 +294,7 @@ class Recipe:
 
 def _target_coder(column: Column, treatment: Treatment) -> Coder:
     if treatment.coding in how.SCALINGS:
-        return fit_coder(column, Treatment(treatment.coding))
+        return fit_coder(column, Treatment(treatment.coding), is_input=False)
     if treatment.coding != how.ONE_OF_N:
         raise NnsimError(
             f"The target '{column.name}' cannot be coded '{treatment.coding}'. Choose one of n, or a scaling."

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from nnsim.data.copies import originals
 from nnsim.data.recipe import Coder, Recipe
 from nnsim.data.table import Table
 from nnsim.data.treatments import DROP_ROW, LEAVE_OUT, ONE_OF_N, Treatment, propose, propose_target
@@ -26,6 +27,11 @@ class Shares(Declared):
     test: float = parameter(20.0, "Test in %", "Results are reported on these.", 0, 90)
     validation: float = parameter(0.0, "Validation in %", "Watched while you train by hand.", 0, 90)
     seed: int = parameter(0, "Seed", "Another seed holds out other rows.", 0, 2**31 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for share in (share for share in (self.test, self.validation) if 0 < share < 1):
+            raise NnsimError(f"Shares are given in percent. Write {100 * share:g} for {share:g}.")
 
 
 @dataclass(frozen=True)
@@ -72,20 +78,30 @@ class Study:
 
     def strata(self, rows: Array) -> Array:
         column = self.table.column(self.target)
-        return np.asarray((column.categories.codes if column.kind == "text" else column.values)[rows])
+        has_classes = column.kind == "text" or self.target_treatment[0].coding == ONE_OF_N
+        return np.asarray((column.categories.codes if has_classes else column.values)[rows])
+
+    @cached_property
+    def originals(self) -> Array:
+        """For each row the first of its copies. A copy in the test rows would only test the network's memory."""
+        return originals([c for c in self.table.columns if c.name != self.target] or self.table.columns)
+
+    def dealt(self, rows: Array, shares: list[float]) -> list[Array]:
+        return [rows[part] for part in deal(self.strata(rows), shares, self.shares.seed, self.originals[rows])]
 
     @cached_property
     def parts(self) -> list[Array]:
-        """The rows for training, validation and test. Training gets every class, so that each has an output."""
-        rows, held_out = self.usable_rows, [self.shares.validation, self.shares.test]
-        if sum(held_out) > 95:
+        """The rows for training, validation and test. The test rows do not depend on the validation share."""
+        rows, validation, test = self.usable_rows, self.shares.validation, self.shares.test
+        if validation + test > 95:
             raise NnsimError("Hardly a row is left for training. Hold out less.")
-        strata = self.strata(rows)
-        first, *others = deal(strata, [100 - sum(held_out), *held_out], self.shares.seed)
-        is_lacking = ~np.isin(strata, strata[first]) & (self.target_treatment[0].coding == ONE_OF_N)
+        rest, tested = self.dealt(rows, [100 - test, test])
+        trained, watched = self.dealt(rest, [100 - test - validation, validation])
+        # Training gets every class, so that each has an output.
+        is_lacking = ~np.isin(self.strata(rows), self.strata(trained)) & (self.target_treatment[0].coding == ONE_OF_N)
         return [
-            rows[np.union1d(first, np.flatnonzero(is_lacking))],
-            *(rows[part[~is_lacking[part]]] for part in others),
+            np.union1d(trained, rows[is_lacking]),
+            *(np.setdiff1d(part, rows[is_lacking]) for part in (watched, tested)),
         ]
 
     def treatments_for(self, rows: Array) -> dict[str, tuple[Treatment, str]]:

@@ -1,5 +1,6 @@
 """A table of named columns: numbers, dates or text, with gaps. Immutable, like everything in a project."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -125,7 +126,11 @@ class Column:
         used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
         is_alphabet = len(used) > _MOST_LETTERS_FOLDED and all(len(self.levels[k].strip()) < 2 for k in used)
         key_of: Callable[[str], str] = tidied if is_alphabet else folded
-        keys = {place: key for place in used if (key := key_of(self.levels[place])) not in GAP_WORDS}
+        # Among codes such as EU and APAC, NA is North America.
+        words = {self.levels[k].strip() for k in used[:300]} - {"", "?"}
+        are_codes = len(words) > 2 and "YES" not in words and all(re.fullmatch("[A-Z]{2,5}", word) for word in words)
+        gap_words = set(GAP_WORDS) - ({"na"} if are_codes else set())
+        keys = {place: key for place in used if (key := key_of(self.levels[place])) not in gap_words}
         names = {key: place for place, key in reversed(keys.items())}
         numbers = {key: number for number, key in enumerate(sorted(names))}
         code_of = np.full(len(self.levels), NO_CATEGORY, np.int32)
@@ -187,9 +192,7 @@ class Table:
         import pandas as pd
 
         dates = {
-            c.name: pd.to_datetime(c.values * SECONDS_A_DAY, unit="s").round("s")
-            for c in self.columns
-            if c.kind == "date"
+            c.name: np.rint(c.values * SECONDS_A_DAY).astype("datetime64[s]") for c in self.columns if c.kind == "date"
         }
         return pd.DataFrame({name: dates[name] if name in dates else self[name] for name in self.names})
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.data.cells import as_kind, typed, value_of
-from nnsim.data.table import NO_CATEGORY, SECONDS_A_DAY, Column, Table, distinct_names
+from nnsim.data.cells import as_kind, days_of, typed, value_of
+from nnsim.data.table import NO_CATEGORY, Column, Table, distinct_names
 from nnsim.errors import NnsimError, counted, warn
 from nnsim.model.arrays import Array, Bools
 from nnsim.model.limits import check_table_size
@@ -28,25 +28,27 @@ _NO_MATCH = -2
 
 
 def as_table(data: Any) -> Table:
-    """From a pandas DataFrame, a dict of columns, a list of dicts, or a dict for one row."""
+    """From a pandas DataFrame, a dict of columns, a list of dicts, or a dict or Series for one row."""
     if isinstance(data, Table):
         return data
     import pandas as pd
 
     try:
-        is_row = isinstance(data, Mapping) and all(np.ndim(each) == 0 for each in data.values())
-        frame = pd.DataFrame([data] if is_row else data)
+        is_row = isinstance(data, pd.Series) or (
+            isinstance(data, Mapping) and all(np.ndim(each) == 0 for each in data.values())
+        )
+        frame = pd.DataFrame([dict(data)] if is_row else data)
     except (TypeError, ValueError) as error:
         raise NnsimError(f"This is not a table ({error}). Pass a DataFrame, or what nnsim.load_table gives.") from None
     check_table_size(*frame.shape)
     columns = []
     for name, (_, series) in zip(distinct_names(map(str, frame.columns)), frame.items(), strict=True):
-        if series.dtype.kind in "iuf":
+        is_long_code = series.dtype.kind in "iu" and (series.abs() > 2**53).any()  # a float would round it
+        if series.dtype.kind in "iuf" and not is_long_code:
             values = series.to_numpy(np.float64, copy=True, na_value=np.nan)
             columns.append(Column(name, "number", np.where(np.isinf(values), np.nan, values)))
         elif series.dtype.kind == "M":
-            seconds = (pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-            columns.append(Column(name, "date", seconds.to_numpy(np.float64) / SECONDS_A_DAY))
+            columns.append(Column(name, "date", days_of(series.dt.tz_localize(None).to_numpy())))
         else:
             cells = ["" if is_gap else str(cell) for cell, is_gap in zip(series, series.isna(), strict=True)]
             columns.append(typed(name, cells, "text" if series.dtype == "category" else None))

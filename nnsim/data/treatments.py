@@ -30,9 +30,11 @@ MEAN, FLAG, MOST_FREQUENT, MOST_PROBABLE, CONSTANT, DROP_ROW = (
 )
 
 MOST_VALUES = 40
+_COMMON, _MOST_COMMON = 8, 200  # more values get a unit, if each is in so many rows
 _MOST_NUMBERED_CLASSES = 12
 _FEW_ROWS = 20  # too few to tell a key from an attribute by its values
 _KEY = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index)\W*$|^id[\W_]|^(#|row|unnamed: 0)$)|[a-z]I[Dd]$")
+_TIME = re.compile(r"(?i)year|month|week|day|hour|time|period|age|jahr|^t$|^x$")
 _PERSONAL = re.compile(r"(?i)(^|first|last|sur|full|customer|vor|nach)[ _]?name$|mail|phone|address|street|iban")
 
 
@@ -65,7 +67,15 @@ def _is_key(column: Column, n_values: int, count: int) -> bool:
         return count >= _FEW_ROWS and n_values > 0.9 * count
     # A running number, of which some may have been filtered or held out.
     values = column.values[~column.gaps]
+    if _TIME.search(column.name) or 1800 <= values.min() <= values.max() <= 2200:
+        return False
     return count >= _FEW_ROWS and n_values == count and bool(np.all(values % 1 == 0) and np.ptp(values) < 1.5 * count)
+
+
+def _has_long_tail(column: Column) -> bool:
+    values = column.values[~column.gaps]
+    middle, high = np.percentile(values, [50, 99])
+    return column.kind == "number" and bool(values.min() >= 0 and high > 10 * middle > 0)
 
 
 def propose(column: Column, is_alone: bool = False) -> tuple[Treatment, str]:
@@ -76,28 +86,35 @@ def propose(column: Column, is_alone: bool = False) -> tuple[Treatment, str]:
     n_values = len(column.categories.names if column.kind == "text" else np.unique(values))
     if n_values == 0 or (n_values == 1 and gaps != FLAG):
         return Treatment(), "Constant: it tells the rows nothing apart." if n_values else "Empty."
-    if _PERSONAL.search(column.name) and n_values > max(count / 3, 5):
+    could_identify = column.kind == "text" or (column.kind == "number" and values.min() >= 1e6)
+    if could_identify and _PERSONAL.search(column.name) and n_values > max(count / 3, 5):
         return Treatment(), "Personal: it identifies people."
     if column.kind != "date" and not is_alone and _is_key(column, n_values, count):
         return Treatment(), "A key: every row has its own value."
     if column.kind == "text":
         if n_values <= MOST_VALUES:
             return Treatment(ONE_OF_N, gaps), f"{counted(n_values, 'category')} without an order."
-        share = np.sort(column.categories.counts)[-MOST_VALUES:].sum() / count
+        most = int(np.clip(np.count_nonzero(column.categories.counts >= _COMMON) + 1, MOST_VALUES, _MOST_COMMON))
+        share = np.sort(column.categories.counts)[-most:].sum() / count
         if share < 0.25:
             return Treatment(), f"{n_values:,} values, none of them common."
-        return Treatment(ONE_OF_N, gaps), f"{n_values:,} values: the commonest get a unit, and cover {share:.0%}."
+        return Treatment(
+            ONE_OF_N, gaps, most_values=most
+        ), f"{n_values:,} values: the commonest get a unit, and cover {share:.0%}."
     if n_values <= 2:
         return Treatment(ZERO_TO_ONE, gaps), "Two values." if n_values == 2 else "One value, and gaps."
-    middle, high = np.percentile(values, [50, 99])
-    if column.kind == "number" and values.min() >= 0 and high > 10 * middle > 0:
+    if _has_long_tail(column):
         return Treatment(LOGARITHMIC, gaps), "A long tail: the largest would dwarf the rest."
-    return Treatment(STANDARDISE, gaps), "A date, counted in days." if column.kind == "date" else "A quantity."
+    return Treatment(
+        STANDARDISE, gaps
+    ), "A date: its day, and its place in the week and the year." if column.kind == "date" else "A quantity."
 
 
 def propose_target(column: Column) -> tuple[Treatment, str]:
     if column.kind != "text":
         values = np.unique(column.values[~column.gaps])
         if len(values) > 2 and (len(values) > min(_MOST_NUMBERED_CLASSES, len(column) / 3) or np.any(values % 1)):
+            if _has_long_tail(column):
+                return Treatment(LOGARITHMIC, DROP_ROW), "The target: a quantity with a long tail."
             return Treatment(STANDARDISE, DROP_ROW), "The target: a quantity."
     return Treatment(ONE_OF_N, DROP_ROW), f"The target: {counted(len(column.categories.names), 'class')}."

@@ -45,9 +45,27 @@ class Activation:
     in_snns: bool = True
 
     @property
+    def typeset(self) -> tuple[str, str]:
+        """Value and derivative in LaTeX, with NET, OUT, BIAS and PARAMETER to be filled in."""
+        return _TYPESET.get(self.name.removesuffix("Tbl"), ("f(NET)", "f'(NET)"))
+
+    @property
     def is_often_zero(self) -> bool:
         with np.errstate(all="ignore"):
             return not np.any(self.value(Unit(np.array([-1.0, -2.0]), 0)))
+
+
+_TYPESET = {
+    "Act_Logistic": (r"\frac{1}{1 + e^{-NET}}", r"OUT\,(1 - OUT)"),
+    "Act_SteepLogistic": (r"\frac{1}{1 + e^{-PARAMETER \cdot NET}}", r"PARAMETER \cdot OUT\,(1 - OUT)"),
+    "Act_LogSym": (r"\frac{1}{1 + e^{-NET}} - \frac{1}{2}", r"(0.25 - {OUT}^2)"),
+    "Act_TanH": (r"\tanh NET", "(1 - {OUT}^2)"),
+    "Act_Perceptron": (r"\begin{cases} 1 & NET \geq BIAS \\ 0 & \text{else} \end{cases}", "1"),
+    "Act_IdentityPlusBias": ("NET", "1"),
+    "Act_Identity": ("NET", "1"),
+    "Act_ReLU": (r"\max(0, NET)", "[NET > 0]"),
+    "Act_TrueSoftmax": (r"\frac{e^{NET}}{\sum_k e^{\mathit{net}_k}}", "1"),
+}
 
 
 def logistic(x: Any) -> Any:

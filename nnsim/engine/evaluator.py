@@ -1,5 +1,6 @@
 """Runs patterns through a network without changing it."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any
@@ -29,6 +30,7 @@ from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 
 _LINK_VISITS_PER_CALL = 10**9  # lets Python see Ctrl+C several times a second
+_per_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,12 @@ class Evaluator:
     def __init__(self) -> None:
         self._network: Network | None = None
 
-    def __call__(self, network: Network, patterns: Patterns, units: Array | None = None) -> Evaluation:
-        """The outputs of `units`, by default the output units. Activations start from their initial values."""
+    @classmethod
+    def for_thread(cls) -> "Evaluator":
+        kept: Evaluator = vars(_per_thread).setdefault("evaluator", cls())
+        return kept
+
+    def _load(self, network: Network, patterns: Patterns) -> None:
         if self._network is None or not network.same_structure(self._network):
             self._plan = make_plan(network)
             self._work = make_workspace(network, self._plan, 2**31)
@@ -89,6 +95,28 @@ class Evaluator:
         else:
             load_weights(self._work, network, self._plan)
         check_patterns(network, patterns)
+
+    def errors(self, network: Network, patterns: Patterns, origin: Array, directions: Array, places: Array) -> Array:
+        """The SSE with the weights, then the biases, set to `origin + place @ directions` for each place."""
+        self._load(network, patterns)
+        plan, work = self._plan, self._work
+        source, answers = (
+            make_source(network, plan, patterns, np.arange(len(patterns), dtype=np.int32)),
+            Answers(correct=np.zeros(len(patterns), np.uint8)),
+        )
+        basis, old = np.zeros((1 + len(directions), len(work.weights)), np.float32), work.old.copy()
+        basis[:, np.concatenate([plan.place_of, plan.slot_of])] = np.vstack([origin, directions])
+        kernel, addresses, found = evaluation_kernel(), (work.address, source.address, answers.address), []
+        for place in np.c_[np.ones(len(places)), places].astype(np.float32):
+            np.einsum("k,kn->n", place, basis, out=work.weights)
+            work.old[:], source.sse = old, 0
+            kernel(*addresses, 0, len(patterns))
+            found.append(source.sse)
+        return np.array(found)
+
+    def __call__(self, network: Network, patterns: Patterns, units: Array | None = None) -> Evaluation:
+        """The outputs of `units`, by default the output units. Activations start from their initial values."""
+        self._load(network, patterns)
         count, slots = len(patterns), self._plan.slot_of[network.output_units if units is None else units]
         source = make_source(network, self._plan, patterns, np.arange(count, dtype=np.int32))
         answers = Answers(

@@ -157,6 +157,17 @@ def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: 
         memory[plan.slot_of], memory[plan.place_of] = units.memory[:, number], links.memory[:, number]
 
 
+def learning_numbers(work: Workspace, plan: Plan) -> Array:
+    """Whether each weight, then each bias, learns."""
+    places = np.concatenate([plan.place_of, plan.slot_of])
+    return np.asarray(work.trainable[places // LANES] >> places % LANES & 1 > 0)
+
+
+def restrict_learning(work: Workspace, plan: Plan, numbers: Array) -> None:
+    flags = np.isin(np.arange(len(plan.place_of) + len(plan.slot_of)), numbers)
+    work.trainable &= _bits(plan, flags[len(plan.place_of) :], flags[: len(plan.place_of)])
+
+
 def prepare_batches(work: Workspace, plan: Plan) -> None:
     # The kernels flush denormals, yet Rprop follows the sign of even those. Scaled up, they stay normal.
     work.error_scale = 2.0**24

@@ -79,6 +79,9 @@ class _Run(_Training):
     n_outputs: int
     epochs: int
     stride: int
+    first_epoch: int
+    is_hidden: bool
+    end: _Network | None
 
 
 class _Column(BaseModel):
@@ -98,6 +101,7 @@ class _Index(_Training):
     version: int
     network: _Network
     origin: _Network | None
+    is_branch: bool
     sets: list[_Set]
     runs: list[_Run]
     study: _Study | None
@@ -108,6 +112,10 @@ class _Index(_Training):
 
 def _same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
     return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
+
+
+def _described(network: Network | None) -> _Network | None:
+    return _Network(**_same_fields(_Network, network)) if network else None
 
 
 def _about(study: Study) -> _Study:
@@ -127,7 +135,8 @@ def write_project(project: Project, path: Path) -> None:
 
 def pack(project: Project, file: Any) -> None:
     arrays: dict[str, Array | None] = {}
-    for name, network in (("network", project.network), ("origin", project.origin)):
+    ends = ((f"runs/{number}", run.network) for number, run in enumerate(project.runs))
+    for name, network in (("network", project.network), ("origin", project.origin), *ends):
         for part, table in (("units", network.units), ("links", network.links)) if network else ():
             arrays |= {f"{name}/{part}/{k}": v[:1] if is_filled(v) else v for k, v in table.columns().items()}
     for number, each in enumerate(project.sets):
@@ -157,9 +166,13 @@ def pack(project: Project, file: Any) -> None:
             **_Training.fields_of(project),
             version=VERSION,
             network=_Network(**_same_fields(_Network, project.network)),
-            origin=_Network(**_same_fields(_Network, project.origin)) if project.origin else None,
+            origin=_described(project.origin),
+            is_branch=project.is_branch,
             sets=[_Set(**_same_fields(_Set, each.patterns, each)) for each in project.sets],
-            runs=[_Run(**_same_fields(_Run, run, run.curve) | _Training.fields_of(run)) for run in project.runs],
+            runs=[
+                _Run(**_same_fields(_Run, run, run.curve) | _Training.fields_of(run), end=_described(run.network))
+                for run in project.runs
+            ],
             study=_about(project.study) if project.study else None,
             recipe=project.recipe,
             payoffs=project.payoffs,
@@ -277,7 +290,17 @@ class _Reader:
         if rows.shape != (2 * buckets + 1, N_COLUMNS) or about.stride < 1:
             raise ValueError("a run's curve does not fit its epochs")
         curve = Curve(about.epochs, about.stride, rows[:buckets], rows[buckets:-1], tuple(rows[-1].tolist()))
-        return RunRecord(about.name, *about.restore(), about.n_patterns, about.n_validation, about.n_outputs, curve)
+        return RunRecord(
+            about.name,
+            *about.restore(),
+            about.n_patterns,
+            about.n_validation,
+            about.n_outputs,
+            curve,
+            about.first_epoch,
+            about.is_hidden,
+            self.network(f"runs/{number}", about.end) if about.end else None,
+        )
 
     def project(self) -> Project:
         index = self.index
@@ -294,4 +317,6 @@ class _Reader:
             tuple(self.run(number, about) for number, about in enumerate(index.runs)),
         )
         origin = self.network("origin", index.origin) if index.origin else None
-        return replace(project, origin=origin, study=study, recipe=index.recipe, payoffs=index.payoffs)
+        return replace(
+            project, origin=origin, is_branch=index.is_branch, study=study, recipe=index.recipe, payoffs=index.payoffs
+        )

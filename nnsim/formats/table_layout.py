@@ -75,6 +75,11 @@ def _first_of_table(top: list[Row]) -> int:
 def _has_header(first: list[str], body: list[list[str]], hints: Hints) -> bool:
     if {folded(cell) for cell in first} & {folded(name) for name in hints.needed}:
         return True
+    # Years, or the columns' own numbers.
+    counting = [int(cell) for cell in first if re.fullmatch(r"\s*\d{1,4}\s*", cell)]
+    is_run = len(counting) > 1 and counting == list(range(counting[0], counting[0] + len(counting)))
+    if is_run and (counting[0] > 1900 or (counting[0] == 0 and len(counting) > 2 and len(body) > 2)):
+        return True
     words_above_numbers = repeats = words = 0
     for cell, below in zip(
         first, itertools.zip_longest(*body, fillvalue="") if body else [()] * len(first), strict=False
@@ -91,6 +96,8 @@ def _has_header(first: list[str], body: list[list[str]], hints: Hints) -> bool:
 
 def _is_row_of_units(cells: list[str], body: list[list[str]]) -> bool:
     """Such as `years` and `€` between the titles and the numbers."""
+    if body and all(re.fullmatch(r"\s*([(\[]\D*[)\]]|[$€£¥%])?\s*", cell) for cell in cells):
+        return True
     numeric = [
         cell
         for cell, below in zip(cells, zip(*body, strict=False), strict=False)
@@ -104,8 +111,29 @@ def _is_row_of_units(cells: list[str], body: list[list[str]]) -> bool:
     )
 
 
+def _ends_table(rows: list[Row], width: int, is_scoring: bool) -> bool:
+    """Whether the last row is a note or a total. When scoring, it takes an empty cell to doubt a row."""
+    last = rows[-1][1]
+    is_total = _TOTAL.fullmatch(folded(last[0])) and all(folded(cells[0]) != folded(last[0]) for _, cells in rows[:-1])
+    return len(last) == 1 < width - 1 or bool(is_total and (_filled(last) < width or not is_scoring))
+
+
+def _written_rows(path: Path, rows: Iterator[Row], first_line: int, is_scoring: bool) -> Iterator[Row]:
+    """Answers pasted beside the file would be out of step after an empty row, so scoring warns of one."""
+    empty, has_begun = 0, False
+    for line, cells in rows:
+        if line >= first_line and "".join(cells).strip():
+            if empty and is_scoring:
+                warn(located(path, empty, "This row is empty. Empty rows get no answer."))
+                is_scoring = False
+            has_begun = True
+            yield line, cells
+        elif has_begun and cells:
+            empty = empty or line
+
+
 def _gathered(
-    path: Path, rows: Iterator[Row], width: int, header: list[str] | None
+    path: Path, rows: Iterator[Row], width: int, header: list[str] | None, is_scoring: bool
 ) -> tuple[list[list[str]], list[int]]:
     """For each column some long texts of cells, and each row's line."""
     parts: list[list[str]] = [[] for _ in range(width)]
@@ -113,12 +141,7 @@ def _gathered(
     batch = list(itertools.islice(rows, 2 + _CELLS_AT_ONCE // width))
     while batch:
         following = list(itertools.islice(rows, 2 + _CELLS_AT_ONCE // width))
-        while (
-            not following
-            and len(batch) > 1
-            and width > 1
-            and (len(batch[-1][1]) == 1 < width - 1 or _TOTAL.fullmatch(folded(batch[-1][1][0])))
-        ):
+        while not following and len(batch) > 1 and width > 1 and _ends_table(batch, width, is_scoring):
             line, cells = batch.pop()
             warn(located(path, line, f"{quoted(cells[0])} ends the table, and is not taken for a row."))
         for line, cells in batch:
@@ -145,7 +168,7 @@ def table_from(
     path: Path, rows: Iterator[Row], options: TableOptions, hints: Hints, usual_mark: str, report: Report
 ) -> Imported:
     """`usual_mark` is the decimal mark of such files, if nothing shows another."""
-    rows = (row for row in rows if row[0] >= options.line and "".join(row[1]).strip())
+    rows = _written_rows(path, rows, options.line, bool(hints.needed))
     top = list(itertools.islice(rows, _LOOKED_AT))
     if not top:
         raise NnsimError("There is no table here. Choose a file with a row per case.")
@@ -159,7 +182,9 @@ def table_from(
     top = top[has_header:]
     if has_header and top and _is_row_of_units(top[0][1], body[1:]):
         warn(located(path, top.pop(0)[0], "This row holds units or notes, and is not taken for a case."))
-    parts, lines = _gathered(path, itertools.chain(top, rows), width, first[:width] if has_header else None)
+    parts, lines = _gathered(
+        path, itertools.chain(top, rows), width, first[:width] if has_header else None, bool(hints.needed)
+    )
     if not lines:
         raise FileError(path, line, "There are no rows below these titles. Add some, or set the header to no.")
     kinds, needed = ({folded(name): kind for name, kind in each.items()} for each in (hints.kinds, hints.needed))
@@ -179,10 +204,14 @@ def table_from(
     orders = {options.dates} - {GUESS} or told & {DAY_FIRST, MONTH_FIRST}
     columns, taken_for_gaps, problem = [], [], ""
     for number, reading in enumerate(readings):
-        key, is_plain = folded(reading.name), len(reading.ways) == 1 and not len(reading.strays)
+        key = folded(reading.name)
+        is_carried = bool(needed) and key not in needed and key not in kinds
+        is_plain = len(reading.ways) == 1 and not len(reading.strays) and not is_carried
         cells = [] if is_plain else _BETWEEN.join(parts[number]).split(_BETWEEN)
         try:
             columns.append(reading.column(cells, marks | orders, forgiving=key in kinds))
+            if is_carried and columns[-1].cells() != [cell.strip() for cell in cells]:
+                columns[-1] = Column.of_text(reading.name, cells)  # 1.10 may be a code, so it goes through as written
             taken_for_gaps += [reading] * bool(len(reading.strays))
         except CellError as error:
             columns.append(Column.of_text(reading.name, cells))

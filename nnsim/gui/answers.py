@@ -17,6 +17,10 @@ _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
 
+def _scale() -> float:
+    return theme.font(13).pixelSize() / 13
+
+
 def paint_top_three(painter: QPainter, area: QRectF, outputs: Array, names: list[str]) -> None:
     colours, height = theme.current(), area.height() / 3
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -27,7 +31,9 @@ def paint_top_three(painter: QPainter, area: QRectF, outputs: Array, names: list
         painter.drawText(
             line,
             _LEFT,
-            painter.fontMetrics().elidedText(names[unit], Qt.TextElideMode.ElideRight, int(area.width()) - 40),
+            painter.fontMetrics().elidedText(
+                names[unit], Qt.TextElideMode.ElideRight, int(area.width() - 40 * _scale())
+            ),
         )
         painter.setFont(theme.font(12))
         painter.drawText(line, _RIGHT, theme.short(outputs[unit]))
@@ -61,11 +67,11 @@ class Answers(QWidget):
         self.setVisible(
             table is not None or (self._probe.reading.whole_set is not None and self._document.network.n_outputs > 2)
         )
-        self.setFixedWidth(34 * table.n_inputs + 112 * table.n_outputs + 28 if table else 140)
+        self.setFixedWidth(int((34 * table.n_inputs + 112 * table.n_outputs + 28 if table else 140) * _scale()))
         self.update()
 
     def _line(self, index: int, count: int) -> QRectF:
-        height = min(30.0, (self.height() - 16) / (count + 1))
+        height = min(30 * _scale(), (self.height() - 16) / (count + 1))
         return QRectF(4, (self.height() - height * (count - 1)) / 2 + index * height, self.width() - 24, height)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -86,10 +92,10 @@ class Answers(QWidget):
     def _paint_answers(self, painter: QPainter) -> None:
         reading, patterns = self._probe.reading, self._document.patterns
         names = output_names(reading.network, patterns)
-        area = QRectF(6, self.height() / 2 - 66, self.width() - 26, 144)
+        area = QRectF(6, self.height() / 2 - 66 * _scale(), self.width() - 26, 144 * _scale())
         painter.setPen(QColor(theme.current().muted))
         painter.setFont(theme.font(12))
-        painter.drawText(QRectF(area.left(), area.top() - 26, area.width(), 20), _LEFT, "Top answers")
+        painter.drawText(QRectF(area.left(), area.top() - 28, area.width(), 26), _LEFT, "Top answers")
         if (
             patterns
             and patterns.winners is not None
@@ -97,14 +103,14 @@ class Answers(QWidget):
             and len(names) == patterns.n_outputs
         ):
             target = names[int(patterns.winners[self._document.pattern_index])]
-            painter.drawText(QRectF(area.left(), area.bottom() + 2, area.width(), 20), _LEFT, f"Target: {target}")
+            painter.drawText(QRectF(area.left(), area.bottom(), area.width(), 26), _LEFT, f"Target: {target}")
         paint_top_three(painter, area, reading.values[reading.network.output_units], names)
 
     def _paint_table(self, painter: QPainter, table: Patterns) -> None:
         colours, reading, network = theme.current(), self._probe.reading, self._document.network
         result = reading.whole_set if reading.patterns is table else None
         assert table.remapped_targets is not None
-        widths = [34] * table.n_inputs + [56] * (2 * table.n_outputs)
+        widths = [34 * _scale()] * table.n_inputs + [56 * _scale()] * (2 * table.n_outputs)
         titles = [name[:4] or f"x{k}" for k, name in enumerate(network.units.name[network.input_units], 1)]
         titles += ["target"] * table.n_outputs + ["output"] * table.n_outputs
         for index in range(-1, len(table)):

@@ -10,6 +10,7 @@ from nnsim.gui.background import Kernels
 from nnsim.gui.document import Document
 from nnsim.gui.worker import Pace, Request, Snapshot, Worker
 from nnsim.model import edits
+from nnsim.training import timeline
 from nnsim.training.history import SSE, Stop
 from nnsim.training.project import Project, RunRecord
 
@@ -79,6 +80,19 @@ class Controller(QObject):
                 worker.join()
                 self._poll()
         self.state_changed.emit()
+
+    def rewind(self, run: int, epoch: float, merge_key: object = None) -> None:
+        self._document.edit("Go back in time", lambda project: timeline.rewound(project, run, epoch), merge_key)
+
+    def step_in_time(self, steps: int) -> None:
+        """To an earlier or later state of the run that the network is from."""
+        project = self._document.project
+        places = [
+            (k, n) for k, run in enumerate(project.runs) for n, each in enumerate(run.states) if each is project.network
+        ]
+        run, place = (places or [(len(project.runs) - 1, len(project.runs[-1].states))])[-1]
+        if states := project.runs[run].states:
+            self.rewind(run, states[min(max(place + steps, 0), len(states) - 1)].progress.epochs, "step in time")
 
     def reset(self) -> None:
         self._document.edit("Reset", lambda p: replace(p, network=p.origin, origin=None) if p.origin else p)
@@ -150,7 +164,7 @@ class Controller(QObject):
         if self._trainer and not fits:
             self._epochs_before += self._trainer.epochs_done
             self._trainer = None
-        if project.origin is None:
+        if project.origin is None or project.is_branch:
             self._epochs_before = 0
 
     def _poll(self) -> None:
@@ -171,12 +185,16 @@ class Controller(QObject):
         runs, patterns = project.runs, project.patterns()
         assert patterns is not None
         if project.origin is None or not runs or not runs[-1].continues(project):
-            record = RunRecord.start(runs, project.rule, project.settings, patterns, project.patterns("validation"))
-            project, runs = replace(project, origin=project.origin or project.network), (*runs, record)
+            record = RunRecord.start(
+                runs, project.rule, project.settings, patterns, project.patterns("validation"), project.network
+            )
+            project, runs = replace(project, origin=project.origin or project.network, is_branch=False), (*runs, record)
         curve = runs[-1].curve
         while not worker.history.empty():
             curve = curve.extended(worker.history.get())
-        self._made_for = replace(project, network=snapshot.network, runs=(*runs[:-1], replace(runs[-1], curve=curve)))
+        moments = (*runs[-1].moments, *(worker.moments.get() for _ in range(worker.moments.qsize())))
+        runs = (*runs[:-1], replace(runs[-1], curve=curve, moments=moments, network=snapshot.network))
+        self._made_for = replace(project, network=snapshot.network, runs=timeline.thinned(runs))
         self._document.commit("Training", self._made_for, self._step_key)
         if self._pace is Pace.PATTERN and self._document.patterns is patterns:
             self._document.show_pattern(snapshot.pattern)

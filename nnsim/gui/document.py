@@ -14,7 +14,7 @@ from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project, Use
 
 NO_ROWS: Array = np.empty(0, np.intp)
-_TRYING_OUT = {"Training", "Reset", "New weights"}
+_TRYING_OUT = {"Training", "Reset", "New weights", "Go back in time"}
 
 
 class Document(QObject):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 import pyqtgraph as pg  # isort: skip  (after PySide6, which tells it the binding)
 
@@ -46,25 +46,25 @@ MEASURES = (
 
 class ErrorGraph(QWidget):
     double_clicked = Signal()
+    scrubbed = Signal(int, float, object)  # run, epoch, and a key for the whole drag
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self.measure = Choice((each.title, each) for each in MEASURES)
         self.measure.setAccessibleName("Measure")
-        self.measure.setFixedWidth(140)
         self.logarithmic = Check("Log scale")
         self._clear = button("Clear earlier runs", self.clear_earlier_runs)
         self._hint = label(style="help")
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.plot = Plot()
-        self.plot.getAxis("left").setWidth(58)
         self._legend = self.plot.addLegend(offset=(-4, 2), verSpacing=-7, labelTextSize="8pt")
         self.curves: dict[tuple[int, bool], Any] = {}  # by run number, and whether it is the validation curve
         self._drawn: dict[tuple[int, bool], RunRecord] = {}
-        self._shown: tuple[RunRecord, ...] | None = None
-        tools = row(
-            self.measure, label("by epoch", "muted"), self.logarithmic, self._hint, None, self._clear, spacing=12
-        )
+        self._held: tuple[int, object] | None = None
+        tools = row(self.measure, self.logarithmic, self._hint, self._clear, spacing=12)
+        tools.setStretch(2, 1)
+        self.setMinimumHeight(150)
         tools.setContentsMargins(10, 6, 10, 0)
         self.setLayout(column(tools, self.plot, spacing=2))
         self.setObjectName("sheet")
@@ -81,6 +81,43 @@ class ErrorGraph(QWidget):
         project = self._document.project
         self._document.commit("Clear runs", replace(project, runs=project.runs[-1:] if project.origin else ()))
 
+    def _place(self, event: QMouseEvent) -> tuple[float, float]:
+        at = self.plot.getViewBox().mapSceneToView(
+            self.plot.mapToScene(self.plot.mapFrom(self, event.position().toPoint()))
+        )
+        return at.x(), at.y()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Takes hold of the nearest curve. Only a drag goes back in time, so a stray click changes nothing."""
+        (x, y), self._held = self._place(event), None
+        points = {
+            key[0]: curve.getData() for key, curve in self.curves.items() if not key[1] and len(curve.getData()[0])
+        }
+        if points and self.plot.geometry().contains(event.position().toPoint()):
+            nearest = min(
+                reversed(points),
+                key=lambda k: (
+                    not points[k][0][0] - 1 <= x <= points[k][0][-1],
+                    np.nan_to_num(abs(np.interp(x, *points[k]) - y)),
+                ),
+            )
+            self._held = nearest, object()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held and self._held[0] < len(self._document.project.runs):
+            self.scrubbed.emit(self._held[0], self._place(event)[0], self._held[1])
+
+    def _show_cursor(self) -> None:
+        """Where the network is from, if from the past."""
+        project, places = self._document.project, list[tuple[float, float]]()
+        for (number, is_validation), run in self._drawn.items():
+            if project.is_branch and not is_validation and any(each is project.network for each in run.states):
+                (x, y), epoch = self.curves[number, False].getData(), project.network.progress.epochs
+                places += [(epoch, float(np.interp(epoch, x, y)))] if len(x) else []
+        self.cursor_dot.setData(pos=places[-1:])
+        if places:
+            self._hint.setText("Training branches off here.")
+
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()
 
@@ -92,13 +129,16 @@ class ErrorGraph(QWidget):
             self._restyle()
 
     def _schedule(self) -> None:
-        if self.isVisible() and not self._timer.isActive() and self._document.project.runs is not self._shown:
+        if self.isVisible() and not self._timer.isActive():
             self._timer.start()
 
     def _restyle(self) -> None:
         colours = theme.current()
         self.plot.restyle()
         self._legend.setLabelTextColor(colours.ink)
+        self._legend.setLabelTextSize(f"{theme.font(11).pixelSize()}px")
+        self.plot.getAxis("left").setWidth(5.3 * theme.font(11).pixelSize())
+        self.measure.setFixedWidth(int(140 * colours.weight**0.6))
         self._legend.setBrush(theme.alpha(colours.paper, 0.8))
         self.plot.getAxis("left").setStyle(maxTickLevel=int(self.logarithmic.isChecked()))
         self.plot.getAxis("left").setLogMode(self.logarithmic.isChecked())
@@ -106,10 +146,10 @@ class ErrorGraph(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        self._shown = runs = self._document.project.runs
+        runs = self._document.project.runs
         wanted = {
             (number, is_validation): run
-            for number, run in list(enumerate(runs))[-_MOST_RUNS:]
+            for number, run in [pair for pair in enumerate(runs) if not pair[1].is_hidden][-_MOST_RUNS:]
             for is_validation in (False, True)[: 1 + (run.n_validation > 0)]
         }
         if {key: run.name for key, run in wanted.items()} != {
@@ -122,15 +162,18 @@ class ErrorGraph(QWidget):
         self._drawn = wanted
         self._clear.setVisible(len(runs) > (self._document.project.origin is not None))
         self._frame(runs)
+        self._show_cursor()
 
     def _make_curves(self, wanted: dict[tuple[int, bool], RunRecord]) -> None:
         self.plot.clear()
+        self.cursor_dot = self.plot.dots(np.empty(0), np.empty(0), theme.current().gold, size=13)
+        self.cursor_dot.setZValue(1)
         self._legend.clear()
         self.curves, self._drawn, colours = {}, {}, theme.current().curves
         for (number, is_validation), run in wanted.items():
             style = Qt.PenStyle.DashLine if is_validation else Qt.PenStyle.SolidLine
             curve = pg.PlotCurveItem(
-                pen=pg.mkPen(colours[number % len(colours)], width=2, style=style),
+                pen=pg.mkPen(colours[number % len(colours)], width=2 * theme.current().weight, style=style),
                 antialias=True,
                 connect="finite",
             )
@@ -146,7 +189,7 @@ class ErrorGraph(QWidget):
         measure = self.measure.value
         epochs, values = run.curve.points(measure.validation_column if is_validation else measure.column, _MOST_BUCKETS)
         values = values * measure.scale(run, run.n_validation if is_validation else run.n_patterns)
-        return epochs.astype(float), np.log10(
+        return epochs.astype(float) + run.first_epoch, np.log10(
             np.maximum(values, _LOG_FLOOR)
         ) if self.logarithmic.isChecked() else values
 
@@ -156,10 +199,12 @@ class ErrorGraph(QWidget):
         low, high = (values.min(), values.max()) if len(values) else (0, 1)
         if not self.logarithmic.isChecked():
             low = 0
-        epochs = max((run.curve.epochs for run in runs[-_MOST_RUNS:]), default=0)
+        epochs = max((run.first_epoch + run.curve.epochs for run in self._drawn.values()), default=0)
         # An axis that stays put lets the eye follow the curve.
         planned = (
-            runs[-1].settings.epochs if runs and self._document.project.origin and not runs[-1].settings.goal else 0
+            runs[-1].first_epoch + runs[-1].settings.epochs
+            if runs and self._document.project.origin and not runs[-1].settings.goal
+            else 0
         )
         end = max(epochs, min(planned, 10 * max(epochs, 100)), 10)
         self.plot.setRange(
@@ -168,4 +213,6 @@ class ErrorGraph(QWidget):
         if not epochs:
             self._hint.setText("The error appears here during training.")
         else:
-            self._hint.setText("" if len(values) else "This measure does not apply to these runs.")
+            self._hint.setText(
+                "Drag along a curve to go back." if len(values) else "This measure does not apply to these runs."
+            )

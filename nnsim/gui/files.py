@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from nnsim.data.table import Table
 from nnsim.errors import NnsimError
 from nnsim.formats import registry
 from nnsim.formats.files import kind_of, stem_of
@@ -15,10 +16,11 @@ from nnsim.formats.images import load_images
 from nnsim.formats.nearby import fitting_pattern_files
 from nnsim.formats.results import save_results
 from nnsim.formats.table_reader import TABLE_READERS
-from nnsim.formats.table_writer import TABLE_WRITTEN
+from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
 from nnsim.gui import preferences
 from nnsim.gui.background import Task, Tasks
 from nnsim.gui.document import Document
+from nnsim.gui.pictures import PICTURES, Paint, picture_of, save_bytes
 from nnsim.locations import examples
 from nnsim.model.generators import ImageGrid
 from nnsim.training import starts
@@ -34,7 +36,7 @@ class Files(QObject):
 
     def __init__(self, window: QWidget, document: Document, tasks: Tasks) -> None:
         super().__init__(window)
-        self._window, self._document, self._tasks = window, document, tasks
+        self._window, self._document, self.tasks = window, document, tasks
 
     def _folder(self) -> Path:
         known = [path for path in (self._document.path, *preferences.recent_files()) if path]
@@ -72,7 +74,7 @@ class Files(QObject):
         box.deleteLater()
         if answer == _Button.Save:
             self.save()
-            self._tasks.wait()
+            self.tasks.wait()
         return answer == _Button.Discard or not self._document.is_modified
 
     def new(self) -> None:
@@ -116,7 +118,7 @@ class Files(QObject):
             then()
 
         if ordered:
-            self._tasks.start(f"Opening {ordered[0].name}", read, take)
+            self.tasks.start(f"Opening {ordered[0].name}", read, take)
 
     def _open_document(self, path: Path, project: Project, before: Project) -> None:
         preferences.remember_file(path)
@@ -127,7 +129,7 @@ class Files(QObject):
             project = replace(starts.project_for(network), sets=() if self._document.is_greeting else kept)
         self._document.open(project, path)
         if not project.sets and not project.recipe:
-            self._tasks.start(
+            self.tasks.start(
                 "Looking for patterns",
                 lambda _: fitting_pattern_files(path, project.network),
                 self.found_nearby.emit,
@@ -150,7 +152,7 @@ class Files(QObject):
 
     def import_images(self, ask: Callable[[ImageGrid, Callable[[ImageGrid], object]], object]) -> None:
         def load(folder: Path, grid: ImageGrid) -> None:
-            self._tasks.start(
+            self.tasks.start(
                 f"Reading {folder.name}",
                 lambda task: load_images(folder, grid.width, grid.height, task.report),
                 lambda patterns: self._document.add_patterns("Import images", patterns),
@@ -167,9 +169,12 @@ class Files(QObject):
         else:
             self.save_as()
 
-    def _destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
+    def destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
         titles = (
-            {kind: each.title for kind, each in registry.FORMATS.items()} | {".res": "SNNS results"} | TABLE_WRITTEN
+            {kind: each.title for kind, each in registry.FORMATS.items()}
+            | {".res": "SNNS results"}
+            | TABLE_WRITTEN
+            | PICTURES
         )
         stem = stem or (stem_of(self._document.path) if self._document.path else self._document.title)
         return self._choose(
@@ -180,11 +185,11 @@ class Files(QObject):
         )
 
     def save_as(self) -> None:
-        for path in self._destination("Save project", (".nnsim", ".net")):
+        for path in self.destination("Save project", (".nnsim", ".net")):
             self._save(path)
 
     def export_network(self) -> None:
-        for path in self._destination("Export network", (".net",)):
+        for path in self.destination("Export network", (".net",)):
             self._save(path)
 
     def _save(self, path: Path) -> None:
@@ -201,7 +206,7 @@ class Files(QObject):
                 self._document.mark_saved(project, path)
             self.said.emit(f"Saved {path}." if kind_of(path) == ".nnsim" else f"Saved the network alone in {path}.")
 
-        self._tasks.start(f"Saving {path.name}", write, done, can_cancel=False)
+        self.tasks.start(f"Saving {path.name}", write, done, can_cancel=False)
 
     def export_patterns(self) -> None:
         if (patterns := self._document.patterns) is not None:
@@ -227,10 +232,25 @@ class Files(QObject):
     def export(
         self, title: str, kinds: Sequence[str], stem: str, write: Callable[[Path, Task], None], can_cancel: bool = False
     ) -> None:
-        if paths := self._destination(title, kinds, stem):
-            self._tasks.start(
-                f"Saving {paths[0].name}",
-                partial(write, paths[0]),
-                lambda _: self.said.emit(f"Saved {paths[0]}."),
-                can_cancel,
-            )
+        for path in self.destination(title, kinds, stem):
+            self.write(path, write, can_cancel)
+
+    def write(self, path: Path, write: Callable[[Path, Task], None], can_cancel: bool = False) -> None:
+        self.tasks.start(
+            f"Saving {path.name}", partial(write, path), lambda _: self.said.emit(f"Saved {path}."), can_cancel
+        )
+
+    def export_picture(self, title: str, paint: Paint, size: QSize, numbers: Callable[[], Table] | None = None) -> None:
+        """With `numbers`, a table can be chosen instead."""
+        for path in self.destination(
+            f"Export {title}", [*PICTURES, *([".csv"] if numbers else [])], title.lower().replace(" ", "_")
+        ):
+            if numbers and kind_of(path) in TABLE_WRITTEN:
+                self.write(path, partial(lambda table, path, _: save_table(table, path), numbers()))
+                continue
+            try:
+                self.write(
+                    path, partial(lambda content, path, _: save_bytes(content, path), picture_of(paint, size, path))
+                )
+            except NnsimError as error:
+                self.tasks.failed.emit(str(error))

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from nnsim.analysis.modelling import study_in
 from nnsim.gui.commands import Command, Menus
+from nnsim.gui.pictures import print_picture
+from nnsim.gui.views.registry import VIEWS
 from nnsim.gui.widgets import ARROWS
 from nnsim.gui.worker import Pace
 from nnsim.locations import examples
@@ -78,6 +80,19 @@ def _file(window: "Window") -> Menus:
                 lambda: document.patterns and document.network.n_units,
             ),
             None,
+            Command(
+                "Export the canvas…",
+                lambda: files.export_picture("Network", *window.network_editor.slide()),
+                "",
+                lambda: document.network.n_units,
+            ),
+            Command(
+                "Print the canvas…",
+                lambda: print_picture(window, *window.network_editor.slide()),
+                "Ctrl+P",
+                lambda: document.network.n_units,
+            ),
+            None,
             Command("Close window", window.close, "Ctrl+W"),
             Command("Quit", QApplication.closeAllWindows, "Ctrl+Q"),
         ],
@@ -125,11 +140,11 @@ def _edit(window: "Window") -> Menus:
             editing("Delete", "Del; Backspace", "delete"),
             None,
             editing("Select all", "Ctrl+A", "select_all", is_enabled=lambda: True),
-            on_canvas("Select nothing", window.canvas.cancel, "Esc"),
+            on_canvas("Select nothing", window.escape, "Esc"),
         ],
         "Edit/Select": [
-            on_canvas("Next layer", partial(editor.select_layer, 1), "PgDown"),
-            on_canvas("Previous layer", partial(editor.select_layer, -1), "PgUp"),
+            on_canvas("Next layer or step", partial(window.step_on, 1), "PgDown"),
+            on_canvas("Previous layer or step", partial(window.step_on, -1), "PgUp"),
             on_canvas("Also the next layer", partial(editor.select_layer, 1, True), "Shift+PgDown"),
             on_canvas("Next unit or link", partial(editor.select_next, 1), "Down"),
             on_canvas("Previous unit or link", partial(editor.select_next, -1), "Up"),
@@ -259,6 +274,10 @@ def _train(window: "Window") -> Menus:
             Command("Step", controller.step, "."),
             Command("Reset", controller.reset, "Ctrl+R", lambda: document.project.origin),
             Command("New weights", controller.new_weights, "Ctrl+I", lambda: document.network.n_units),
+            Command("Back in time", partial(controller.step_in_time, -1), "Shift+Left", lambda: document.project.runs),
+            Command(
+                "Forward in time", partial(controller.step_in_time, 1), "Shift+Right", lambda: document.project.runs
+            ),
             Command("Clear earlier runs", window.graph.clear_earlier_runs, "", lambda: document.project.runs),
         ],
         "Train/Pace": [Command(pace.value, partial(controller.set_pace, pace)) for pace in Pace],
@@ -277,8 +296,10 @@ def _view(window: "Window") -> Menus:
             Command("Zoom in", partial(canvas.zoom, 1.4), "+; =; Ctrl++", lambda: window.shows_canvas),
             Command("Zoom out", partial(canvas.zoom, 1 / 1.4), "-; Ctrl+-", lambda: window.shows_canvas),
             None,
-            Command("Maximise or restore the page", partial(window.maximise, window.upper), "F11"),
-            Command("Maximise or restore the graph", partial(window.maximise, window.graph), "Shift+F11"),
+            Command("Maximise or restore the page", partial(window.arrangement.maximise, window.upper), "F11"),
+            Command("Maximise or restore the graph", partial(window.arrangement.maximise, window.graph), "Shift+F11"),
+            Command("Maximise or restore the top view", partial(window.arrangement.maximise, window.views), "Ctrl+F11"),
+            Command("Presentation", window.arrangement.toggle_presentation, "F5"),
         ],
         "View/Pan": [
             Command(
@@ -288,6 +309,9 @@ def _view(window: "Window") -> Menus:
                 lambda: window.shows_canvas,
             )
             for key, step in _DIRECTIONS.items()
+        ],
+        "&Inside": [
+            *(Command(title, partial(window.toggle_view, title), f"Alt+{k}") for k, title in enumerate(VIEWS, 1)),
         ],
         "&Help": [
             Command("Find a command or shortcut…", window.find_command, "Ctrl+K; F1"),

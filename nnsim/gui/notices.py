@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
-from nnsim.gui import theme
-from nnsim.gui.widgets import button, column, discard, label, row
+from nnsim.gui.widgets import button, close_button, column, discard, label, row
 
 Offer = tuple[str, Callable[[], object]]
 
@@ -25,11 +24,7 @@ class Notices(QWidget):
         message = label(text, wrap=True)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        close = QToolButton()
-        close.setIcon(theme.icon("close", theme.current().muted))
-        close.setAccessibleName("Dismiss")
-        close.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        close.clicked.connect(lambda: self.withdraw(key))
+        close = close_button("Dismiss", lambda: self.withdraw(key))
         layout = row(message, *(button(title, action) for title, action in offers), close)
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 3, 4, 3)

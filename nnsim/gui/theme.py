@@ -1,7 +1,9 @@
 """Colours, fonts and icons, light or dark after the system."""
 
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from string import Template
 
@@ -33,6 +35,9 @@ class Theme:
     off: str  # a unit at its lowest activation
     on: str
     curves: tuple[str, ...]
+    signal: str  # errors on their way back
+    weight: float = 1  # of lines
+    least_text: int = 1  # pixels
 
     def shades(self, levels: Array) -> Array:
         """ARGB values for levels from 0 to 1."""
@@ -50,14 +55,18 @@ LIGHT = Theme(
     paper="#ffffff", panel="#f5f6f8", hover="#e9ecf0", line="#d9dde3", faint="#a9b0ba", muted="#5f6875", ink="#1b2129",
     accent="#0072b2", tint="#e1eff8", caution="#fdf0e3", positive="#0072b2", negative="#d55e00", gold="#e6a700",
     off="#fbfcfd", on="#20262e", curves=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"),
+    signal="#7b3fb5",
 )
 DARK = Theme(
     paper="#15191f", panel="#1d222a", hover="#2a313b", line="#333b47", faint="#5d6776", muted="#9aa4b2", ink="#e8ecf1",
     accent="#4aa9e4", tint="#1b3548", caution="#3d2a18", positive="#3d9fdc", negative="#ee7d24", gold="#f2c037",
     off="#222831", on="#f1f4f7", curves=("#3d9fdc", "#ee7d24", "#2bbf96", "#dd8fba", "#9bd4f5", "#e6b23a"),
+    signal="#bd93f0",
 )
 # fmt: on
-_current = LIGHT
+PRESENTATION = replace(LIGHT, panel="#ffffff", line="#a9b0ba", muted="#39414c", weight=2, least_text=20)
+
+_current, _is_presenting = LIGHT, False
 
 
 def current() -> Theme:
@@ -68,7 +77,25 @@ def follow_system(application: QApplication) -> None:
     """NNSIM_THEME=light or dark overrides the system."""
     wanted = os.environ.get("NNSIM_THEME")
     is_dark = wanted == "dark" if wanted else application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    apply(application, DARK if is_dark else LIGHT)
+    apply(application, PRESENTATION if _is_presenting else DARK if is_dark else LIGHT)
+
+
+def present(is_presenting: bool) -> None:
+    global _is_presenting
+    _is_presenting = is_presenting
+    if isinstance(application := QApplication.instance(), QApplication):
+        follow_system(application)
+
+
+@contextmanager
+def using(theme: Theme) -> Iterator[None]:
+    """For painting something that is not on the screen."""
+    global _current
+    usual, _current = _current, theme
+    try:
+        yield
+    finally:
+        _current = usual
 
 
 def apply(application: QApplication, theme: Theme) -> None:
@@ -87,7 +114,8 @@ def apply(application: QApplication, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     application.setPalette(palette)
     sheet = Template((resources() / "style.qss").read_text("utf-8"))
-    application.setStyleSheet(sheet.safe_substitute(asdict(theme), icons=(resources() / "icons").as_posix()))
+    large = f"QWidget, #help, #figure, #fault {{ font-size: {theme.least_text}px; }}" * (theme.least_text > 1)
+    application.setStyleSheet(sheet.safe_substitute(asdict(theme), icons=(resources() / "icons").as_posix()) + large)
 
 
 def alpha(colour: str, opacity: float) -> QColor:
@@ -96,10 +124,14 @@ def alpha(colour: str, opacity: float) -> QColor:
     return result
 
 
-@cache
 def font(pixels: int, bold: bool = False) -> QFont:
+    return _font(max(pixels, _current.least_text), bold)
+
+
+@cache
+def _font(pixels: int, bold: bool) -> QFont:
     result = QFont(QApplication.font())
-    result.setPixelSize(max(1, pixels))
+    result.setPixelSize(pixels)
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return result
 

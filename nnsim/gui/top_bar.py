@@ -43,12 +43,14 @@ class TopBar(QToolBar):
         self.pace.setFixedWidth(176)
         self.pace.on_choice(controller.set_pace)
         self.figures: dict[str, QLabel] = {}
-        layout = row(*self.buttons.values(), label("   Pace", "muted"), self.pace, None)
-        figures = row()
-        for title, width in (("Epoch", 110), ("SSE", 104), ("Accuracy", 70)):
+        pacing = boxed(row(label("   Pace", "muted"), self.pace))
+        self.extras = pacing, self.buttons["New weights"], self.buttons["Step"]  # a presentation does without
+        layout = row(*self.buttons.values(), pacing, None)
+        figures = row(spacing=14)
+        for title, width in (("Epoch", 110), ("SSE", 112), ("Accuracy", 70)):
             self.figures[title] = label("–", "figure")
             self.figures[title].setAccessibleName(title)
-            self.figures[title].setFixedWidth(width)
+            self.figures[title].setMinimumWidth(width)
             figures.addLayout(row(label(title, "muted"), self.figures[title]))
         self.readings = boxed(figures)
         layout.addWidget(self.readings)
@@ -75,7 +77,7 @@ class TopBar(QToolBar):
         epochs, position = self._document.network.progress.epochs, self._controller.position
         within = f" + {position}" if position and self._controller.pace is Pace.PATTERN else ""
         self.figures["Epoch"].setText(f"{epochs:,}{within}")
-        self.figures["SSE"].setText("–" if result is None or math.isnan(result.sse) else f"{result.sse:.5g}")
+        self.figures["SSE"].setText("–" if result is None or math.isnan(result.sse) else f"{result.sse:.4g}")
         self.figures["Accuracy"].setText(
             "–" if result is None or math.isnan(result.accuracy) else f"{math.floor(result.accuracy * 1000) / 10:g}%"
         )

@@ -19,7 +19,7 @@ def _arrays(project: Project) -> Iterator[Array | None]:
     for column in project.study.table.columns if project.study else ():
         yield column.values
     for run in project.runs:
-        yield from (run.curve.low, run.curve.high)
+        yield from (run.curve.low, run.curve.high, *(each.weights for each in run.states))
 
 
 @dataclass

@@ -17,10 +17,14 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QPushButton,
+    QSlider,
     QTabBar,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
+
+from nnsim.gui import theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
 ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
@@ -48,6 +52,15 @@ def button(text: str, action: Callable[[], object] | None = None, style: str = "
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space still trains after a click
     if action:
         result.clicked.connect(lambda: action())
+    return result
+
+
+def close_button(name: str, action: Callable[[], object]) -> QToolButton:
+    result = QToolButton()
+    result.setIcon(theme.icon("close", theme.current().muted))
+    result.setAccessibleName(name)
+    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    result.clicked.connect(lambda: action())
     return result
 
 
@@ -86,7 +99,7 @@ def uses_key(focus: QWidget | None, event: QKeyEvent) -> bool:
         return is_plain and (key == Qt.Key.Key_Space or key in ARROWS)
     if isinstance(focus, QLineEdit):
         return key in (Qt.Key.Key_Escape, Qt.Key.Key_Up, Qt.Key.Key_Down)
-    if isinstance(focus, QAbstractItemView | QTabBar) or getattr(focus, "wants_arrows", False):
+    if isinstance(focus, QAbstractItemView | QSlider | QTabBar) or getattr(focus, "wants_arrows", False):
         return is_plain and (key in ARROWS or key == Qt.Key.Key_Period)
     return False
 

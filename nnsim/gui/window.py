@@ -1,6 +1,7 @@
 """The main window: puts the panes together and connects them to one document."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -15,12 +16,14 @@ from PySide6.QtWidgets import (
     QStackedWidget,
     QTabWidget,
     QToolBar,
+    QToolButton,
     QWidget,
 )
 
 from nnsim.gui import preferences, theme
 from nnsim.gui.advisor import Advisor
 from nnsim.gui.answers import Answers
+from nnsim.gui.arrangement import Arrangement
 from nnsim.gui.autosave import Autosave, Slot
 from nnsim.gui.background import Kernels, Tasks
 from nnsim.gui.canvas.editor import NetworkEditor
@@ -42,6 +45,9 @@ from nnsim.gui.strip import PatternStrip
 from nnsim.gui.tables.actions import TableActions
 from nnsim.gui.tables.page import TablePage
 from nnsim.gui.top_bar import TopBar, tool_button
+from nnsim.gui.views.pane import Surroundings
+from nnsim.gui.views.registry import VIEWS, Views
+from nnsim.gui.views.worked import WorkedPane
 from nnsim.gui.widgets import boxed, column, row, uses_key, without_mnemonics
 from nnsim.training import starts
 from nnsim.training.project import Project
@@ -66,7 +72,7 @@ class Window(QMainWindow):
         self.status = Status(document, self.tasks, kernels)
         self.setStatusBar(self.status)
         self.tables = TableActions(self, document, self.tasks, self.files, kernels)
-        self._maximised: QWidget | None = None
+        self.arrangement = Arrangement(self)
         self._build_panes(kernels)
         self.commands = Commands(self, menus_for(self))
         self._build_bars()
@@ -76,7 +82,7 @@ class Window(QMainWindow):
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
         if self.screen().availableSize().height() < _SIZE.height() + 40:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        for key, restore in (("geometry", self.restoreGeometry), ("splitter", self._splitter.restoreState)):
+        for key, restore in (("geometry", self.restoreGeometry), ("splitter", self.left.restoreState)):
             if isinstance(stored := preferences.settings().value(key), QByteArray):
                 restore(stored)
         self.show_page(self.network_page)
@@ -86,7 +92,10 @@ class Window(QMainWindow):
         document, probe = self.document, self.probe
         self.notices, self.canvas = Notices(), Canvas(document, probe)
         self.network_editor, self.answers = NetworkEditor(self.canvas), Answers(document, probe)
-        self.network_page = boxed(row(self.canvas, self.answers, spacing=0))
+        self.answers_holder = boxed(row(self.answers))
+        beside = row(self.canvas, self.answers_holder, spacing=0)
+        beside.setStretch(0, 1)
+        self.network_page = boxed(beside)
         self.data_page = DataPage(document, probe, self.tasks)
         self.table_page = TablePage(document, self.tasks, self.tables)
         self.results_page = ResultsPage(document, self.tasks, kernels, self.tables)
@@ -94,33 +103,41 @@ class Window(QMainWindow):
         self._data_tabs.addTab(self.data_page, "Patterns")
         self._data_tabs.addTab(self.table_page, "Table")
         self._pages = QStackedWidget()
+        self._pages.setMinimumSize(300, 200)  # or the widest page would set it for all
         for page in (self.network_page, self._data_tabs, self.results_page):
             self._pages.addWidget(page)
         self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document)
-        self._strip_holder = boxed(column(self.strip))
-        self.upper = boxed(column(self._pages, self._strip_holder, spacing=0))
-        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        self.strip_holder = boxed(column(self.strip))
+        self.upper = boxed(column(self._pages, self.strip_holder, spacing=0))
+        self.left = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         for index, (pane, stretch) in enumerate(((self.upper, 3), (self.graph, 1))):
-            self._splitter.addWidget(pane)
-            self._splitter.setStretchFactor(index, stretch)
-        self._splitter.setSizes([480, 180])
+            self.left.addWidget(pane)
+            self.left.setStretchFactor(index, stretch)
+        self.left.setSizes([480, 180])
 
         self.inspector, self.control_panel = Inspector(document, probe), ControlPanel(document)
-        self._side = QScrollArea(widgetResizable=True)
-        self._side.setObjectName("panel")
-        self._side.setFixedWidth(272)
-        self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
-        centre = column(self.notices, self._splitter, spacing=0)
+        self.side = QScrollArea(widgetResizable=True)
+        self.side.setObjectName("panel")
+        self.side.setFixedWidth(272)
+        self.side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
+        self.views = Views(
+            Surroundings(document, self.controller, self.canvas, self.files, kernels, ThreadPoolExecutor(1, "views"))
+        )
+        across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
+        for pane in (self.left, self.views):
+            across.addWidget(pane)
+        across.setSizes([560, 460])
+        centre = column(self.notices, across, spacing=0)
         centre.setStretch(1, 1)
-        self.setCentralWidget(boxed(row(centre, self._side, spacing=0)))
+        self.setCentralWidget(boxed(row(centre, self.side, spacing=0)))
 
     def _build_bars(self) -> None:
         actions, menus = self.commands.actions, self.commands.menus
         self.top_bar = TopBar(self.document, self.controller, self.probe, actions)
         self.addToolBar(self.top_bar)
-        rail = QToolBar("Pages", movable=False)
+        self.rail = rail = QToolBar("Pages", movable=False)
         rail.setObjectName("rail")
         self.page_buttons = {
             title: tool_button(actions[title], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -129,7 +146,19 @@ class Window(QMainWindow):
         for each in self.page_buttons.values():
             each.setCheckable(True)
             rail.addWidget(each)
+        self._inside = QToolButton(
+            toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon,
+            popupMode=QToolButton.ToolButtonPopupMode.InstantPopup,
+        )
+        self._inside.setText("Inside")
+        self._inside.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._inside.setMenu(self.commands.fill(QMenu(self), VIEWS))
+        for title in VIEWS:
+            actions[title].setCheckable(True)
+        rail.addSeparator()
+        rail.addWidget(self._inside)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
+        self.addActions(list(actions.values()))  # so that the keys work while the menus are hidden
         self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["Open"]])
         self.data_page.sets.more_menu.addActions([*menus["Patterns/Change set"].actions(), actions["Export patterns"]])
         menus["File/Open recent"].aboutToShow.connect(self._list_recent_files)
@@ -167,8 +196,12 @@ class Window(QMainWindow):
             made.connect(self.canvas.fit)
         self.canvas.menu_wanted.connect(self._show_canvas_menu)
         self.canvas.inspection_wanted.connect(self.inspector.focus_first_field)
-        self.graph.double_clicked.connect(partial(self.maximise, self.graph))
-        self.strip.double_clicked.connect(partial(self.maximise, self.upper))
+        self.graph.double_clicked.connect(partial(self.arrangement.maximise, self.graph))
+        self.graph.scrubbed.connect(self.controller.rewind)
+        self.views.double_clicked.connect(partial(self.arrangement.maximise, self.views))
+        for follow in (self.arrangement.restore, self._refresh):
+            self.views.changed.connect(follow)
+        self.strip.double_clicked.connect(partial(self.arrangement.maximise, self.upper))
 
     @property
     def shows_canvas(self) -> bool:
@@ -192,8 +225,7 @@ class Window(QMainWindow):
         if is_data:
             self._data_tabs.setCurrentWidget(page)
         self._pages.setCurrentWidget(self._data_tabs if is_data else page)
-        self._maximised = None
-        self._show_panes()
+        self.arrangement.restore()
         if self.shows_canvas:
             self.canvas.setFocus()
         else:
@@ -203,25 +235,35 @@ class Window(QMainWindow):
         self._refresh()
 
     def _show_rail(self) -> None:
+        self._inside.setIcon(theme.icon("inside", theme.current().muted))
         for index, (title, each) in enumerate(self.page_buttons.items()):
             each.setChecked(index == self._pages.currentIndex())
             each.setIcon(
                 theme.icon(title.lower(), theme.current().accent if each.isChecked() else theme.current().muted)
             )
 
-    def maximise(self, pane: QWidget) -> None:
-        """Or restore all panes, if one is maximised."""
-        self._maximised = None if self._maximised else pane
-        self._show_panes()
+    def toggle_view(self, title: str) -> None:
+        self.views.toggle(title)
+        self.show_page(self.network_page)
 
-    def _show_panes(self) -> None:
-        """Tables and results need the whole window."""
-        is_about_training = self.page in (self.network_page, self.data_page)
-        alone = self._maximised if is_about_training else self.upper
-        for each in (self.upper, self.graph, self._side):
-            each.setVisible(alone in (None, each))
-        for each in (self._strip_holder, self.top_bar.readings):
-            each.setVisible(is_about_training)
+    def step_on(self, steps: int) -> None:
+        """Through a worked step, through training in a presentation, or else through the layers."""
+        pane = self.views.first
+        if isinstance(pane, WorkedPane) and pane.isVisible():
+            pane.go(steps)
+        elif not self.arrangement.is_presenting:
+            self.network_editor.select_layer(steps)
+        elif steps > 0:
+            self.controller.step()
+        elif self.document.project.runs:
+            self.controller.step_in_time(-1)
+
+    def escape(self) -> None:
+        if self.arrangement.is_presenting and not (
+            self.canvas.popover or len(self.document.units) or len(self.document.links)
+        ):
+            self.arrangement.toggle_presentation()
+        self.canvas.cancel()
 
     def train_or_pause(self) -> None:
         """A table on show is fitted. With no patterns yet, the file on offer is opened first."""
@@ -276,6 +318,8 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         self.commands.refresh()
+        for title in VIEWS:
+            self.commands.actions[title].setChecked(title in self.views.open_titles)
         history = self.document.history
         for title, step in (("Undo", history.undo_title), ("Redo", history.redo_title)):
             self.commands.actions[title].setText(f"{title} {(step or '').lower()}".strip())
@@ -312,7 +356,8 @@ class Window(QMainWindow):
         ):
             event.accept()
             return True
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "page_buttons"):
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_inside"):
+            self.views.refresh()
             self._show_rail()
         return super().event(event)
 
@@ -330,8 +375,11 @@ class Window(QMainWindow):
         if not self.files.may_discard():
             event.ignore()
             return
+        if self.arrangement.is_presenting:
+            self.arrangement.toggle_presentation()
+        self.views.close_all()
         self.probe.close()
         self.autosave.close()
         preferences.settings().setValue("geometry", self.saveGeometry())
-        preferences.settings().setValue("splitter", self._splitter.saveState())
+        preferences.settings().setValue("splitter", self.left.saveState())
         self.closed.emit()

@@ -13,6 +13,7 @@ from nnsim.model.network import Network
 from nnsim.rules import Rule
 from nnsim.training.history import Stop
 from nnsim.training.settings import Settings
+from nnsim.training.timeline import next_moment
 
 if TYPE_CHECKING:
     from nnsim.training.trainer import Trainer
@@ -59,6 +60,7 @@ class Worker(threading.Thread):
         self.request = request
         self.snapshot: Snapshot | None = None
         self.history: queue.SimpleQueue[Array] = queue.SimpleQueue()
+        self.moments: queue.SimpleQueue[Network] = queue.SimpleQueue()
         self.trainer: Trainer | None = None  # the window may touch it only once the thread has ended
         self.error: Exception | None = None
         self._make_trainer, self._one_step, self._paused = trainer, one_step, threading.Event()
@@ -75,7 +77,7 @@ class Worker(threading.Thread):
             self.error = error
 
     def _train(self, trainer: "Trainer") -> None:
-        request, length = None, trainer.epoch_length
+        request, length, moment = None, trainer.epoch_length, next_moment(trainer.epochs_done)
         allowance = 1 if self.request.pace is Pace.PATTERN or not self._one_step else length - trainer.position
         credit, clock, due = float(allowance), time.perf_counter(), 0.0
         while not self._paused.is_set():
@@ -91,7 +93,11 @@ class Worker(threading.Thread):
                 rate = request.pace.per_second(done, request.settings.epochs * length, length)
                 credit, clock = min(credit + rate * (now - clock), rate + 1), now
             if credit >= 1:
-                credit -= trainer.advance(int(credit))
+                until_moment = (moment - trainer.epochs_done) * length - trainer.position
+                credit -= trainer.advance(min(int(credit), until_moment))
+                if trainer.epochs_done >= moment and trainer.stop is Stop.RUNNING:
+                    self.moments.put(trainer.network(with_memory=False))
+                    moment = next_moment(trainer.epochs_done)
                 if now >= due:
                     copying = time.perf_counter()
                     self._publish(trainer)

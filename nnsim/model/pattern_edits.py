@@ -165,8 +165,16 @@ def strata_of(patterns: Patterns) -> Array:
     return np.unique(patterns.targets, axis=0, return_inverse=True)[1] if patterns.levels else patterns.targets[:, 0]
 
 
-def deal(strata: Array, shares: Sequence[float], seed: int = 0) -> list[Array]:
-    """The rows of random parts of these relative sizes, each with the same mix of strata."""
+def deal(strata: Array, shares: Sequence[float], seed: int = 0, groups: Array | None = None) -> list[Array]:
+    """The rows of random parts of these relative sizes, each with the same mix of strata.
+
+    Real numbers are taken by their decile. Rows of one group stay together.
+    """
+    if groups is not None:
+        _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        return [np.flatnonzero(np.isin(group_of, part)) for part in deal(strata[firsts], shares, seed)]
+    if strata.dtype.kind == "f" and len(strata):
+        strata = np.quantile(strata, np.linspace(0.1, 0.9, 9)).searchsorted(strata)
     order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
     # Dealing the sorted rows out in proportion keeps every class, and every total, within one of exact.
     counts = np.diff(np.rint(np.cumsum([0, *shares]) / sum(shares) * len(strata)).astype(int))

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnsim.model.parameters import parameter
 from nnsim.rules.base import Rule, learning_rate
+from nnsim.rules.explaining import Change, Equation, tex
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,29 @@ class Adam(Rule):
         rate = self.eta / (1 - self.beta1 ** (updates + 1))
         size = np.sqrt(square * (1 / (1 - self.beta2 ** (updates + 1))))
         return w + rate * mean / (size + self.epsilon), mean, square
+
+    def explain(self, change: Change) -> list[Equation]:
+        g, (m, v), (new_m, new_v) = tex(change.g - self.decay * change.w), change.memory, change.new_memory
+        first, second = (tex(1 - beta ** (change.updates + 1)) for beta in (self.beta1, self.beta2))
+        return [
+            Equation(
+                "m'",
+                r"\beta_1 m + (1 - \beta_1)\, g",
+                rf"{tex(self.beta1)}\cdot {tex(m)} + {tex(1 - self.beta1)}\cdot {g}",
+                new_m,
+                "g is less the decay λw." * bool(self.decay),
+            ),
+            Equation(
+                "v'",
+                r"\beta_2 v + (1 - \beta_2)\, g^2",
+                rf"{tex(self.beta2)}\cdot {tex(v)} + {tex(1 - self.beta2)}\cdot ({g})^2",
+                new_v,
+            ),
+            Equation(
+                rf"\Delta {change.name}",
+                r"\eta\,\frac{m' / (1 - \beta_1^n)}{\sqrt{v' / (1 - \beta_2^n)} + \varepsilon}",
+                rf"{tex(self.eta)}\cdot\frac{{{tex(new_m)} / {first}}}"
+                rf"{{\sqrt{{{tex(new_v)} / {second}}} + {tex(self.epsilon)}}}",
+                change.step,
+            ),
+        ]

@@ -6,6 +6,7 @@ from typing import Any
 from nnsim.model.network import Network
 from nnsim.model.parameters import parameter
 from nnsim.rules.base import WHOLE_EPOCH, Rule, learning_rate, tolerance
+from nnsim.rules.explaining import Change, Equation, tex
 from nnsim.rules.tidying import without_idle_units
 
 
@@ -18,6 +19,9 @@ class Descent(Rule):
 
     def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
         return (w + self.eta * g,)
+
+    def explain(self, change: Change) -> list[Equation]:
+        return [Equation(rf"\Delta {change.name}", r"\eta\, g", rf"{tex(self.eta)}\cdot {tex(change.g)}", change.step)]
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,13 @@ class BackpropMomentum(Rule):
         change = self.eta * g + self.mu * memory[0]
         return w + change, change
 
+    def explain(self, change: Change) -> list[Equation]:
+        step, filled = (
+            rf"\Delta {change.name}",
+            rf"{tex(self.eta)}\cdot {tex(change.g)} + {tex(self.mu)}\cdot {tex(change.memory[0])}",
+        )
+        return [Equation(step, rf"\eta\, g + \mu\, {step}^{{\mathrm{{old}}}}", filled, change.step)]
+
 
 @dataclass(frozen=True)
 class BackpropWeightDecay(Rule):
@@ -99,6 +110,10 @@ class BackpropWeightDecay(Rule):
 
     def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
         return (w + (self.eta * g - self.gamma * w),)
+
+    def explain(self, change: Change) -> list[Equation]:
+        filled = rf"{tex(self.eta)}\cdot {tex(change.g)} - {tex(self.gamma)}\cdot {tex(change.w)}"
+        return [Equation(rf"\Delta {change.name}", rf"\eta\, g - \gamma\, {change.name}", filled, change.step)]
 
     def tidy(self, network: Network) -> Network:
         return without_idle_units(network)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from nnsim.engine.signal import Signal
 from nnsim.model.network import Network
 from nnsim.model.parameters import Declared, parameter
+from nnsim.rules.explaining import Change, Equation, Sketch
 
 WHOLE_EPOCH = 2**62
 
@@ -32,6 +33,13 @@ class Rule(Declared):
     def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
         """The new weight and memories. `g` = δ·o points downhill; `updates` counts the steps before this one."""
         raise NotImplementedError
+
+    def explain(self, change: Change) -> list[Equation]:
+        """The working for one weight, ending in its step. The results are taken from `change`, not computed again."""
+        return [Equation(rf"\Delta {change.name}", "", "", change.step)]
+
+    def sketch(self, change: Change) -> Sketch | None:
+        return None
 
     def tidy(self, network: Network) -> Network:
         """For a rule with `dmin`: runs after the first epoch, and after each in which links were removed."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnsim.model.parameters import parameter
 from nnsim.rules.base import WHOLE_EPOCH, Rule, learning_rate, tolerance
+from nnsim.rules.explaining import Change, Equation, Sketch, tex
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,35 @@ class Quickprop(Rule):
         vertex = np.where(last_slope == slope, 0, last_change * slope / (last_slope - slope))
         change = np.where(still_downhill, -self.eta * slope, 0) + np.where(too_far, self.mu * last_change, vertex)
         return w + change, change, slope
+
+    def explain(self, change: Change) -> list[Equation]:
+        (d, p), s, direction = change.memory, change.new_memory[1], np.sign(change.memory[0])
+        decays = change.updates > 0
+        slope = Equation(
+            "S", r"\nu w - g" if decays else "-g", rf"{tex(self.nu)}\cdot {tex(change.w)} - {tex(change.g)}" * decays, s
+        )
+        terms = [(r"-\eta\, S", rf"-{tex(self.eta)}\cdot {tex(s)}")] * bool(direction * s < 0 or not direction)
+        remark = "Without an earlier step there is no parabola yet."
+        if direction and direction * (s - self.mu / (1 + self.mu) * p) <= 0:
+            terms, remark = (
+                [*terms, (r"\mu\, d", rf"{tex(self.mu)}\cdot {tex(d)}")],
+                "The vertex is too far, so the last step d grows by μ.",
+            )
+        elif direction:
+            terms.append(
+                (r"d\,\frac{S}{P - S}", rf"{tex(d)}\cdot\frac{{{tex(s, False)}}}{{{tex(p, False)} - {tex(s)}}}")
+            )
+            remark = "Jump to the vertex. d is the last step, and P the last slope."
+        formula, filled = (" + ".join(parts) for parts in zip(*terms, strict=True))
+        return [slope, Equation(rf"\Delta {change.name}", formula, filled, change.step, remark)]
+
+    def sketch(self, change: Change) -> Sketch | None:
+        (d, p), s = change.memory.astype(float), float(change.new_memory[1])
+        if not d:
+            return None
+        places = {"before": -d, "now": 0, "next": change.step}
+        reach = max(places.values()) - min(places.values())
+        x = np.linspace(min(places.values()) - reach / 2, max(places.values()) + reach / 2, 80)
+        parabola = np.polynomial.Polynomial([0, s, (s - p) / d / 2])
+        points = {name: (change.w + at, float(parabola(at))) for name, at in places.items()}
+        return Sketch(("The first weight", "Error, less now"), (change.w + x, parabola(x)), points)

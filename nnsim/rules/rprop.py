@@ -8,6 +8,7 @@ import numpy as np
 
 from nnsim.model.parameters import parameter
 from nnsim.rules.base import WHOLE_EPOCH, Rule
+from nnsim.rules.explaining import Change, Equation, Sketch, tex
 
 _SMALLEST_STEP = 1e-6
 
@@ -50,6 +51,51 @@ class Rprop(Rule):
         change = np.where(flipped, 0, np.where(downhill == 0, memory[0], downhill * size))
         return w + change, change, size
 
+    def _explain_size(self, change: Change) -> tuple[Equation, bool]:
+        """And whether the sign has flipped."""
+        (last, old), new = change.memory, change.new_memory[1]
+        agreement = np.sign(change.g - self.decay * change.w) * last
+        if not agreement:
+            return Equation(
+                "s'", "s" if old else r"\Delta_0", "", new, "There is no last direction to compare with."
+            ), False
+        if agreement > 0:
+            filled = rf"\min({tex(self.eta_plus)}\cdot {tex(old)}, {tex(self.delta_max)})"
+            return Equation(
+                "s'", r"\min(\eta^+ s, \Delta_{\max})", filled, new, "The sign holds, so the step size s grows."
+            ), False
+        return Equation(
+            "s'",
+            r"\eta^- s",
+            rf"{tex(self.eta_minus)}\cdot {tex(old)}",
+            new,
+            "The sign has flipped, so the step size s shrinks.",
+        ), True
+
+    def _explain_flip(self, change: Change) -> Equation:
+        return Equation(rf"\Delta {change.name}", "", "", change.step, "The weight rests for this epoch.")
+
+    def explain(self, change: Change) -> list[Equation]:
+        size, flipped = self._explain_size(change)
+        formula = r"\mathrm{sign}(g - \lambda w)\, s'" if self.decay else r"\mathrm{sign}(g)\, s'"
+        step = Equation(
+            rf"\Delta {change.name}", formula, rf"{tex(np.sign(change.step))}\cdot {tex(size.result)}", change.step
+        )
+        return [size, self._explain_flip(change) if flipped else step]
+
+    def sketch(self, change: Change) -> Sketch | None:
+        new = float(change.new_memory[1])
+        sizes = {"last": (0, float(change.memory[1]) or new), "now": (1, new)}
+        sizes |= {
+            "if the sign holds": (2, min(new * self.eta_plus, self.delta_max)),
+            "if it flips": (2, new * self.eta_minus),
+        }
+        epochs, values = np.array(
+            [sizes[name] for name in ("last", "now", "if the sign holds", "now", "if it flips")]
+        ).T
+        points = {name: (float(change.updates + epoch), size) for name, (epoch, size) in sizes.items()}
+        return Sketch(("Epoch", "First weight's step size"), (change.updates + epochs, values), points)
+
     @classmethod
     def from_snns(cls, values: Sequence[float]) -> Self:
         return cls(values[0] or 0.001, values[1] or 2.0, 10.0 ** -values[2] if values[2] else 0.0)
@@ -66,3 +112,9 @@ class RpropBacktracking(Rprop):
         downhill, flipped, size = self.adapt(w, g, memory)
         change = np.where(flipped, 0, downhill * size)
         return np.where(flipped, w - memory[0], w + change), change, size
+
+    def _explain_flip(self, change: Change) -> Equation:
+        step = rf"\Delta {change.name}"
+        return Equation(
+            step, rf"-{step}^{{\mathrm{{old}}}}", f"-{tex(change.memory[0])}", change.step, "The last step is undone."
+        )

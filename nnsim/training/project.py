@@ -37,6 +37,14 @@ class RunRecord:
     n_validation: int
     n_outputs: int
     curve: Curve = field(default_factory=Curve)
+    first_epoch: int = 0  # how many the network had behind it
+    is_hidden: bool = False
+    network: Network | None = None  # at the end
+    moments: tuple[Network, ...] = field(default=(), compare=False)  # on the way; files do not hold them
+
+    @property
+    def states(self) -> tuple[Network, ...]:
+        return (*self.moments, self.network) if self.network else self.moments
 
     @classmethod
     def start(
@@ -46,6 +54,7 @@ class RunRecord:
         settings: Settings,
         patterns: Patterns,
         validation: Patterns | None,
+        network: Network,
     ) -> "RunRecord":
         values = " ".join(
             f"{each.symbol} {getattr(rule, name):g}"
@@ -53,7 +62,16 @@ class RunRecord:
             if getattr(rule, name)
         )
         name = f"{len(earlier) + 1}: {rule.title}, {values}".rstrip(", ")
-        return cls(name, rule, settings, patterns.n_per_epoch, len(validation or ()), patterns.n_outputs)
+        return cls(
+            name,
+            rule,
+            settings,
+            patterns.n_per_epoch,
+            len(validation or ()),
+            patterns.n_outputs,
+            first_epoch=network.progress.epochs,
+            moments=(network,),
+        )
 
     def continues(self, project: "Project") -> bool:
         """Whether more epochs in `project` belong on this run's curve."""
@@ -63,10 +81,15 @@ class RunRecord:
             len(project.patterns("validation") or ()),
             patterns.n_outputs,
         )
-        return type(project.rule) is type(self.rule) and sizes == (
-            self.n_patterns,
-            self.n_validation,
-            self.n_outputs,
+        return (
+            not project.is_branch
+            and type(project.rule) is type(self.rule)
+            and sizes
+            == (
+                self.n_patterns,
+                self.n_validation,
+                self.n_outputs,
+            )
         )
 
 
@@ -79,6 +102,7 @@ class Project:
     runs: tuple[RunRecord, ...] = ()
     # The network before the last run, while training again would continue that run.
     origin: Network | None = None
+    is_branch: bool = False  # the network is from the past, so training starts a new run
     study: Study | None = None
     recipe: Recipe | None = None  # that the network and the sets were made with; the study may have changed since
     payoffs: Payoffs | None = None

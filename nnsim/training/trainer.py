@@ -16,6 +16,7 @@ from nnsim.model.arrays import Array
 from nnsim.model.network import Network, Progress
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule
+from nnsim.rules.base import WHOLE_EPOCH
 from nnsim.training.history import N_COLUMNS, Run, Stop
 from nnsim.training.loop import Course, training_kernel
 from nnsim.training.settings import Settings
@@ -112,6 +113,26 @@ class Trainer:
         course.patience = settings.patience
         if course.done >= settings.epochs and not course.begun and self.stop is Stop.RUNNING:
             course.stop = Stop.EPOCHS
+
+    def restrict(self, numbers: Array) -> None:
+        """Let only these learn: places among the weights, then the biases."""
+        self.keep_links()
+        workspace.restrict_learning(self._work, self._plan, numbers)
+
+    def keep_links(self) -> None:
+        self._work.prune_below = self._course.pauses_to_tidy = 0
+
+    def hold_updates(self) -> None:
+        """Sum the gradient over the epoch, whatever the rule, so that `inside` can read it."""
+        workspace.prepare_batches(self._work, self._plan)
+        self._work.online, self._course.period = 0, WHOLE_EPOCH
+
+    def inside(self) -> tuple[Array, Array, Array, Array, Array]:
+        """Each unit's output, δ and slope for a pattern presented alone; which numbers learn, and their gradient."""
+        work, slots = self._work, self._plan.slot_of
+        gradient = work.gradient[np.concatenate([self._plan.place_of, slots])] / work.error_scale
+        learns = workspace.learning_numbers(work, self._plan)
+        return work.outputs[slots], work.errors[slots] / work.error_scale, work.slopes[slots], learns, gradient
 
     @property
     def stop(self) -> Stop:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 import nnsim
 from nnsim.gui.application import prepared_program
+from nnsim.gui.views.registry import VIEWS
 from nnsim.gui.worker import Pace
 from nnsim.training.settings import Settings
 
@@ -118,6 +119,27 @@ def training(folder: Path):
     yield at_most("Pause within an epoch of several seconds", painted_ms(window.controller.pause), 100, "ms")
 
 
+def views(folder: Path):
+    """The window is made taller than the screen, as a view that is scrolled out of sight would rest."""
+    window = opened(*stock("font_untrained", "font"), settings=Settings(epochs=10**9))
+    size = window.size()
+    window.showNormal()
+    window.resize(1366, 3200)
+    for title in VIEWS:
+        window.toggle_view(title)
+    delays_for(3)
+    assert all(not pane.visibleRegion().isEmpty() for pane in window.views.panes.values())
+    window.controller.toggle()
+    delays = delays_for(6)
+    window.controller.pause()
+    yield at_most(
+        f"font with all {len(VIEWS)} views open: event-loop delay, 99th percentile", np.percentile(delays, 99), 33, "ms"
+    )
+    for title in VIEWS:
+        window.toggle_view(title)
+    window.resize(size)
+
+
 def long_run(folder: Path):
     window = opened(nnsim.build("2-2-1", seed=0), nnsim.generators.TruthTable().make(), settings=Settings(epochs=10**9))
     window.controller.toggle()
@@ -165,7 +187,7 @@ def canvas(folder: Path):
 
 def rows(folder: Path, only: str):
     os.environ["NNSIM_STATE"] = str(folder)
-    yield from chosen_rows((launch, training, long_run, canvas), folder, only)
+    yield from chosen_rows((launch, training, views, long_run, canvas), folder, only)
     if _window.cache_info().currsize:
         _window().document.open(nnsim.Project())
         _window().close()

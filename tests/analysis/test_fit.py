@@ -97,7 +97,12 @@ def test_the_bank_customers_of_the_course():
 
 
 def test_new_rows_keep_their_order_whatever_their_form(tmp_path):
-    new = nnsim.load_table(nnsim.examples() / "synthetic_mailing_new.csv.gz").take(np.arange(50)).to_pandas()
+    new = (
+        nnsim.load_table(nnsim.examples() / "synthetic_mailing_new.csv.gz")
+        .take(np.arange(50))
+        .to_pandas()
+        .astype({"customer_id": int})
+    )
     expected = nnsim.score(mailing(), new)
     nnsim.save_project(replace(mailing(), sets=(), study=None), tmp_path / "model.nnsim")
     new.loc[7, "tariff"] = "platinum"
@@ -135,3 +140,36 @@ def test_importance_finds_what_matters():
     assert list(shares) == ["town", "weak", "noise"] and list(shares.values()) == pytest.approx(
         [8 / 9, 1 / 9, 0], abs=0.03
     )
+
+
+def test_copies_of_a_row_do_not_test_the_memory():
+    rng = np.random.default_rng(0)
+    table = pd.concat([pd.DataFrame(rng.normal(size=(200, 8))).assign(y=rng.random(200) < 0.5)] * 3).assign(
+        id=range(600)
+    )
+    assert abs(validated(table).figures["accuracy"] - 0.5) < 0.1
+
+
+@pytest.mark.parametrize("task", ["sentinels", "many shops", "weekends", "long tail"])
+def test_awkward_columns(task):
+    rng = np.random.default_rng(0)
+    x, shops, days = rng.normal(size=2500), rng.integers(120, size=2500), pd.date_range("2018-01-01", periods=2500)
+    column, y = {
+        "sentinels": (np.where(np.arange(2500) % 400, x, -99999), x),
+        "many shops": ([f"shop {k}" for k in shops], rng.normal(size=120)[shops]),
+        "weekends": (days, 5.0 * (days.day_of_week > 4) + 0.1 * x),
+        "long tail": (x, np.exp(2 * x)),
+    }[task]
+    scores = nnsim.assess(nnsim.fit({"a": column, "y": y}, "y"))
+    assert np.median(np.abs(scores.residuals)) < 0.1 * np.median(np.abs(y - np.median(y))) + 0.1 * (task == "weekends")
+
+
+def test_scoring_keeps_every_row_and_passes_other_columns_through(tmp_path):
+    model = nnsim.fit({"brand": ["BP", "Total", "Esso"] * 5, "y": ["a", "b", "a"] * 5}, "y")
+    rows = ["brand,code,when", "BP,1.10,9999-12-31", "Total,12E3,2024-03-01T00:30:00+02:00", "Total,1.1,2024-03-01"]
+    (tmp_path / "new.csv").write_text("\n".join(rows))
+    nnsim.save_table(nnsim.score(model, tmp_path / "new.csv"), tmp_path / "out.csv")
+    assert [line.rsplit(",", 3)[0] for line in (tmp_path / "out.csv").read_text().splitlines()] == rows
+    frame = pd.DataFrame({"id": [2**60, 2**60 + 1], "brand": "BP"})
+    assert nnsim.score(model, frame)["id"].tolist() == [str(2**60), str(2**60 + 1)]
+    assert len(nnsim.score(model, frame.iloc[0])) == 1

@@ -75,7 +75,12 @@ def test_variants_give_the_clean_table(content, tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [text() + "Total,,1001214.25,,\n", text() + "Source: sales\n", text().replace("good\n", "good\ncode,,euro,day,\n")],
+    [
+        text() + "Total,,1001214.25,,\n",
+        text() + "Source: sales\n",
+        text().replace("good\n", "good\n,,(kg),,\n"),
+        text().replace("good\n", "good\ncode,,euro,day,\n"),
+    ],
 )
 def test_totals_notes_and_units_are_not_rows(content, tmp_path):
     with pytest.warns(nnsim.NnsimWarning, match=r"line \d: .* not taken for a"):
@@ -206,3 +211,22 @@ def test_real_tables(name, target, counts):
     table = nnsim.load_table(shared(f"tables/{name}"))
     assert table.column(target).categories.counts.tolist() == counts
     assert sum(column.gaps.sum() for column in table.columns) == (11 if "telco" in name else 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "expected"),
+    [
+        ("name,2021,2022\nAb,1,2\n", "2022", [2]),
+        ("0,1,2\n5,5,1\n4,4,1\n3,3,0\n", "1", [5, 4, 3]),
+        ("born,x\n01/15/65,1\n12/31/9999,2\n", "born", ["1965-01-15", "9999-12-31"]),
+        ("income,x\n1.5,1\nunknown,2\nUnknown,2\n7,1\n", "income", [1.5, np.nan, np.nan, 7]),
+        ("at,x\n13:30,1\n06:15:00,2\n", "at", [13.5, 6.25]),
+    ],
+)
+def test_further_spellings(content, name, expected, tmp_path):
+    np.testing.assert_array_equal(load(tmp_path, content)[name], expected)
+
+
+def test_north_america_is_not_a_gap(tmp_path):
+    table = load(tmp_path, "region,good\nNA,yes\nEU,NA\nAPAC,no\n")
+    assert [column.gaps.tolist() for column in table.columns] == [[False] * 3, [False, True, False]]

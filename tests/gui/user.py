@@ -47,6 +47,7 @@ class User:
         window = self.window
         for _ in range(2):
             QTest.qWait(1)
+            self.until(lambda: all(pane.is_settled for pane in window.views.panes.values()))
             self.until(lambda: not (window.tasks.running or window.controller.is_running) and window.probe.is_settled)
 
     def _done(self):

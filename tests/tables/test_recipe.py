@@ -6,7 +6,7 @@ import pytest
 import nnsim
 from nnsim import table_edits
 from nnsim.data import cleaning
-from nnsim.data.study import Study
+from nnsim.data.study import Shares, Study
 from nnsim.data.table_edits import as_table
 
 
@@ -105,7 +105,7 @@ def test_proposals():
         "one of n",
     ]
     assert [reason[:5] for _, reason in study.treatments.values()][:5] == ["A key", "A key", "Const", "Empty", "Perso"]
-    assert len(study.table.column("town").categories.names) > 2000 and len(study.recipe.input_names) == 40 + 3
+    assert len(study.table.column("town").categories.names) > 2000 and 40 < len(study.recipe.input_names) < 60
 
 
 def test_the_recipe_knows_only_the_training_rows():
@@ -135,7 +135,7 @@ def test_capital_and_small_letters_of_an_alphabet_stay_apart():
 def test_cleaning_points_out_outliers_and_contradictions():
     table = as_table({"x": [1, 2, 2, 3, 4, 4, 500, None], "c": list("aaabbbbb"), "y": list("pqppqqpp")})
     found = {name: np.flatnonzero(rows).tolist() for name, rows in cleaning.suspects(Study.of(table)).items()}
-    assert found == {cleaning.GAPS: [7], cleaning.OUTLIERS: [6], cleaning.INCONSISTENT: [1, 2]}
+    assert found == {cleaning.GAPS: [7], cleaning.OUTLIERS: [6], cleaning.COPIES: [], cleaning.INCONSISTENT: [1, 2]}
 
 
 def test_append_join_and_filter():
@@ -147,3 +147,28 @@ def test_append_join_and_filter():
         assert table_edits.where(table, condition)["id"].tolist() == ids
     with pytest.raises(nnsim.NnsimError, match="The key '1' is in 2 rows"):
         table_edits.join(table, as_table({"id": [1, 1], "z": [0, 1]}), "id")
+
+
+def test_quantities_are_not_taken_for_keys_or_personal_data():
+    rng = np.random.default_rng(0)
+    columns = {
+        "year": np.arange(1900, 2020),
+        "emails_opened": rng.integers(90, size=120),
+        "phone_minutes": rng.random(120),
+    }
+    assert len(Study.of(as_table(columns | {"y": rng.random(120)})).recipe.inputs) == 3
+
+
+def test_the_seed_chooses_the_test_rows_and_the_validation_share_does_not():
+    table = as_table({"x": np.arange(500) % 7, "y": np.random.default_rng(0).random(500)})
+    first, watched, other = (
+        Study(table, "y", shares=each).parts[2] for each in (Shares(), Shares(validation=20), Shares(seed=1))
+    )
+    assert first.tolist() == watched.tolist() and len(np.intersect1d(first, other)) < 40
+    with pytest.raises(nnsim.NnsimError, match=r"Write 20 for 0\.2"):
+        Shares(test=0.2)
+
+
+def test_far_values_are_warned_of():
+    with pytest.warns(nnsim.NnsimWarning, match="'x' is far outside the training values, such as 2000, in 1 row"):
+        recipe_of([10, 15, 20]).warn_of_surprises(as_table({"x": [25, 2000]}))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 
+from nnsim.gui import theme
 from nnsim.model.arrays import Array
 
 _LEAST_ZOOM, _MOST_ZOOM, _MOST_FITTED_ZOOM = 0.01, 400.0, 1.35
@@ -23,7 +24,7 @@ class Camera:
     def fitting(cls, content: QRectF, view: QRectF) -> "Camera":
         room = view.marginsRemoved(_MARGINS)
         zoom = 1.0 if content.isEmpty() else min(room.width() / content.width(), room.height() / content.height())
-        zoom = min(max(zoom, _LEAST_ZOOM), _MOST_FITTED_ZOOM)
+        zoom = min(max(zoom, _LEAST_ZOOM), _MOST_FITTED_ZOOM * theme.current().weight)
         shift = room.center() - content.center() * zoom
         return cls(zoom, shift.x(), shift.y())
 

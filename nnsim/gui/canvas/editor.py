@@ -1,14 +1,17 @@
 """What the menus and keys do to the network and the selection."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QPointF
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QMimeData, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPainter
 
+from nnsim.gui import theme
 from nnsim.gui.canvas.view import Canvas
 from nnsim.gui.document import NO_ROWS
+from nnsim.gui.pictures import Paint
 from nnsim.model import edits, layers, layout
 from nnsim.model.arrays import Array
 from nnsim.model.network import Network
@@ -142,6 +145,19 @@ class NetworkEditor:
         self._document.edit_network(
             "Move", lambda network: layers.move_layers(network, keys, 20 * dx, 20 * dy), ("move", keys)
         )
+
+    def slide(self) -> tuple[Paint, QSize]:
+        """The network as a figure in its own proportions, on white, with thick lines."""
+        size = (
+            self._canvas.stage.scene.bounds.size().scaled(1180, 640, Qt.AspectRatioMode.KeepAspectRatio)
+        ).toSize() + QSize(100, 80)
+
+        def paint(painter: QPainter) -> None:
+            with theme.using(replace(theme.PRESENTATION, least_text=16)):
+                painter.fillRect(QRectF(QPointF(), size), QColor(theme.current().paper))
+                self._canvas.paint_figure(painter, QRectF(QPointF(), size))
+
+        return paint, size
 
     def pan(self, dx: int, dy: int) -> None:
         self._canvas.look(self._canvas.camera.panned(QPointF(-60 * dx, -60 * dy)))

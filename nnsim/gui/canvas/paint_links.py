@@ -17,7 +17,12 @@ _SHADES = 6
 
 def pill(painter: QPainter, centre: QPointF, text: str, colour: str, border: str | None = None) -> None:
     painter.setFont(theme.font(12))
-    box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + (14 if border else 8), 20 if border else 16)
+    box = QRectF(
+        0,
+        0,
+        painter.fontMetrics().horizontalAdvance(text) + (14 if border else 8),
+        painter.fontMetrics().height() + (6 if border else 2),
+    )
     box.moveCenter(centre)
     painter.setPen(QPen(QColor(border)) if border else QPen(Qt.PenStyle.NoPen))
     painter.setBrush(theme.alpha(theme.current().paper, 0.94))
@@ -53,7 +58,7 @@ def _stroke(painter: QPainter, lines: list[Array]) -> None:
             painter.drawPolyline(polygon(line))
 
 
-def _arrow(painter: QPainter, line: Array, size: float, colour: QColor) -> None:
+def arrow(painter: QPainter, line: Array, size: float, colour: QColor) -> None:
     heading = line[-1] - line[-2]
     heading = heading * size / max(float(np.linalg.norm(heading)), 1e-9)
     side = heading[::-1] * (0.42, -0.42)
@@ -75,7 +80,10 @@ def paint_single_links(painter: QPainter, stage: Stage, rows: Array, opacity: fl
     if len(rows) > _MOST_WIDE or stage.camera.zoom < 0.3:
         _thin(painter, lines, weights, opacity * 0.8)
         return
-    scale, strengths = min(stage.camera.zoom, 1.4) * (1 if len(rows) <= 40 else 0.6), _strengths(weights)
+    scale, strengths = (
+        min(stage.camera.zoom, 1.4) * (1 if len(rows) <= 40 else 0.6) * theme.current().weight ** 0.5,
+        _strengths(weights),
+    )
     for k in np.argsort(strengths).tolist():
         line, width = lines[k], (0.9 + 3.6 * strengths[k]) * scale
         colour = theme.alpha(_sign_colour(weights[k]), opacity * (0.5 + 0.5 * strengths[k]))
@@ -86,7 +94,7 @@ def paint_single_links(painter: QPainter, stage: Stage, rows: Array, opacity: fl
             back = shaft[-1] - line[-1]
             painter.setPen(QPen(colour, width, style, Qt.PenCapStyle.FlatCap))
             painter.drawPolyline(polygon(np.vstack([shaft, line[-1] + back * head / np.linalg.norm(back)])))
-            _arrow(painter, np.array([shaft[-1], line[-1]]), head, colour)
+            arrow(painter, np.array([shaft[-1], line[-1]]), head, colour)
 
 
 def paint_weights(painter: QPainter, stage: Stage, rows: Array) -> None:
@@ -96,7 +104,11 @@ def paint_weights(painter: QPainter, stage: Stage, rows: Array) -> None:
     taken = np.empty((0, 2))
     candidates = stage.camera.points(bezier(stage.scene.curves(rows), 21))[:, [6, 14, 10, 4, 16, 8, 12]]
     for weight, places in zip(stage.network.weights[rows].tolist(), candidates, strict=True):
-        room = (np.abs(places[:, None] - taken) / (42, 17)).max(axis=2).min(axis=1, initial=1)
+        room = (
+            (np.abs(places[:, None] - taken) / (42, 17) / (theme.font(12).pixelSize() / 12))
+            .max(axis=2)
+            .min(axis=1, initial=1)
+        )
         taken = np.vstack([taken, places[room.argmax()]])
         pill(painter, QPointF(*taken[-1].tolist()), theme.short(weight), _sign_colour(weight))
 
@@ -145,7 +157,7 @@ def paint_all_links(painter: QPainter, stage: Stage) -> None:
             0.85,
         )
         if not ribbon.is_forward:
-            _arrow(painter, camera.points((ribbon.upper + ribbon.lower)[-2:] / 2), 16, QColor(colours.muted))
+            arrow(painter, camera.points((ribbon.upper + ribbon.lower)[-2:] / 2), 16, QColor(colours.muted))
     paint_single_links(painter, stage, stage.revealed_links[0], 0.8)
     paint_single_links(painter, stage, stage.scene.few_links)
     if camera.zoom >= 0.6:

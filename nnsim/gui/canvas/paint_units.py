@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
 
 from nnsim.engine.activations import ACTIVATIONS
 from nnsim.gui import theme
@@ -11,7 +11,7 @@ from nnsim.gui.canvas.stage import TITLE_HEIGHT, Stage
 from nnsim.model.arrays import Array
 from nnsim.model.network import Network, Role
 
-_CENTRE = Qt.AlignmentFlag.AlignCenter
+_CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 def _levels(network: Network, members: Array, values: Array, input_range: tuple[float, float]) -> Array:
@@ -53,7 +53,7 @@ def paint_layer(
         _paint_circles(painter, stage, block, values, levels, names)
     else:
         _paint_picture(painter, stage, block, levels, names)
-    layer, room = block.layer, max(frame.width(), 190 * stage.camera.zoom) + 24
+    layer, room = block.layer, max(frame.width(), 190 * stage.camera.zoom) + 24 * theme.current().weight
     size = (
         f"{layer.width}×{layer.height}"
         if layer.width * layer.height == len(block.members) and layer.width > 1
@@ -65,7 +65,7 @@ def paint_layer(
     title = layer.name if block.is_large or painter.fontMetrics().horizontalAdvance(title) > room else title
     painter.drawText(
         QRectF(frame.center().x() - room / 2, frame.top() - TITLE_HEIGHT, room, TITLE_HEIGHT - 2),
-        _CENTRE,
+        Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextDontClip,
         painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, int(room)),
     )
 
@@ -73,7 +73,7 @@ def paint_layer(
 def _paint_captions(painter: QPainter, stage: Stage, block: Block, names: Array) -> None:
     zoom, right = stage.camera.zoom, stage.camera.rect(block.frame).left() - 6
     width = int(CAPTION_WIDTH * zoom) + 16
-    if block.pitch * zoom >= 11:
+    if block.pitch * zoom >= max(11, theme.current().least_text):
         painter.setFont(theme.font(int(min(max(20 * zoom, 11), 16))))
         painter.setPen(QColor(theme.current().ink))
         for row in block.members[stage.is_visible[block.members]].tolist():
@@ -97,10 +97,13 @@ def _paint_circles(painter: QPainter, stage: Stage, block: Block, values: Array,
         )
         painter.setBrush(QColor.fromRgba(shade))
         painter.drawEllipse(QPointF(x, y), radius, radius)
-        if radius < 13:
+        if radius < max(13, 1.15 * colours.least_text):
             continue
         painter.setPen(colours.text_on(level))
-        box, name = QRectF(x - radius, y - radius, 2 * radius, 2 * radius), names[row] if radius >= 17 else ""
+        box, name = (
+            QRectF(x - radius, y - radius, 2 * radius, 2 * radius),
+            names[row] if radius >= max(17, 1.6 * colours.least_text) else "",
+        )
         if name:
             painter.setFont(theme.font(int(min(radius * 0.46, 22))))
             name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(radius * 1.6))
@@ -124,7 +127,10 @@ def _paint_picture(painter: QPainter, stage: Stage, block: Block, levels: Array,
     step, cells = block.pitch * stage.camera.zoom, stage.network.units.cell[block.members]
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.drawImage(grid, theme.picture(levels, cells, layer.width, layer.height))
+    picture = theme.picture(levels, cells, layer.width, layer.height)
+    # Viewers of vector files smooth every image, so there the cells are enlarged first.
+    is_on_screen = painter.paintEngine().type() == QPaintEngine.Type.Raster
+    painter.drawImage(grid, picture if is_on_screen else picture.scaled((grid.size() * 2).toSize()))
     if step >= 6:
         shown = grid & stage.view
         xs, ys = (
@@ -137,7 +143,7 @@ def _paint_picture(painter: QPainter, stage: Stage, block: Block, levels: Array,
             + [QLineF(shown.left(), y, shown.right(), y) for y in ys[(ys >= 0) & (ys <= stage.view.bottom())].tolist()]
         )
     painter.restore()
-    if step >= 12 and stage.network.units.role[block.members[0]] == Role.OUTPUT:
+    if step >= max(12, colours.least_text) and stage.network.units.role[block.members[0]] == Role.OUTPUT:
         painter.setFont(theme.font(int(min(max(step * 0.55, 9), 15))))
         visible = stage.is_visible[block.members]
         for row, level in zip(block.members[visible].tolist(), levels[visible].tolist(), strict=True):

@@ -22,6 +22,7 @@ from nnsim.gui.canvas import gestures, paint_links, paint_units
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.popovers import LinkPopover, Popover, SizePopover
 from nnsim.gui.canvas.scene import Scene
+from nnsim.gui.canvas.spotlight import Lighting
 from nnsim.gui.canvas.stage import Hit, Part, Stage, strongest
 from nnsim.gui.document import NO_ROWS, Document
 from nnsim.gui.probe import Probe
@@ -36,6 +37,7 @@ from nnsim.training.problems import Problem
 _DRAG_DISTANCE = 5
 _WEIGHT_PER_NOTCH = 0.1
 _MOST_LIT = 200
+_MOST_NUMBERED = 40
 _CURSORS = {
     Part.PORT: Qt.CursorShape.CrossCursor,
     Part.CORNER: Qt.CursorShape.SizeFDiagCursor,
@@ -56,7 +58,7 @@ class Canvas(QWidget):
         self._stage = Stage(Scene(document.network), document.network, self.camera, QRectF())
         self._gesture: gestures.Gesture | None = None
         self._press: tuple[QPointF, Hit] | None = None
-        self._hover = Hit()
+        self._hover, self.spotlight = Hit(), Lighting(self)
         self._backdrop: tuple[Stage, theme.Theme, bool, QPixmap] | None = None
         self._in_motion = QTimer(self, singleShot=True, interval=150)
         self._in_motion.timeout.connect(self.update)
@@ -272,15 +274,9 @@ class Canvas(QWidget):
         if len(lit):
             painter.fillRect(self.rect(), theme.alpha(colours.paper, 0.85))
 
-        reading, patterns = self._probe.reading, document.patterns
-        values = reading.values if len(reading.values) == stage.network.n_units else stage.network.units.initial
-        if not reading.has_run:
-            values = np.where(stage.network.units.role == Role.INPUT, values, np.nan)
-        names = stage.network.units.name.copy()
-        if stage.network.n_outputs > 1:
-            names[stage.network.output_units] = output_names(stage.network, patterns)
-        for block in stage.scene.blocks.values():
-            paint_units.paint_layer(painter, stage, block, values, names, patterns.input_range if patterns else (0, 1))
+        light = self.spotlight.on(stage)
+        self._paint_layers(painter, stage, light.unknown if light else NO_ROWS, is_numbered=light is not None)
+        self.spotlight.paint(painter, stage)
         self._paint_hover(painter, stage, lit)
         for units, _, colour in marks:
             if len(units):
@@ -291,6 +287,34 @@ class Canvas(QWidget):
             self._gesture.paint(painter)
         else:
             self._paint_handles(painter, stage)
+
+    def _paint_layers(self, painter: QPainter, stage: Stage, unknown: Array, is_numbered: bool) -> None:
+        reading, patterns, units = self._probe.reading, self.document.patterns, stage.network.units
+        values = (reading.values if len(reading.values) == len(units) else units.initial).copy()
+        values[unknown if reading.has_run else units.role != Role.INPUT] = np.nan
+        names = units.name.copy()
+        if stage.network.n_outputs > 1:
+            names[stage.network.output_units] = output_names(stage.network, patterns)
+        if is_numbered and len(units) <= _MOST_NUMBERED:
+            names = np.array(
+                [
+                    name if len(name) > 5 and role == Role.INPUT else str(number)
+                    for name, number, role in zip(names, units.id, units.role, strict=True)
+                ],
+                object,
+            )
+        for block in stage.scene.blocks.values():
+            paint_units.paint_layer(painter, stage, block, values, names, patterns.input_range if patterns else (0, 1))
+
+    def paint_figure(
+        self, painter: QPainter, area: QRectF, unknown: Array = NO_ROWS, is_numbered: bool = False
+    ) -> None:
+        """The whole network and nothing else, for a slide or for paper."""
+        stage = replace(self.stage, camera=Camera.fitting(self.stage.scene.bounds, area), view=area)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_units.paint_frames(painter, stage)
+        paint_links.paint_all_links(painter, stage)
+        self._paint_layers(painter, stage, unknown, is_numbered)
 
     def _links_picture(self, stage: Stage) -> QPixmap:
         """Kept while only activations, the hover or the selection change."""

@@ -65,7 +65,7 @@ class Asking(QWidget):
             name: field.value if isinstance(field, Choice) else field.text() for name, field in self._fields.items()
         }
 
-        def answered(task: Task) -> Table | NnsimError:
+        def answered(task: Task) -> Table | str:
             self._kernels.wait(task)
             try:
                 case = [
@@ -76,14 +76,14 @@ class Asking(QWidget):
                 ]
                 return Table(answering.score(project, Table(tuple(case))).columns[len(case) :])
             except NnsimError as error:
-                return error
+                return str(error)
 
         self._asking.start(answered, lambda result: self._show(recipe, result))
 
-    def _show(self, recipe: Recipe, result: Table | NnsimError) -> None:
-        if isinstance(result, NnsimError):
+    def _show(self, recipe: Recipe, result: Table | str) -> None:
+        if isinstance(result, str):
             self.answer.clear()
-            self.decision.setText(str(result))
+            self.decision.setText(result)
             self.chances.show_shares({})
             return
         prediction, *others = result.columns

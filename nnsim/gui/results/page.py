@@ -110,9 +110,10 @@ class ResultsPage(QWidget):
             )
             for k, each in sets
         ]
-        offered += [(_OF_FIT, _OF_FIT)] * bool(project.study and project.recipe) + [(_OF_NETWORK, _OF_NETWORK)] * bool(
-            project.patterns()
-        )
+        is_same_target = project.study and project.recipe and project.study.target == project.recipe.target.name
+        is_trained_by_rule = project.runs or not project.recipe
+        offered += [(_OF_FIT, _OF_FIT)] * bool(is_same_target)
+        offered += [(_OF_NETWORK, _OF_NETWORK)] * bool(project.patterns() and is_trained_by_rule)
         if offered != self._offered:
             self._offered = offered
             self.source.set_items(offered)
@@ -178,7 +179,13 @@ class ResultsPage(QWidget):
         if isinstance(results, str):
             self.message.setText(results)
             return
-        self.caveats.setText(" ".join(summary.caveats(results.scores)))
+        study, recipe = self._shown.study, self._shown.recipe
+        stale = (
+            [f"This model is still for '{recipe.target.name}'."]
+            if study and recipe and study.target != recipe.target.name
+            else []
+        )
+        self.caveats.setText(" ".join(stale + summary.caveats(results.scores)))
         for tab, is_wanted in ((self.money, results.scores.classes), (self.asking, self._shown.recipe)):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(is_wanted))
         self._show_tab()

@@ -63,8 +63,8 @@ class ImportDialog(QDialog):
             with collect_warnings() as warnings:
                 try:
                     return self._read(options, hints, task.report), warnings
-                except NnsimError as error:
-                    return Imported(Table(()), options, str(error)), []
+                except (NnsimError, MemoryError) as error:
+                    return Imported(Table(()), options, str(error) or "There is not enough memory for this table."), []
 
         self._progress.show()
         for each in self._uses:

@@ -1,0 +1,1 @@
+"""The panes that show the figures of `nnsim.insight`."""

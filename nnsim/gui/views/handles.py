@@ -1,0 +1,129 @@
+"""The figures that can be worked: a unit's line, the start of a race, and the logistic's steepness."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QSlider
+
+from nnsim.engine.activations import ACTIVATIONS, DORMANT, parse_activation, spell_activation
+from nnsim.gui.views.pane import FigurePane, Surroundings
+from nnsim.gui.widgets import Choice, label
+from nnsim.insight.activity import ActivationPlot
+from nnsim.insight.figure import Figure
+from nnsim.insight.landscapes import LANDSCAPES
+from nnsim.insight.regions import Boundary, Regions, RegionsFigure
+from nnsim.insight.surface import Surface
+from nnsim.model import edits
+from nnsim.model.arrays import Array
+from nnsim.model.network import LOGISTIC, Network
+
+_REACH = 9  # pixels
+_STEEP = ACTIVATIONS["Act_SteepLogistic"]
+_NOTCHES = 10  # per unit of steepness
+
+
+class RegionsPane(FigurePane):
+    """Dragging the middle of a line shifts it; dragging near an end turns it about the other."""
+
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__(Regions(), around)
+        self._held: tuple[Network, Boundary, Array, Array, Array] | None = None
+
+    def press(self, at: QPointF) -> None:
+        frame, figure, self._held = self.frame, self.figure, None
+        for boundary in figure.boundaries if frame and isinstance(figure, RegionsFigure) and self.is_settled else ():
+            if frame and (ends := boundary.ends(frame.figure.across, frame.figure.up)) is not None:
+                start, end = frame.pixels(*ends.T)
+                along = ((at.x(), at.y()) - start) @ (end - start) / max((end - start) @ (end - start), 1)
+                if np.linalg.norm(start + along * (end - start) - (at.x(), at.y())) <= _REACH:
+                    grip = ends[0] + along * (ends[1] - ends[0])
+                    moves = np.array([along < 2 / 3, along > 1 / 3])[:, None]
+                    self._held = (
+                        self.document.network,
+                        boundary,
+                        ends if moves.all() else np.where(moves, grip, ends),
+                        moves,
+                        frame.place(at),
+                    )
+                    return
+        super().press(at)
+
+    def drag(self, to: QPointF) -> None:
+        if self._held and (frame := self.frame) and self._held[0].same_structure(self.document.network):
+            network, boundary, ends, moves, start = self._held
+            self.document.edit_network(
+                "Move a line",
+                lambda _: boundary.moved(network, ends + moves * (frame.place(to) - start)),
+                id(self._held),
+            )
+
+
+class SurfacePane(FigurePane):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__(Surface(), around)
+        self.presets = Choice((name, name) for name in LANDSCAPES)
+        self.presets.setAccessibleName("Preset")
+        self.presets.setPlaceholderText("Open a preset")
+        self.presets.setCurrentIndex(-1)
+        self.presets.on_choice(self.open_preset)
+        self.tools.addWidget(self.presets)
+        self.mode.activated.connect(
+            lambda: self.set_view(replace(self.view, start=None) if isinstance(self.view, Surface) else self.view)
+        )
+        self.document.replaced.connect(lambda: self.presets.setCurrentIndex(-1))
+
+    def open_preset(self, name: str) -> None:
+        if self.around.files.may_discard():
+            self.document.open(LANDSCAPES[name].project(name), is_greeting=True)
+            self.presets.show_value(name)
+            self.mode.setCurrentIndex(0)
+            self.set_view(LANDSCAPES[name].view)
+
+    def show_result(self, result: Figure) -> None:
+        super().show_result(result)
+        if self.presets.currentIndex() >= 0:
+            self.caption.setText(f"{LANDSCAPES[self.presets.value].about} {result.caption}")
+
+    def press(self, at: QPointF) -> None:
+        if (frame := self.frame) and frame.area.contains(at) and isinstance(self.view, Surface):
+            x, y = frame.place(at).tolist()
+            self.set_view(replace(self.view, start=(x, y)))
+
+
+class ActivationPane(FigurePane):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__(ActivationPlot(), around)
+        self.slider, self._steepness = QSlider(Qt.Orientation.Horizontal), label(style="muted")
+        self.slider.setAccessibleName("Steepness")
+        self.slider.setRange(1, 10 * _NOTCHES)
+        self.slider.setEnabled(False)
+        self.slider.valueChanged.connect(self._set_steepness)
+        for widget in (self._steepness, self.slider):
+            self.tools.addWidget(widget)
+
+    def show_result(self, result: Figure) -> None:
+        super().show_result(result)
+        network = self.document.network
+        spelling = network.units.activation[ActivationPlot.units(self.subject)[0]] if network.n_links else LOGISTIC
+        function, steepness = parse_activation(LOGISTIC if spelling in DORMANT else spelling)
+        self.slider.setEnabled(function is _STEEP or spelling == LOGISTIC)
+        self._steepness.setText(
+            f"Steepness {steepness:.1f}" if self.slider.isEnabled() else "Steepness is for logistic units"
+        )
+        if not self.slider.isSliderDown() and self.is_settled:
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(steepness * _NOTCHES))
+            self.slider.blockSignals(False)
+
+    def _set_steepness(self, notches: int) -> None:
+        spelling = LOGISTIC if notches == _NOTCHES else spell_activation(_STEEP, notches / _NOTCHES)
+
+        def steepened(network: Network) -> Network:
+            units = ActivationPlot.units(self.subject)
+            is_logistic = [
+                name.partition("(")[0] in (LOGISTIC, _STEEP.name) for name in network.units.activation[units]
+            ]
+            return edits.set_units(network, units[is_logistic], activation=spelling)
+
+        self.document.edit_network("Change steepness", steepened, "steepness")

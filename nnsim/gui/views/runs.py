@@ -1,0 +1,135 @@
+"""The list of runs with their settings, where they are named, hidden, compared and restored."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QAbstractItemView
+
+from nnsim.data.table import Column, Table
+from nnsim.errors import NnsimError
+from nnsim.gui import theme
+from nnsim.gui.tables.grid import Grid
+from nnsim.gui.views.pane import Pane, Surroundings
+from nnsim.gui.widgets import button, later, row
+from nnsim.insight.figure import Subject
+from nnsim.training import history
+from nnsim.training.project import RunRecord
+
+
+def compared(runs: tuple[RunRecord, ...]) -> Table:
+    """The results, then those settings in which the runs differ; for one run, its rule's."""
+    if not runs:
+        raise NnsimError("This view lists the runs. Press Space to make one.")
+    results: dict[str, list[float]] = {
+        "Epochs": [run.curve.epochs for run in runs],
+        "SSE": [run.curve.last[history.SSE] for run in runs],
+        "Accuracy in %": [100 * run.curve.last[history.ACCURACY] for run in runs],
+        "Validation SSE": [run.curve.last[history.VALIDATION_SSE] for run in runs],
+        "From epoch": [run.first_epoch or np.nan for run in runs],
+    }
+    settings = [
+        {"Rule": run.rule.title}
+        | {
+            each.symbol or each.label: getattr(owner, name)
+            for owner in (run.rule, run.settings)
+            for name, each in owner.parameters().items()
+            if name != "epochs"
+        }
+        for run in runs
+    ]
+    differing = {key: [str(each.get(key, "")) for each in settings] for one in settings for key in one}
+    columns = [Column.of_text("Run", [run.name for run in runs])]
+    columns += [
+        Column.of_floats(name, np.array(values)) for name, values in results.items() if not np.isnan(values).all()
+    ]
+    return Table(
+        (
+            *columns,
+            *(Column.of_text(key, cells) for key, cells in differing.items() if len(set(cells)) > 1 or len(runs) == 1),
+        )
+    )
+
+
+class RunsPane(Pane):
+    TITLE = "Runs"
+
+    def __init__(self, around: Surroundings) -> None:
+        self.grid, self._cells = Grid("List of runs"), QStandardItemModel()
+        super().__init__(self.TITLE, around, self.grid)
+        self._table = Table(())
+        self.grid.setModel(self._cells)
+        self.grid.verticalHeader().hide()
+        self.grid.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.grid.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self._cells.itemChanged.connect(self._take)
+        self.tools.addLayout(row(button("Restore", self._restore), button("Delete", self._delete), None))
+        self.caption.setText(
+            "Untick a run to hide its curve, and double-click to name it. Drag along a curve to go back in time."
+        )
+
+    def work(self, subject: Subject) -> Callable[[], tuple[tuple[RunRecord, ...], Table]]:
+        return lambda: (subject.project.runs, compared(subject.project.runs))
+
+    def show_result(self, result: tuple[tuple[RunRecord, ...], Table]) -> None:
+        (runs, self._table), current, colours = result, self.grid.currentIndex().row(), theme.current().curves
+        if self.grid.state() == QAbstractItemView.State.EditingState:
+            return
+        self._cells.clear()
+        self._cells.setHorizontalHeaderLabels(self._table.names)
+        columns = [
+            [f"{v:,.5g}".replace("nan", "") for v in c.values] if c.kind == "number" else c.cells()
+            for c in self._table.columns
+        ]
+        for number, (run, texts) in enumerate(zip(runs, zip(*columns, strict=True), strict=True)):
+            name, *others = map(QStandardItem, texts)
+            name.setCheckable(True)
+            name.setCheckState(Qt.CheckState.Unchecked if run.is_hidden else Qt.CheckState.Checked)
+            name.setForeground(QColor(colours[number % len(colours)]))
+            for item in others:
+                item.setEditable(False)
+            self._cells.appendRow([name, *others])
+        self.grid.resizeColumnsToContents()
+        self.grid.setColumnWidth(0, min(self.grid.columnWidth(0), 190))
+        self.grid.selectRow(current if 0 <= current < len(runs) else len(runs) - 1)
+
+    def table(self) -> Table:
+        return self._table
+
+    def _take(self, item: QStandardItem) -> None:
+        changes = {"name": item.text().strip() or "Run", "is_hidden": item.checkState() != Qt.CheckState.Checked}
+        later(partial(self._change, item.row(), changes))
+
+    def _change(self, number: int, changes: dict[str, Any]) -> None:
+        project = self.document.project
+        runs = tuple(replace(run, **changes) if k == number else run for k, run in enumerate(project.runs))
+        self.document.commit("Change run", replace(project, runs=runs))
+
+    def _restore(self) -> None:
+        """Its weights, its rule and its settings."""
+        self.document.about_to_edit.emit()
+        if 0 <= (number := self.grid.currentIndex().row()) < len(self.document.project.runs):
+            run, key = self.document.project.runs[number], object()
+            if run.network is None:
+                self.document.refused.emit("This run's weights were dropped to save memory. Its settings are restored.")
+            self.around.controller.rewind(number, run.first_epoch + run.curve.epochs, key)
+            self.document.commit(
+                "Restore run", replace(self.document.project, rule=run.rule, settings=run.settings), key
+            )
+
+    def _delete(self) -> None:
+        number = self.grid.currentIndex().row()
+        self.document.edit(
+            "Delete run",
+            lambda p: (
+                replace(
+                    p, runs=p.runs[:number] + p.runs[number + 1 :], is_branch=p.is_branch or number == len(p.runs) - 1
+                )
+                if number >= 0
+                else p
+            ),
+        )

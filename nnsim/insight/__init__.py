@@ -1,0 +1,1 @@
+"""What there is to see inside a network, as figures that know nothing of the window."""
