@@ -175,7 +175,6 @@ class ErrorGraph(QWidget):
             curve = pg.PlotCurveItem(
                 pen=pg.mkPen(colours[number % len(colours)], width=2 * theme.current().weight, style=style),
                 antialias=True,
-                connect="finite",
             )
             # Separate segments are drawn many times faster than one wide, jagged path.
             curve.setSegmentedLineMode("off" if is_validation else "on")
@@ -189,13 +188,11 @@ class ErrorGraph(QWidget):
         measure = self.measure.value
         epochs, values = run.curve.points(measure.validation_column if is_validation else measure.column, _MOST_BUCKETS)
         values = values * measure.scale(run, run.n_validation if is_validation else run.n_patterns)
-        return epochs.astype(float) + run.first_epoch, np.log10(
-            np.maximum(values, _LOG_FLOOR)
-        ) if self.logarithmic.isChecked() else values
+        values = np.log10(np.maximum(values, _LOG_FLOOR)) if self.logarithmic.isChecked() else values
+        return (epochs + float(run.first_epoch))[np.isfinite(values)], values[np.isfinite(values)]
 
     def _frame(self, runs: tuple[RunRecord, ...]) -> None:
         values = np.concatenate([np.empty(0), *(curve.getData()[1] for curve in self.curves.values())])
-        values = values[np.isfinite(values)]
         low, high = (values.min(), values.max()) if len(values) else (0, 1)
         if not self.logarithmic.isChecked():
             low = 0

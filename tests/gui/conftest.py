@@ -23,6 +23,7 @@ def program(ready_program):
         window.controller.pause()
         window.document.mark_saved(window.document.project, None)
         window.close()
+    QApplication.clipboard().clear()  # the offscreen platform would free it after Python has gone
     QApplication.processEvents()
 
 

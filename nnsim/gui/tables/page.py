@@ -54,7 +54,7 @@ class TablePage(QWidget):
         panes.addWidget(self.columns)
         panes.addWidget(boxed(column(row(self.shown_rows, self._delete_shown, None, self._state), self.rows)))
         panes.setSizes([340, 220])
-        side = boxed(column(self._name, self.form, self._units, row(self._proposed, None), None))
+        self._side = side = boxed(column(self._name, self.form, self._units, row(self._proposed, None), None))
         side.setFixedWidth(250)
         whole = column(tools, self.problem, row(panes, side, spacing=12), margin=10, spacing=8)
         whole.setStretch(2, 1)
@@ -82,6 +82,8 @@ class TablePage(QWidget):
             self._study, self.overview = study, None
             self.rows.setEnabled(False)  # its rows may be others now
             self._delete_shown.setEnabled(False)
+            self._side.setEnabled(study is not None and study.table.names == [line.name for line in self.columns.cells.lines])
+            self.target.setEnabled(self._side.isEnabled())
             self._studying.cancel()
             if study:
                 self._studying.start(lambda _: Overview.of(study), self._show, can_cancel=False)
@@ -100,7 +102,9 @@ class TablePage(QWidget):
         self.problem.setVisible(bool(overview.problem))
         self.rows.cells.marked = overview.marked
         self.rows.setEnabled(True)
+        self._side.setEnabled(True)
         self._delete_shown.setEnabled(True)
+        self.target.setEnabled(True)
         self.columns.show_overview(overview)
         self._show_rows()
         self._show_column()

@@ -55,6 +55,18 @@ def _image(picture: Picture) -> QImage:
     return QImage(pixels.tobytes(), levels.shape[1], levels.shape[0], QImage.Format.Format_ARGB32).copy()
 
 
+def _named(figure: Figure) -> list[Line | Dots]:
+    return [mark for mark in figure.marks if isinstance(mark, Line | Dots) and mark.label][:_MOST_IN_LEGEND]
+
+
+def _entry_width(mark: Line | Dots) -> float:
+    return QFontMetricsF(theme.font(11)).horizontalAdvance(mark.label[:50]) + 38
+
+
+def _legend_width(figure: Figure) -> float:
+    return sum(map(_entry_width, _named(figure)))
+
+
 @dataclass(frozen=True)
 class Frame:
     """A figure's place among the pixels."""
@@ -62,6 +74,7 @@ class Frame:
     figure: Figure
     area: QRectF
     ticks: tuple[dict[float, str], dict[float, str]]
+    has_inline_legend: bool  # in one line above the plot, where it hides nothing
 
     @classmethod
     def within(cls, figure: Figure, room: QRectF) -> "Frame":
@@ -73,14 +86,25 @@ class Frame:
             + 10
             + line * bool(figure.titles[1])
         )
-        area = room.adjusted(left, 8, -12, -4 - line * ((given_x != {}) + bool(figure.titles[0])))
+        is_inline = _legend_width(figure) < room.width() - 20
+        area = room.adjusted(
+            left,
+            8 + line * (is_inline and _legend_width(figure) > 0),
+            -12,
+            -4 - line * ((given_x != {}) + bool(figure.titles[0])),
+        )
         area.setSize(area.size().expandedTo(QRectF(0, 0, 10, 10).size()))
         if figure.is_square:
             width, height = np.ptp(figure.across), np.ptp(figure.up)
             scale, centre = min(area.width() / width, area.height() / height), area.center()
             area = QRectF(0, 0, width * scale, height * scale)
             area.moveCenter(centre)
-        return cls(figure, area, (_ticks(figure.across, area.width() / line / 4) if given_x is None else given_x, up))
+        return cls(
+            figure,
+            area,
+            (_ticks(figure.across, area.width() / line / 4) if given_x is None else given_x, up),
+            is_inline,
+        )
 
     def pixels(self, x: Array | float, y: Array | float) -> Array:
         (left, right), (bottom, top), area = self.figure.across, self.figure.up, self.area
@@ -167,24 +191,23 @@ class Frame:
         painter.restore()
 
     def _paint_legend(self, painter: QPainter) -> None:
-        named = [mark for mark in self.figure.marks if isinstance(mark, Line | Dots) and mark.label][:_MOST_IN_LEGEND]
-        metrics, colours = painter.fontMetrics(), theme.current()
-        if named:
-            line, width = metrics.height() + 1, max(metrics.horizontalAdvance(mark.label[:50]) for mark in named) + 38
-            box = QRectF(self.area.left() + 4, self.area.top() + 4, width, line * len(named) + 6)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.alpha(colours.paper, 0.8))
-            painter.drawRoundedRect(box, 4, 4)
-            for number, mark in enumerate(named):
-                y = box.top() + 3 + (number + 0.5) * line
-                sample = (
-                    [[box.left() + 6, y], [box.left() + 24, y]] if isinstance(mark, Line) else [[box.left() + 15, y]]
-                )
-                _paint_series(painter, mark._replace(size=8) if isinstance(mark, Dots) else mark, np.array(sample))
-                painter.setPen(QColor(colours.ink))
-                painter.drawText(
-                    QRectF(box.left() + 30, y - line, width, 2 * line), _ALIGN.AlignVCenter, mark.label[:50]
-                )
+        named, colours, line = _named(self.figure), theme.current(), painter.fontMetrics().height() + 1
+        if self.has_inline_legend:
+            x, y = max(self.area.center().x() - _legend_width(self.figure) / 2 - 12, 0), self.area.top() - line / 2 - 3
+        else:
+            x, y = self.area.left() + 4, self.area.top() + 7 + line / 2
+            painter.fillRect(
+                QRectF(x, y - line / 2 - 3, max(map(_entry_width, named), default=0), line * len(named) + 6),
+                theme.alpha(colours.paper, 0.8),
+            )
+        for mark in named:
+            sample = [[x + 6, y], [x + 24, y]] if isinstance(mark, Line) else [[x + 18, y]]
+            _paint_series(painter, mark._replace(size=8) if isinstance(mark, Dots) else mark, np.array(sample))
+            painter.setPen(QColor(colours.ink))
+            painter.drawText(
+                QRectF(x + 30, y - line, _entry_width(mark), 2 * line), _ALIGN.AlignVCenter, mark.label[:50]
+            )
+            x, y = (x + _entry_width(mark), y) if self.has_inline_legend else (x, y + line)
 
 
 def _paint_series(painter: QPainter, mark: Line | Dots, points: Array) -> None:

@@ -30,6 +30,7 @@ def _set(latex: str, size: int, colour: str) -> Piece:
 
     config.svg2 = False  # Qt reads SVG Tiny
     drawing = Latex(latex, size=size, color=colour).svgxml()
+    drawing.set("stroke-width", "0")  # or Qt outlines each letter in a PDF
     _, top, width, height = map(float, drawing.attrib["viewBox"].split())
     return Piece(tostring(drawing, encoding="unicode"), width, height, -top)
 
