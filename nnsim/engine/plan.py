@@ -35,7 +35,7 @@ from nnsim.model.network import Network, Role
 
 FUNCTIONS = (*ACTIVATIONS.values(), CONSTANT)
 # Below this share of the possible links, fetching each source costs less than multiplying zeros.
-_DENSE_FROM = 1 / 12
+_DENSE_FROM = 1 / 8
 _LINKS_AT_ONCE = 1 << 16  # bounds the temporary arrays
 
 
@@ -52,7 +52,12 @@ STAGE = _record(
 )
 # `slot` is the first target. `source` is a slot if dense, else a place in `sources`. `members` is a bit per
 # lane. `live` and `transposed` are places in the arrays of those names. `backward`: the error goes back.
-BUNDLE = _record("dense slot size tiles source rows first_row combiner members backward skips_zeros live transposed")
+# `skips_zeros`: a single pattern lists the sources that are not zero. `mostly_zeros`: so does each of a block.
+# `all_learn`: every row learns in the same lanes.
+BUNDLE = _record(
+    "dense slot size tiles source rows first_row combiner members backward skips_zeros mostly_zeros "
+    "all_learn live transposed"
+)
 
 
 @dataclass(frozen=True)

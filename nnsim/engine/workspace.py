@@ -151,10 +151,21 @@ def load_weights(work: Workspace, network: Network, plan: Plan) -> None:
 def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: int) -> None:
     units, links, size = network.units, network.links, len(work.weights)
     work.trainable = _bits(plan, plan.learns, plan.learns[links.target] & ~links.frozen)
+    for bundle in work.bundles:
+        rows = work.trainable[bundle["first_row"] :][: bundle["tiles"] * bundle["rows"]].reshape(bundle["tiles"], -1)
+        bundle["all_learn"] = (rows == rows[:, :1]).all()
     work.bias_input = _spread(plan.n_slots, (plan.slot_of, plan.bias_input))
     work.memory = aligned_zeros(size * n_memories)
     for number, memory in enumerate(work.memory.reshape(n_memories, size)):
         memory[plan.slot_of], memory[plan.place_of] = units.memory[:, number], links.memory[:, number]
+
+
+def expect_inputs(work: Workspace, inputs: Array) -> None:
+    """Look for zeros only if a sample of the inputs has enough of them to pay."""
+    sample = inputs[:: len(inputs) // 64 + 1]
+    share, from_inputs = np.count_nonzero(sample) / max(sample.size, 1), work.bundles["source"] == 0
+    work.bundles["skips_zeros"][from_inputs] &= share < 0.6
+    work.bundles["mostly_zeros"] = from_inputs & (work.bundles["skips_zeros"] > 0) & (share < 0.08)
 
 
 def learning_numbers(work: Workspace, plan: Plan) -> Array:
@@ -165,6 +176,7 @@ def learning_numbers(work: Workspace, plan: Plan) -> Array:
 
 def restrict_learning(work: Workspace, plan: Plan, numbers: Array) -> None:
     flags = np.isin(np.arange(len(plan.place_of) + len(plan.slot_of)), numbers)
+    work.bundles["all_learn"] = 0
     work.trainable &= _bits(plan, flags[len(plan.place_of) :], flags[: len(plan.place_of)])
 
 

@@ -76,6 +76,7 @@ class Trainer:
             self._held_out = workspace.make_source(network, plan, self._validation, order)
         work = workspace.make_workspace(network, plan, self.epoch_length)
         workspace.prepare_learning(work, network, plan, self.rule.n_memories)
+        workspace.expect_inputs(work, self.patterns.inputs)
         work.update = rule_kernel(type(self.rule))
         work.epoch, work.updates = network.progress.epochs, network.progress.updates
         course.work, course.training, course.validation = (

@@ -70,3 +70,13 @@ def test_frozen_units_and_links_pass_the_error_on_but_stay():
     stays = np.isin(free.links.target, free.members("Hidden 2")) | frozen.links.frozen
     thawed, kept = (nnsim.train(each, patterns, BackpropBatch(), epochs=1).network for each in (free, frozen))
     np.testing.assert_array_equal(kept.weights, np.where(stays, free.weights, thawed.weights))
+
+
+@pytest.mark.parametrize("rule", [Std_Backpropagation(1), BackpropBatch(1)], ids=["single", "block"])
+def test_gradients_where_zero_inputs_are_skipped(rule):
+    network = nnsim.build("70-37-3", seed=1, shortcuts=True)
+    patterns = random_patterns(network, 1 if rule.period == 1 else 130)
+    inputs = patterns.inputs * (np.random.default_rng(1).random(patterns.inputs.shape) < 0.08)
+    assert inputs.any()
+    for seed in range(3):
+        assert_gradient(network, patterns.changed(inputs=inputs), rule, seed)

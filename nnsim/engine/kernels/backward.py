@@ -6,6 +6,7 @@ from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import item, load, mask_of, splat, store, where
+from nnsim.engine.kernels.forward import list_live_sources
 from nnsim.engine.kernels.products import Matrix, add_product
 from nnsim.engine.workspace import Workspace
 
@@ -103,6 +104,9 @@ def add_gradient(work: Workspace, count: int) -> None:
 
     for bundle in work.bundles:
         first, rows = bundle.first_row * LANES, bundle.rows
+        if bundle.mostly_zeros:
+            _add_gradient_by_list(work, bundle, count)
+            continue
         if bundle.dense:
             sums = Matrix(gradient, first, LANES, rows * LANES)
             outputs = Matrix(work.outputs, bundle.source, 1, n_slots)
@@ -112,6 +116,18 @@ def add_gradient(work: Workspace, count: int) -> None:
             delta, kept = load(errors, p * n_slots + bundle.slot), p * len(work.sources) + bundle.source
             for k in range(0, rows * LANES, LANES):
                 store(gradient, first + k, load(gradient, first + k) + delta * load(operands, kept + k))
+
+
+@inline
+def _add_gradient_by_list(work: Workspace, bundle: Any, count: int) -> None:
+    gradient, live = work.gradient, work.live
+    for here in range(0, count * work.n_slots, work.n_slots):
+        for k in range(list_live_sources(work, bundle, here)):
+            row = item(live, bundle.live + 1 + k)
+            output = item(work.outputs, here + bundle.source + row)
+            for tile in range(bundle.tiles):
+                at = (bundle.first_row + tile * bundle.rows + row) * LANES
+                store(gradient, at, load(gradient, at) + load(work.errors, here + bundle.slot + tile * LANES) * output)
 
 
 @inline

@@ -54,8 +54,9 @@ def forward(work: Workspace, source: Source, position: int, count: int, single: 
                 bundle = work.bundles[index]
                 if not bundle.dense:
                     _sum_sparse(work, bundle, count)
-                elif single:
-                    _sum_dense_single(work, bundle)
+                elif single or bundle.mostly_zeros:
+                    for p in range(count):
+                        _sum_dense_single(work, bundle, p * work.n_slots)
                 else:
                     _sum_dense(work, bundle, count)
             _activate(work, stage, count)
@@ -94,14 +95,16 @@ def _sum_dense(work: Workspace, bundle: Any, count: int) -> None:
 
 
 @inline
-def _sum_dense_single(work: Workspace, bundle: Any) -> None:
+def _sum_dense_single(work: Workspace, bundle: Any, here: int) -> None:
     outputs, weights, live, nets = work.outputs, work.weights, work.live, work.nets
-    source, rows, first = bundle.source, bundle.rows, bundle.live + 1
-    count = live[bundle.live] = _list_live_sources(work, bundle) if bundle.skips_zeros else rows
+    source, target, rows, first = here + bundle.source, here + bundle.slot, bundle.rows, bundle.live + 1
+    count = live[bundle.live] = list_live_sources(work, bundle, here) if bundle.skips_zeros else rows
+    if 2 * count >= rows:  # going by the list costs twice as much per row
+        count = live[bundle.live] = rows
     for tile in range(bundle.tiles):
         base = (bundle.first_row + tile * rows) * LANES
         # Four sums, as each addition has to wait for the one before it.
-        a, b, c, d = load(nets, bundle.slot + tile * LANES), splat(0), splat(0), splat(0)
+        a, b, c, d = load(nets, target + tile * LANES), splat(0), splat(0), splat(0)
         if count < rows:
             for k in range(first, first + count):
                 row = item(live, k)
@@ -114,18 +117,18 @@ def _sum_dense_single(work: Workspace, bundle: Any) -> None:
                 d += load(weights, base + (row + 3) * LANES) * item(outputs, source + row + 3)
             for row in range(rows & ~3, rows):
                 a += load(weights, base + row * LANES) * item(outputs, source + row)
-        store(nets, bundle.slot + tile * LANES, (a + b) + (c + d))
+        store(nets, target + tile * LANES, (a + b) + (c + d))
 
 
 @inline
-def _list_live_sources(work: Workspace, bundle: Any) -> int:
+def list_live_sources(work: Workspace, bundle: Any, here: int) -> int:
     """Pictures and codes are mostly zeros, which add nothing and change no weight later. Gives how many are listed."""
     count, rows = 0, bundle.rows
     for k in range(0, rows, LANES):
-        nonzero = (load(work.outputs, bundle.source + k) != 0) & first_lanes(rows - k)
+        nonzero = (load(work.outputs, here + bundle.source + k) != 0) & first_lanes(rows - k)
         simd.append_lanes(work.live, bundle.live + 1 + count, k, nonzero)
         count += simd.count_of(nonzero)
-    return count if 2 * count < rows else int(rows)  # going by the list costs twice as much per row
+    return count
 
 
 @inline

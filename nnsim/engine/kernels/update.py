@@ -116,7 +116,7 @@ def _update(work: Workspace, key: str) -> None:
 def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
     """After a single pattern: the gradient δ·o is used as it is made, and never stored."""
     errors, outputs, operands, live = work.errors, work.outputs, work.operands, work.live
-    _, rests, _ = _traits(key)
+    _, rests, prunes = _traits(key)
     for slot in range(work.stages[1].slot, work.n_slots, LANES):
         gradient = load(errors, slot) * load(work.bias_input, slot)
         _update_row(work, sweep, key, slot // LANES, gradient, item(work.active, slot // LANES))
@@ -135,6 +135,10 @@ def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
                 for k in range(listed, listed + item(live, bundle.live)):
                     row = item(live, k)
                     _update_row(work, sweep, key, first + row, delta * item(outputs, source + row), active)
+            elif bundle.all_learn and not prunes:
+                learning = mask_of(item(sweep.trainable, first) & active)
+                for row in range(rows):
+                    _update_lanes(work, sweep, key, first + row, delta * item(outputs, source + row), learning)
             else:
                 for row in range(rows):
                     _update_row(work, sweep, key, first + row, delta * item(outputs, source + row), active)
@@ -142,9 +146,15 @@ def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
 
 @inline
 def _update_row(work: Workspace, sweep: _Sweep, key: str, row: int, gradient: simd.Vector, active: int) -> None:
+    _update_lanes(work, sweep, key, row, gradient, mask_of(item(sweep.trainable, row) & active))
+
+
+@inline
+def _update_lanes(
+    work: Workspace, sweep: _Sweep, key: str, row: int, gradient: simd.Vector, learning: simd.Mask
+) -> None:
     n_memories, _, prunes = _traits(key)
     at, size = row * LANES, len(sweep.weights)
-    learning = mask_of(item(sweep.trainable, row) & active)
     old = load(sweep.weights, at)
     first = load(sweep.memory, at) if n_memories > 0 else old
     second = load(sweep.memory, size + at) if n_memories > 1 else old

@@ -82,7 +82,9 @@ class TablePage(QWidget):
             self._study, self.overview = study, None
             self.rows.setEnabled(False)  # its rows may be others now
             self._delete_shown.setEnabled(False)
-            self._side.setEnabled(study is not None and study.table.names == [line.name for line in self.columns.cells.lines])
+            self._side.setEnabled(
+                study is not None and study.table.names == [line.name for line in self.columns.cells.lines]
+            )
             self.target.setEnabled(self._side.isEnabled())
             self._studying.cancel()
             if study:
