@@ -3,11 +3,12 @@
 from nnsim import rules
 from nnsim.analysis.answering import assess
 from nnsim.analysis.importance import importance
-from nnsim.api import cross_validate, evaluate, fit, predict, score, train
+from nnsim.api import capacity, cross_validate, evaluate, evolve, fit, predict, prune, rewire, score, sweep, train
 from nnsim.data import table_edits
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.table import Table
 from nnsim.errors import NnsimError, NnsimWarning
+from nnsim.experiments.report import save_outcome
 from nnsim.formats.images import load_images
 from nnsim.formats.registry import (
     load_network,
@@ -45,10 +46,12 @@ __all__ = [
     "arrange",
     "assess",
     "build",
+    "capacity",
     "connect",
     "cross_validate",
     "edits",
     "evaluate",
+    "evolve",
     "examples",
     "fit",
     "generators",
@@ -62,13 +65,17 @@ __all__ = [
     "load_table",
     "pattern_edits",
     "predict",
+    "prune",
+    "rewire",
     "rules",
     "save_network",
+    "save_outcome",
     "save_patterns",
     "save_project",
     "save_results",
     "save_table",
     "score",
+    "sweep",
     "table_edits",
     "train",
     "wiring",

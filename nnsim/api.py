@@ -1,7 +1,8 @@
 """Training and prediction from Python. Numba, pandas and scikit-learn are imported on first use."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,9 @@ from nnsim.data.study import Shares, Study
 from nnsim.data.table import Kind, Table
 from nnsim.data.table_edits import as_table
 from nnsim.errors import NnsimError, warn
+from nnsim.experiments import plans
+from nnsim.experiments.outcome import Outcome
+from nnsim.experiments.surgery import Pruning, Rewiring
 from nnsim.formats.table_reader import load_table
 from nnsim.model.arrays import Floats
 from nnsim.model.network import Network
@@ -104,3 +108,28 @@ def cross_validate(project: Project, folds: int = 5) -> Scores:
     if project.study:
         return modelling.cross_validate_fit(project.study, folds)
     return modelling.cross_validate_network(project, folds)
+
+
+def sweep(
+    project: Project, factors: Mapping[str, Sequence[Any]], seeds: int = 5, workers: int = 0, cluster: str = ""
+) -> Outcome:
+    """Train every combination of the factors' values from each seed. Without factors these are restarts."""
+    return plans.conduct(project, plans.Sweep.over(project, factors, seeds), workers, cluster)
+
+
+def capacity(project: Project, seeds: int = 5, most: int = 0, workers: int = 0, cluster: str = "") -> Outcome:
+    """The outcome's `capacity` is how many random patterns the network memorises."""
+    return plans.conduct(project, plans.capacity_sweep(project, seeds, most), workers, cluster)
+
+
+def evolve(project: Project, workers: int = 0, cluster: str = "", **options: Any) -> Outcome:
+    """A genetic search, with the `options` generations, population and largest. See the outcome's `front`."""
+    return plans.conduct(project, plans.Evolution.of(options), workers, cluster)
+
+
+def prune(project: Project, **options: Any) -> Network:
+    return (deque(Pruning.of(options).stages(project), maxlen=1) or [project.network])[0]
+
+
+def rewire(project: Project, **options: Any) -> Network:
+    return (deque(Rewiring.of(options).stages(project), maxlen=1) or [project.network])[0]

@@ -6,6 +6,9 @@ from pathlib import Path
 from nnsim import generators, rules, wiring
 from nnsim.data.treatments import Treatment
 from nnsim.engine.activations import ACTIVATIONS
+from nnsim.experiments.factors import Design
+from nnsim.experiments.plans import Evolution
+from nnsim.experiments.surgery import Pruning, Rewiring
 from nnsim.model.parameters import Declared
 from nnsim.training.settings import Settings
 
@@ -23,7 +26,8 @@ def _described(kind: type[Declared], level: str = "###") -> Iterator[str]:
 def _lines() -> Iterator[str]:
     yield "# Reference\n\nGenerated from the declarations by `scripts/make_reference.py`."
     yield from _described(Settings, "##")
-    yield from _described(Treatment, "##")
+    for kind in (Treatment, Design, Pruning, Rewiring, Evolution):
+        yield from _described(kind, "##")
     yield "\n## Learning rules\n"
     yield "g = δ·o is the downhill slope of ½·SSE at a weight; for softmax outputs, of the cross-entropy."
     for kind in rules.RULES.values():

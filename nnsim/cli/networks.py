@@ -105,13 +105,17 @@ def new(arguments: Namespace) -> Report:
 
 
 def _declare_train(parser: ArgumentParser) -> None:
+    declare_training(parser)
+    parser.add_argument("-o", "--output", type=Path, help="where to save the trained network: .net or .nnsim")
+    parser.add_argument("--initialise", action="store_true", help="start from new random weights")
+
+
+def declare_training(parser: ArgumentParser) -> None:
     parser.add_argument("network", type=Path, help=".net or .nnsim")
     parser.add_argument("patterns", type=Path, nargs="?", help="default: the project's training set")
-    parser.add_argument("-o", "--output", type=Path, help="where to save the trained network: .net or .nnsim")
     parser.add_argument("--rule", help="default: the one that the file names")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the rule")
     parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
-    parser.add_argument("--initialise", action="store_true", help="start from new random weights")
     add_options(parser, Settings)
     parser.epilog = "rules and their parameters:\n" + "\n".join(
         f"  {name:21}" + " ".join(f"{key}={value:g}" for key, value in rule().values().items())
@@ -125,19 +129,26 @@ def _chosen_rule(project: Project, arguments: Namespace) -> rules.Rule:
     return kind.of(values | assignments(arguments.set, "--set eta=0.5"))
 
 
+def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Project:
+    with blaming(arguments.network):
+        project = nnsim.load_project(arguments.network)
+        check_runnable(registry.network_in(project))
+        if arguments.patterns or needs_patterns:
+            patterns = nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
+            project = project.including(patterns, "training")
+    if arguments.validation:
+        project = project.including(nnsim.load_patterns(arguments.validation), "validation")
+    settings = Settings.of(project.settings.values() | given(arguments, Settings))
+    return replace(project, rule=_chosen_rule(project, arguments), settings=settings)
+
+
 def train(arguments: Namespace) -> Report:
     """Train a network on a pattern set."""
     if arguments.output:
         registry.check_destination(arguments.output, network=True)
-    with blaming(arguments.network):
-        project = nnsim.load_project(arguments.network)
-        check_runnable(network := registry.network_in(project))
-        patterns = nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
-    project = project.including(patterns, "training")
-    if arguments.validation:
-        project = project.including(nnsim.load_patterns(arguments.validation), "validation")
-    rule, validation = _chosen_rule(project, arguments), project.patterns("validation")
-    settings = Settings.of(project.settings.values() | given(arguments, Settings))
+    project = project_to_train(arguments)
+    network, rule, settings = project.network, project.rule, project.settings
+    patterns, validation = registry.patterns_in(project), project.patterns("validation")
     if arguments.initialise:
         network = nnsim.initialise(network, settings.seed)
 

@@ -97,6 +97,10 @@ def check_destination(path: Path, network: bool = False) -> None:
     if network and not format_of(path).holds_network:
         raise FileError(path, None, "This format cannot hold a network. Use .net or .nnsim.")
     format_of(path)
+    check_folder(path)
+
+
+def check_folder(path: Path) -> None:
     if not os.access(path.resolve().parent, os.W_OK) or path.is_dir():
         raise FileError(path, None, "Cannot save there: the folder is missing or read-only. Choose another place.")
 

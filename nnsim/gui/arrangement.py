@@ -51,7 +51,7 @@ class Arrangement:
             window.graph: alone is window.graph or (alone is None and not (presenting and has_view)),
             window.views: has_view and alone in (None, window.views),
             window.left: alone is not window.views,
-            window.side: alone is None and not presenting,
+            window.side: (alone is None and not presenting) or window.page is window.experiments_page,
             window.strip_holder: is_about_training and not presenting,
             window.answers_holder: not has_view,
             window.top_bar.readings: is_about_training,

@@ -172,7 +172,7 @@ class Files(QObject):
     def destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
         titles = (
             {kind: each.title for kind, each in registry.FORMATS.items()}
-            | {".res": "SNNS results"}
+            | {".res": "SNNS results", ".html": "Report"}
             | TABLE_WRITTEN
             | PICTURES
         )

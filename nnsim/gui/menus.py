@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from PySide6.QtWidgets import QApplication
 
 from nnsim.analysis.modelling import study_in
+from nnsim.experiments.surgery import Pruning, Rewiring
 from nnsim.gui.commands import Command, Menus
 from nnsim.gui.pictures import print_picture
 from nnsim.gui.views.registry import VIEWS
@@ -268,6 +269,11 @@ def _table(window: "Window") -> Menus:
 
 def _train(window: "Window") -> Menus:
     controller, document = window.controller, window.document
+
+    def compare() -> None:
+        window.show_page(window.experiments_page)
+        window.experiments_page.compare_course_settings()
+
     return {
         "&Train": [
             Command("Train or pause", window.train_or_pause, "Space"),
@@ -278,6 +284,13 @@ def _train(window: "Window") -> Menus:
             Command(
                 "Forward in time", partial(controller.step_in_time, 1), "Shift+Right", lambda: document.project.runs
             ),
+            None,
+            *(
+                Command(f"{kind.title}…", partial(window.surgeon.ask, kind), "", lambda: document.network.n_links)
+                for kind in (Pruning, Rewiring)
+            ),
+            Command("Compare the course's four font settings", compare, "", lambda: document.network.n_links),
+            None,
             Command("Clear earlier runs", window.graph.clear_earlier_runs, "", lambda: document.project.runs),
         ],
         "Train/Pace": [Command(pace.value, partial(controller.set_pace, pace)) for pace in Pace],
@@ -290,7 +303,8 @@ def _view(window: "Window") -> Menus:
         "&View": [
             Command("Network", partial(window.show_page, window.network_page), "Ctrl+1"),
             Command("Data", window.show_data, "Ctrl+2"),
-            Command("Results", partial(window.show_page, window.results_page), "Ctrl+3"),
+            Command("Experiments", partial(window.show_page, window.experiments_page), "Ctrl+3"),
+            Command("Results", partial(window.show_page, window.results_page), "Ctrl+4"),
             None,
             Command("Fit", canvas.fit, "F", lambda: window.shows_canvas),
             Command("Zoom in", partial(canvas.zoom, 1.4), "+; =; Ctrl++", lambda: window.shows_canvas),

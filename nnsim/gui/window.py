@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QMessageBox,
     QScrollArea,
+    QSizePolicy,
     QSplitter,
     QStackedWidget,
     QTabWidget,
@@ -34,6 +35,8 @@ from nnsim.gui.controller import Controller
 from nnsim.gui.data.page import DataPage
 from nnsim.gui.document import Document
 from nnsim.gui.error_graph import ErrorGraph
+from nnsim.gui.experiments.page import ExperimentsPage
+from nnsim.gui.experiments.surgeon import Surgeon
 from nnsim.gui.files import Files
 from nnsim.gui.inspector import Inspector
 from nnsim.gui.menus import menus_for
@@ -99,12 +102,14 @@ class Window(QMainWindow):
         self.data_page = DataPage(document, probe, self.tasks)
         self.table_page = TablePage(document, self.tasks, self.tables)
         self.results_page = ResultsPage(document, self.tasks, kernels, self.tables)
+        self.experiments_page = ExperimentsPage(document, self.tasks, kernels, self.files)
+        self.surgeon = Surgeon(self, document, self.tasks, kernels)
         self._data_tabs = QTabWidget()
         self._data_tabs.addTab(self.data_page, "Patterns")
         self._data_tabs.addTab(self.table_page, "Table")
         self._pages = QStackedWidget()
         self._pages.setMinimumSize(300, 200)  # or the widest page would set it for all
-        for page in (self.network_page, self._data_tabs, self.results_page):
+        for page in (self.network_page, self._data_tabs, self.experiments_page, self.results_page):
             self._pages.addWidget(page)
         self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document)
         self.strip_holder = boxed(column(self.strip))
@@ -141,7 +146,7 @@ class Window(QMainWindow):
         rail.setObjectName("rail")
         self.page_buttons = {
             title: tool_button(actions[title], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            for title in ("Network", "Data", "Results")
+            for title in ("Network", "Data", "Experiments", "Results")
         }
         for each in self.page_buttons.values():
             each.setCheckable(True)
@@ -157,6 +162,8 @@ class Window(QMainWindow):
             actions[title].setCheckable(True)
         rail.addSeparator()
         rail.addWidget(self._inside)
+        for each in (*self.page_buttons.values(), self._inside):
+            each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
         self.addActions(list(actions.values()))  # so that the keys work while the menus are hidden
         self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["Open"]])
@@ -176,7 +183,7 @@ class Window(QMainWindow):
         for failure in (document.refused, self.controller.refused, self.tasks.failed, self.autosave.failed):
             failure.connect(self.complain)
         self.tasks.warned.connect(self._warn)
-        for saying in (self.controller.said, self.files.said):
+        for saying in (self.controller.said, self.files.said, self.surgeon.said):
             saying.connect(self.status.showMessage)
         self.controller.state_changed.connect(self._follow_training)
         document.about_to_edit.connect(partial(self.notices.withdraw, "error"))
@@ -188,11 +195,12 @@ class Window(QMainWindow):
         for event, page in (
             (self.tables.imported, self.table_page),
             (self.tables.prepared, self.network_page),
+            (self.experiments_page.trial_opened, self.network_page),
             (self.tables.fitted, self.results_page),
             (self.results_page.pattern_shown, self.network_page),
         ):
             event.connect(partial(self.show_page, page))
-        for made in (self.tables.prepared, self.tables.fitted):
+        for made in (self.tables.prepared, self.tables.fitted, self.experiments_page.trial_opened):
             made.connect(self.canvas.fit)
         self.canvas.menu_wanted.connect(self._show_canvas_menu)
         self.canvas.inspection_wanted.connect(self.inspector.focus_first_field)
@@ -266,9 +274,11 @@ class Window(QMainWindow):
         self.canvas.cancel()
 
     def train_or_pause(self) -> None:
-        """A table on show is fitted. With no patterns yet, the file on offer is opened first."""
+        """A table on show is fitted, an experiment run. With no patterns yet, the file on offer is opened first."""
         if self.page is self.table_page and self.document.project.study:
             self.tables.fit()
+        elif self.page is self.experiments_page and not self.controller.is_running:
+            self.experiments_page.run()
         elif self.document.project.sets or not self.advisor.nearby:
             self.controller.toggle()
         else:

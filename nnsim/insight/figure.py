@@ -1,5 +1,6 @@
 """A figure as plain data, and the view that makes one from what the window shows."""
 
+import math
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple, Self
 
@@ -58,7 +59,14 @@ class Text(NamedTuple):
     colour: Colour = "ink"
 
 
-Mark = Line | Dots | Boxes | Picture | Text
+class Band(NamedTuple):
+    x: Array
+    low: Array
+    high: Array
+    colour: Colour
+
+
+Mark = Band | Line | Dots | Boxes | Picture | Text
 
 
 class Picks(NamedTuple):
@@ -89,6 +97,13 @@ class Figure:
             for name, values in zip(distinct_names(self.numbers), map(np.ravel, self.numbers.values()), strict=True)
         )
         return Table(tuple(columns))
+
+
+def round_ticks(span: Span, most: float) -> dict[float, str]:
+    rough = (span[1] - span[0]) / max(most, 1.5)
+    step = next(each for k in (1, 2, 5, 10, 20) if (each := k * 10.0 ** math.floor(math.log10(rough))) >= rough)
+    values = np.arange(math.ceil(span[0] / step), math.floor(span[1] / step) + 1) * step
+    return {value: f"{value:,.6g}".replace("-", "−") for value in (values + 0.0).tolist()}
 
 
 def xy(points: Array) -> tuple[Array, Array]:

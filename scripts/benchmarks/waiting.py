@@ -15,6 +15,7 @@ from snns_kernel import Snns
 
 import nnsim
 from nnsim.data.table_edits import as_table
+from nnsim.training.settings import Settings
 
 # Resets the kernel's record of the peak, so that it counts from the idle process.
 _FOOTPRINT = """
@@ -104,5 +105,18 @@ def tables(folder: Path):
         yield at_most(f"`nnsim predict`, {count:,} rows", command(*words, times=1), goal, "s")
 
 
+def experiments(folder: Path):
+    network, patterns = stock("font_untrained", "font")
+    font = nnsim.Project(network, rule=nnsim.rules.BackpropMomentum(), settings=Settings(50)).with_set(patterns)
+    grid = {"eta": [0.2, 0.3, 0.5, 1.0], "mu": [0.9, 0.7, 0.5, 0], "noise": [0, 0.1, 0.2]}
+    one, two = (best(partial(nnsim.sweep, font, grid, 5, workers), 2) for workers in (1, 2))
+    yield at_most("48 font settings × 5 seeds × 50 epochs, on two cores", two, 5, "s")
+    yield at_most("The same, against one core", two / one, 1 / 1.7, "x")
+    xor = nnsim.Project(nnsim.build("2-2-1"), rule=font.rule, settings=Settings(1000)).with_set(
+        nnsim.generators.TruthTable().make()
+    )
+    yield at_most("1,000 XOR seeds × 1,000 epochs", best(partial(nnsim.sweep, xor, {}, 1000), 2), 3, "s")
+
+
 def rows(folder: Path, only: str):
-    return chosen_rows((train_command, reading, denormals, growth, tables), folder, only)
+    return chosen_rows((train_command, reading, denormals, growth, tables, experiments), folder, only)

@@ -1,6 +1,5 @@
 """Paints a `Figure`, on the screen or into a file."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 from nnsim.gui import theme
 from nnsim.gui.canvas.paint_links import arrow
 from nnsim.gui.canvas.scene import polygon
-from nnsim.insight.figure import Boxes, Colour, Dots, Figure, Line, Picture, Span, Text
+from nnsim.insight.figure import Band, Boxes, Colour, Dots, Figure, Line, Picture, Text, round_ticks
 from nnsim.model.arrays import Array
 
 _ALIGN = Qt.AlignmentFlag
@@ -21,13 +20,6 @@ _MOST_IN_LEGEND = 8
 def colour_of(colour: Colour) -> str:
     colours = theme.current()
     return colours.curves[colour % len(colours.curves)] if isinstance(colour, int) else str(getattr(colours, colour))
-
-
-def _ticks(span: Span, most: float) -> dict[float, str]:
-    rough = (span[1] - span[0]) / max(most, 1.5)
-    step = next(each for k in (1, 2, 5, 10) if (each := k * 10.0 ** math.floor(math.log10(rough))) >= rough)
-    values = np.arange(math.ceil(span[0] / step), math.floor(span[1] / step) + 1) * step
-    return {value: f"{value:,.6g}".replace("-", "−") for value in (values + 0.0).tolist()}
 
 
 def _image(picture: Picture) -> QImage:
@@ -80,7 +72,7 @@ class Frame:
     def within(cls, figure: Figure, room: QRectF) -> "Frame":
         metrics, (given_x, given_y) = QFontMetricsF(theme.font(11)), figure.ticks
         line = metrics.height() + 2
-        up = _ticks(figure.up, room.height() / line / 4) if given_y is None else given_y
+        up = round_ticks(figure.up, room.height() / line / 4) if given_y is None else given_y
         left = (
             min(max(map(metrics.horizontalAdvance, up.values()), default=0), room.width() / 4)
             + 10
@@ -102,7 +94,7 @@ class Frame:
         return cls(
             figure,
             area,
-            (_ticks(figure.across, area.width() / line / 4) if given_x is None else given_x, up),
+            (round_ticks(figure.across, area.width() / line / 4) if given_x is None else given_x, up),
             is_inline,
         )
 
@@ -138,6 +130,12 @@ class Frame:
                 )
                 # Viewers of vector files smooth every image, so cells are enlarged here.
                 painter.drawImage(rect, image if mark.is_smooth else image.scaled((rect.size() * 2).toSize()))
+            elif isinstance(mark, Band):
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(theme.alpha(colour_of(mark.colour), 0.15))
+                painter.drawPolygon(
+                    polygon(self.pixels(np.append(mark.x, mark.x[::-1]), np.append(mark.low, mark.high[::-1])))
+                )
             elif isinstance(mark, Text):
                 painter.setPen(QColor(colour_of(mark.colour)))
                 painter.setFont(theme.font(12))

@@ -1,0 +1,1 @@
+"""Many runs at once: comparisons, sweeps, capacity and genetic search; pruning and rewiring."""

@@ -1,0 +1,143 @@
+"""The trials of an experiment, summed up as tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnsim.data.table import Column, Table
+from nnsim.errors import counted
+from nnsim.experiments.factors import Variant, label_of
+from nnsim.experiments.trials import Trial, replayed
+from nnsim.training.project import Project
+
+
+def median(values: Sequence[float]) -> float:
+    known = np.sort([value for value in values if value == value])
+    return float(known[(len(known) - 1) // 2] / 2 + known[len(known) // 2] / 2) if len(known) else np.nan
+
+
+def _table(rows: list[dict[str, Any]], name: str) -> Table:
+    columns = []
+    for key in dict.fromkeys(key for row in rows for key in row):
+        values = [row.get(key, np.nan) for row in rows]
+        if any(isinstance(value, str | bool) for value in values):
+            columns.append(Column.of_text(key, [str(value) if value == value else "" for value in values]))
+        elif not np.isnan(values).all():
+            columns.append(
+                Column(
+                    key,
+                    "number",
+                    np.array([value if isinstance(value, int) else float(f"{value:.6g}") for value in values], float),
+                )
+            )
+    return Table(tuple(columns), name)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    project: Project
+    trials: list[Trial]
+    size: int  # how many there will be
+    variants: Sequence[Variant]
+    population: int = 0  # of a genetic search
+
+    @property
+    def groups(self) -> list[list[Trial]]:
+        """The trials of each variant that has any."""
+        found: dict[str, list[Trial]] = {repr(sorted(variant.items())): [] for variant in self.variants}
+        for trial in self.trials:
+            found.setdefault(repr(sorted(trial.variant.items())), []).append(trial)
+        return [group for group in found.values() if group]
+
+    @staticmethod
+    def error_of(trial: Trial) -> float:
+        """What trials are ranked by: the validation error, if there is one."""
+        error = trial.mse if np.isnan(trial.validation_mse) else trial.validation_mse
+        return np.inf if trial.diverged or np.isnan(error) else error
+
+    @property
+    def best(self) -> Trial:
+        return min(self.trials, key=self.error_of)
+
+    def project_of(self, trial: Trial) -> Project:
+        return replayed(self.project, trial)
+
+    @property
+    def front(self) -> list[Trial]:
+        """Those that no other beats in both links and error."""
+        found: list[Trial] = []
+        for trial in sorted(self.trials, key=lambda trial: (trial.links, self.error_of(trial))):
+            if self.error_of(trial) < (self.error_of(found[-1]) if found else np.inf):
+                found.append(trial)
+        return found
+
+    @property
+    def capacity(self) -> int | None:
+        """The most patterns up to which at least half the trials learned every one."""
+        if not self.variants or "memorised" not in self.variants[0]:
+            return None
+        held = 0
+        for group in sorted(self.groups, key=lambda group: group[0].variant["memorised"]):
+            if 2 * sum(trial.accuracy == 1 for trial in group) < len(group):
+                break
+            held = group[0].variant["memorised"]
+        return held
+
+    @property
+    def verdict(self) -> str:
+        done = f"{len(self.trials):,} of {counted(self.size, 'trial')}"
+        if diverged := sum(trial.diverged for trial in self.trials):
+            done += f", {diverged:,} diverged"
+        if self.capacity is not None:
+            is_open = self.capacity == max(variant["memorised"] for variant in self.variants)
+            return f"{done}. The network holds {'at least ' * is_open}{counted(self.capacity, 'pattern')}."
+        kind = "MSE" if np.isnan(self.best.validation_mse) else "validation MSE"
+        return (
+            f"{done}. Best: {label_of(self.best.variant)}, seed {self._seed(self.best)}, "
+            f"with {kind} {self.error_of(self.best):.4g}."
+        )
+
+    def _seed(self, trial: Trial) -> int:
+        return self.project.settings.seed + trial.number
+
+    def table_of(self, trials: Sequence[Trial]) -> Table:
+        rows = [
+            ({"generation": t.number // self.population + 1} if self.population else {})
+            | {name: value for name, value in t.variant.items() if name != "epochs"}
+            | {
+                "seed": self._seed(t),
+                "epochs": t.epochs,
+                "sse": t.sse,
+                "accuracy": t.accuracy,
+                "validation_mse": t.validation_mse,
+            }
+            | {"epochs_to_goal": t.reached or np.nan, "links": t.links, "seconds": t.seconds, "diverged": t.diverged}
+            for t in trials
+        ]
+        return _table(rows, "trials")
+
+    @property
+    def table(self) -> Table:
+        """A row per trial."""
+        return self.table_of(self.trials)
+
+    @property
+    def summary(self) -> Table:
+        """A row per variant, with medians; of a genetic search, the front."""
+        if self.population:
+            return self.table_of(self.front)
+        rows = [
+            {
+                "setting": label_of(group[0].variant),
+                "trials": len(group),
+                "success in %": 100 * sum(t.reached > 0 for t in group) / len(group),
+            }
+            | {"epochs to goal": median([t.reached for t in group if t.reached])}
+            | {"ms to goal": median([1000 * t.seconds * t.reached / t.epochs for t in group if t.reached])}
+            | {"SSE": median([t.sse for t in group]), "validation MSE": median([t.validation_mse for t in group])}
+            | {"links": median([t.links for t in group]), "diverged": sum(t.diverged for t in group)}
+            for group in self.groups
+        ]
+        return _table(rows, "summary")

@@ -1,0 +1,140 @@
+"""The kinds of experiment. Each only chooses trials; running them is the lab's work."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nnsim.engine.support import check_runnable
+from nnsim.errors import NnsimError
+from nnsim.experiments.factors import Variant, variants_of, varied
+from nnsim.experiments.outcome import Outcome
+from nnsim.experiments.trials import Lab, Trial, opened_lab
+from nnsim.model import pattern_edits
+from nnsim.model.parameters import Declared, parameter
+from nnsim.training.project import Project
+
+MOST_TRIALS = 200_000
+Finished = Callable[[Trial], object]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    variants: Sequence[Variant] = field(default_factory=lambda: [{}])
+    seeds: int = 5
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.size <= MOST_TRIALS:
+            raise NnsimError(
+                f"An experiment has 1 to {MOST_TRIALS:,} trials, not {self.size:,}. Change the seeds or the values."
+            )
+
+    @classmethod
+    def over(cls, project: Project, factors: Mapping[str, Sequence[Any]], seeds: int = 5) -> "Sweep":
+        return cls(variants_of(project, factors), seeds)
+
+    @property
+    def size(self) -> int:
+        return len(self.variants) * self.seeds
+
+    def run(self, lab: Lab, finished: Finished) -> list[Trial]:
+        for variant in self.variants:  # a bad value is refused now, not after hours
+            varied(lab.base, variant, 0)
+        # Seed by seed, so that every variant has a result early.
+        return lab.run([(variant, number) for number in range(self.seeds) for variant in self.variants], finished)
+
+
+@dataclass(frozen=True)
+class Evolution(Declared):
+    """NSGA-II breeds layer sizes, density, shortcuts, rate and momentum, for a low validation error with few links."""
+
+    generations: int = parameter(8, "Generations", "Rounds of breeding.", 1, 1000)
+    population: int = parameter(16, "Population", "Networks in each.", 2, 200)
+    largest: int = parameter(32, "Largest layer", "In units.", 1, 10_000)
+
+    @property
+    def size(self) -> int:
+        return self.generations * self.population
+
+    def _genes(self, asked: Any, project: Project) -> Variant:
+        sizes = [asked.suggest_int(f"layer {k}", 1, self.largest, log=True) for k in range(2)]
+        genes = {
+            "hidden": "-".join(map(str, sizes[: asked.suggest_int("depth", 1, 2)])),
+            "density": float(asked.suggest_int("density", 25, 100, step=25)),
+            "shortcuts": asked.suggest_categorical("shortcuts", [False, True]),
+        }
+        for name in sorted({"eta", "delta0"} & project.rule.parameters().keys()):
+            usual = getattr(project.rule, name) or 0.1
+            genes[name] = float(
+                f"{asked.suggest_float(name, max(usual / 10, 1e-6), min(usual * 10, 1000), log=True):.2g}"
+            )
+        if "mu" in project.rule.parameters() and project.rule.period == 1:
+            genes["mu"] = round(asked.suggest_float("mu", 0, 0.95), 2)
+        return genes
+
+    def run(self, lab: Lab, finished: Finished) -> list[Trial]:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler = optuna.samplers.NSGAIISampler(population_size=self.population, seed=lab.base.settings.seed % 2**32)
+        study, trials = optuna.create_study(directions=["minimize", "minimize"], sampler=sampler), list[Trial]()
+        for _ in range(self.generations):
+            asked = [study.ask() for _ in range(self.population)]
+            jobs = [(self._genes(each, lab.base), len(trials) + k) for k, each in enumerate(asked)]
+            for each, trial in zip(asked, lab.run(jobs, finished), strict=True):
+                study.tell(each, [float(np.nan_to_num(trial.validation_mse, nan=1e30, posinf=1e30)), trial.links])
+                trials.append(trial)
+        return trials
+
+
+def with_validation(project: Project) -> Project:
+    """If there is no validation set, a quarter of the training set becomes one."""
+    training = project.patterns()
+    if project.patterns("validation") is not None or training is None:
+        return project
+    if len(training) < 8:
+        raise NnsimError("This needs a validation set, and the training set is too small to part. Add one under Data.")
+    rest, held_out = pattern_edits.split(training, [3, 1], project.settings.seed)
+    return project.with_set(rest).with_set(held_out, "validation")
+
+
+def rising(low: int, high: int, count: int = 10) -> list[int]:
+    return [int(each) for each in np.unique(np.geomspace(low, max(high, low), count).round())]
+
+
+def capacity_sweep(project: Project, seeds: int = 5, most: int = 0) -> Sweep:
+    """Up to `most` patterns; by default well past the weights per output."""
+    width = project.network.n_inputs
+    most = most or min(4 * project.network.n_links // max(width, 1) + 4, 2 ** min(width, 12))
+    return Sweep([{"memorised": count} for count in rising(2, most, 24)], seeds)
+
+
+COURSE_SETTINGS: list[Variant] = [
+    {"rule": "Std_Backpropagation", "eta": 2.0, "weights": "current"},
+    {"rule": "BackpropMomentum", "eta": 0.8, "mu": 0.6, "flat_spot": 0.1, "weights": "current"},
+    {"rule": "Quickprop", "eta": 0.1, "mu": 2.0, "nu": 0.0001, "weights": "current"},
+    {"rule": "Rprop", "delta0": 0.6, "weights": "current"},
+]
+
+
+def conduct(
+    project: Project,
+    plan: Sweep | Evolution,
+    workers: int = 0,
+    cluster: str = "",
+    show: Callable[[Outcome], object] = lambda _: None,
+    check: Callable[[], object] = lambda: None,
+) -> Outcome:
+    """`show` gets the outcome as it grows. An experiment that was cut off goes on where it stopped."""
+    check_runnable(project.network)
+    project = with_validation(project) if isinstance(plan, Evolution) else project
+    variants = () if isinstance(plan, Evolution) else plan.variants
+    outcome = Outcome(project, [], plan.size, variants, plan.population if isinstance(plan, Evolution) else 0)
+
+    def finished(trial: Trial) -> None:
+        outcome.trials.append(trial)
+        show(outcome)
+
+    with opened_lab(project, repr(plan), workers, cluster, check) as lab:
+        return replace(outcome, trials=plan.run(lab, finished))

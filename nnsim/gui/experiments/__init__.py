@@ -1,0 +1,1 @@
+"""The Experiments page, and pruning and rewiring on the canvas."""

@@ -1,0 +1,254 @@
+"""Sets an experiment up, and shows its results as they come in."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
+
+from nnsim.data.table import Table
+from nnsim.errors import NnsimError
+from nnsim.experiments import plans
+from nnsim.experiments.charts import charts
+from nnsim.experiments.factors import declared_factors
+from nnsim.experiments.outcome import Outcome
+from nnsim.experiments.report import save_outcome
+from nnsim.experiments.trials import Trial, replayed
+from nnsim.gui.background import Kernels, Latest, Task, Tasks
+from nnsim.gui.document import Document
+from nnsim.gui.files import Files
+from nnsim.gui.forms import Form
+from nnsim.gui.tables.grid import RowsView
+from nnsim.gui.views.drawing import Frame
+from nnsim.gui.widgets import Choice, boxed, button, column, label, row
+from nnsim.insight.figure import Figure
+from nnsim.model.parameters import Declared, parameter
+from nnsim.training.project import Project
+
+_SWEEP, _RESTARTS, _COURSE, _SIZE, _COUNT, _CAPACITY, _GENETIC = _KINDS = (
+    "Compare and sweep",
+    "Restarts",
+    "The course's four font settings",
+    "Generalisation by network size",
+    "Generalisation by patterns",
+    "Memory capacity",
+    "Genetic search",
+)
+_FIRST_FACTORS = (("eta", "0.2, 0.5, 1"), ("", ""), ("", ""), ("", ""))
+
+
+@dataclass(frozen=True)
+class Repeats(Declared):
+    seeds: int = parameter(5, "Seeds", "Trials of each setting, from new weights.", 1, plans.MOST_TRIALS)
+
+
+class _Shown(NamedTuple):
+    """Worked out off the window's thread."""
+
+    outcome: Outcome
+    figures: list[Figure]
+    tables: tuple[Table, Table]
+    opens: tuple[list[Trial], list[Trial]]  # for each row of each table
+    verdict: str
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "_Shown":
+        outcome = replace(outcome, trials=list(outcome.trials))
+        bests = outcome.front if outcome.population else [min(group, key=outcome.error_of) for group in outcome.groups]
+        with np.errstate(all="ignore"):
+            return cls(
+                outcome, charts(outcome), (outcome.summary, outcome.table), (bests, outcome.trials), outcome.verdict
+            )
+
+
+def _hint_at(values: QLineEdit, factor: str) -> None:
+    values.setPlaceholderText(declared_factors()[factor].help if factor else "")
+
+
+class _Chart(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.figure: Figure | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.figure:
+            with QPainter(self) as painter:
+                Frame.within(self.figure, QRectF(self.rect())).paint(painter)
+
+
+class ExperimentsPage(QWidget):
+    trial_opened = Signal()
+    _progressed = Signal(object, object)
+
+    def __init__(self, document: Document, tasks: Tasks, kernels: Kernels, files: Files) -> None:
+        super().__init__()
+        self._document, self._kernels, self._files = document, kernels, files
+        self._running, self._opening = Latest(tasks, "Running trials"), Latest(tasks, "Opening the trial")
+        self.shown: _Shown | None = None
+        self._charts = [(_Chart(), label(style="help", wrap=True)) for _ in range(2)]
+        self.grids, self.tabs = (RowsView("Settings compared"), RowsView("Trials")), QTabWidget()
+        for grid, title in zip(self.grids, ("Summary", "Every trial"), strict=True):
+            self.tabs.addTab(grid, title)
+            grid.activated.connect(self._open)
+        self.tabs.setCornerWidget(label("Double-click a row to open its best network.", "help"))
+        self.verdict, self._export = label(style="heading", wrap=True), button("Export…", self.export)
+        heading = row(self.verdict, self._export)
+        heading.setStretch(0, 1)
+        self._frames = [boxed(column(*pair)) for pair in self._charts]
+        results = column(heading, row(*self._frames), self.tabs, margin=10)
+        results.setStretch(1, 3)
+        results.setStretch(2, 2)
+        self.setLayout(row(self._set_up(), boxed(results, "sheet"), spacing=0))
+        self._progressed.connect(
+            lambda task, shown: None if task.cancelled else self._show(shown), Qt.ConnectionType.QueuedConnection
+        )
+        document.replaced.connect(self._clear)
+        self._clear()
+
+    def _set_up(self) -> QWidget:
+        self.kind = Choice((each, each) for each in _KINDS)
+        self.kind.setAccessibleName("Experiment")
+        self.kind.currentIndexChanged.connect(self._show_forms)
+        names = [("–", ""), *((f"{name}: {each.label.lower()}", name) for name, each in declared_factors().items())]
+        self.factors = [
+            (Choice(names), QLineEdit(values, placeholderText="Values, parted by commas"))
+            for _, values in _FIRST_FACTORS
+        ]
+        for number, ((choice, values), (name, _)) in enumerate(zip(self.factors, _FIRST_FACTORS, strict=True), 1):
+            choice.show_value(name)
+            choice.setAccessibleName(f"Vary {number}")
+            values.setAccessibleName(f"Values {number}")
+            choice.on_choice(partial(_hint_at, values))
+        self._varying = boxed(
+            column(label("Vary", "heading"), *(column(*pair, spacing=2) for pair in self.factors), spacing=8)
+        )
+        self.repeats, self.evolution = Form(Repeats()), Form(plans.Evolution())
+        self.cluster = QLineEdit(placeholderText="Dask cluster address, if any")
+        self.cluster.setAccessibleName("Cluster")
+        hint = label("All else is as in the panel on the right.", "help", wrap=True)
+        side = boxed(
+            column(
+                self.kind,
+                self._varying,
+                self.repeats,
+                self.evolution,
+                self.cluster,
+                button("Run", self.run, "primary"),
+                hint,
+                None,
+                margin=10,
+                spacing=8,
+            )
+        )
+        side.setFixedWidth(250)
+        self._show_forms()
+        return side
+
+    def _show_forms(self) -> None:
+        self._varying.setVisible(self.kind.value == _SWEEP)
+        self.repeats.setVisible(self.kind.value not in (_COURSE, _GENETIC))
+        self.evolution.setVisible(self.kind.value == _GENETIC)
+
+    def _plan(self, project: Project) -> tuple[Project, plans.Sweep | plans.Evolution]:
+        kind, seeds = self.kind.value, self.repeats.value.seeds
+        project = plans.with_validation(project) if kind in (_SIZE, _COUNT) else project
+        # With semicolons between the values, a comma is a decimal comma.
+        factors = {
+            choice.value: [
+                each for each in (text.replace(",", ".").split(";") if ";" in text else text.split(",")) if each.strip()
+            ]
+            for choice, values in self.factors
+            if choice.value and (text := values.text() or " ")
+        }
+        makers: dict[str, Callable[[], plans.Sweep | plans.Evolution]] = {
+            _SWEEP: lambda: plans.Sweep.over(project, factors, seeds),
+            _RESTARTS: lambda: plans.Sweep(seeds=seeds),
+            _COURSE: lambda: plans.Sweep(plans.COURSE_SETTINGS, 1),
+            _SIZE: lambda: plans.Sweep.over(project, {"hidden": plans.rising(1, 64, 7)}, seeds),
+            _COUNT: lambda: plans.Sweep.over(
+                project, {"patterns": plans.rising(2, len(project.patterns() or ()), 8)}, seeds
+            ),
+            _CAPACITY: lambda: plans.capacity_sweep(project, seeds),
+            _GENETIC: lambda: self.evolution.value,
+        }
+        return project, makers[kind]()
+
+    def compare_course_settings(self) -> None:
+        self.kind.show_value(_COURSE)
+        self.run()
+
+    def run(self) -> None:
+        self.setFocus()  # a field that is being typed in reports its value
+        self._document.about_to_edit.emit()
+        try:
+            project, plan = self._plan(self._document.project)
+        except NnsimError as error:
+            self._document.refused.emit(str(error))
+            return
+        cluster, due = self.cluster.text().strip(), 0.0
+
+        def conducted(task: Task) -> _Shown:
+            def show(outcome: Outcome) -> None:
+                nonlocal due
+                task.report(len(outcome.trials) / outcome.size)
+                if (now := time.perf_counter()) >= due:
+                    self._progressed.emit(task, _Shown.of(outcome))
+                    due = now + max(0.2, 10 * (time.perf_counter() - now))
+
+            self._kernels.wait(task)
+            return _Shown.of(plans.conduct(project, plan, 0, cluster, show, lambda: task.report(task.share or 0)))
+
+        self._running.start(conducted, self._show)
+
+    def _clear(self) -> None:
+        self._running.cancel()
+        self._opening.cancel()
+        self.shown = None
+        self.verdict.setText("Choose what to compare for the network on the canvas, and press Run.")
+        for widget in (self._export, *self._frames):
+            widget.hide()
+        for grid in self.grids:
+            grid.show_rows(Table(()))
+
+    def _show(self, shown: _Shown) -> None:
+        self.shown = shown
+        self.verdict.setText(shown.verdict)
+        self._export.show()
+        for number, (frame, (chart, caption)) in enumerate(zip(self._frames, self._charts, strict=True)):
+            chart.figure = shown.figures[number] if number < len(shown.figures) else None
+            caption.setText(chart.figure.caption if chart.figure else "")
+            frame.setVisible(chart.figure is not None)
+            chart.update()
+        for grid, table in zip(self.grids, shown.tables, strict=True):
+            grid.show_rows(table)
+
+    def _open(self, index: QModelIndex) -> None:
+        def opened(project: Project) -> None:
+            self._document.edit("Open trial", lambda _: project)
+            self.trial_opened.emit()
+
+        if shown := self.shown:
+            tab = self.tabs.currentIndex()
+            trial = shown.opens[tab][self.grids[tab].cells.rows[index.row()]]
+            self._opening.start(lambda task: replayed(shown.outcome.project, trial, lambda: task.report(0)), opened)
+
+    def export(self) -> None:
+        if shown := self.shown:
+            self._files.export(
+                "Export the experiment",
+                (".html", ".csv", ".xlsx"),
+                "experiment",
+                lambda path, _: save_outcome(shown.outcome, path),
+            )
+
+    def copy(self) -> None:
+        self.grids[self.tabs.currentIndex()].copy()
+
+    def select_all(self) -> None:
+        self.grids[self.tabs.currentIndex()].select_all()
