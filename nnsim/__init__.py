@@ -3,7 +3,20 @@
 from nnsim import rules
 from nnsim.analysis.answering import assess
 from nnsim.analysis.importance import importance
-from nnsim.api import capacity, cross_validate, evaluate, evolve, fit, predict, prune, rewire, score, sweep, train
+from nnsim.api import (
+    capacity,
+    cross_validate,
+    evaluate,
+    evolve,
+    fit,
+    predict,
+    prune,
+    recall,
+    rewire,
+    score,
+    sweep,
+    train,
+)
 from nnsim.data import table_edits
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.table import Table
@@ -24,6 +37,7 @@ from nnsim.formats.table_writer import save_table
 from nnsim.locations import examples
 from nnsim.model import edits, generators, layers, pattern_edits, wiring
 from nnsim.model.build import build
+from nnsim.model.context import add_context
 from nnsim.model.edits import connect, initialise
 from nnsim.model.layers import add_layer
 from nnsim.model.layout import arrange
@@ -31,6 +45,7 @@ from nnsim.model.network import Network, Role
 from nnsim.model.patterns import Patterns
 from nnsim.training.history import Run
 from nnsim.training.project import Project
+from nnsim.training.templates import template
 
 __all__ = [
     "Network",
@@ -42,6 +57,7 @@ __all__ = [
     "Role",
     "Run",
     "Table",
+    "add_context",
     "add_layer",
     "arrange",
     "assess",
@@ -66,6 +82,7 @@ __all__ = [
     "pattern_edits",
     "predict",
     "prune",
+    "recall",
     "rewire",
     "rules",
     "save_network",
@@ -77,6 +94,7 @@ __all__ = [
     "score",
     "sweep",
     "table_edits",
+    "template",
     "train",
     "wiring",
 ]  # fmt: skip

@@ -60,20 +60,27 @@ def train(
     return run
 
 
-def evaluate(network: Network, patterns: Patterns) -> "Evaluation":
-    """The outputs, their SSE, and which patterns are answered correctly."""
+def evaluate(network: Network, patterns: Patterns, **options: int) -> "Evaluation":
+    """The outputs, their SSE, and which patterns are answered correctly. `options` are steps and free_from."""
     from nnsim.engine.evaluator import Evaluator
 
-    return Evaluator()(network, patterns)
+    return Evaluator(**options)(network, patterns)
 
 
-def predict(network: Network, inputs: ArrayLike | Patterns) -> Floats:
+def predict(network: Network, inputs: ArrayLike | Patterns, **options: int) -> Floats:
     """The outputs, a row per pattern. A flat list as long as the input layer is one pattern."""
     if not isinstance(inputs, Patterns):
         rows = as_matrix(inputs, "inputs")
         is_one = np.ndim(inputs) == 1 and len(rows) in (0, network.n_inputs)
         inputs = Patterns(rows.reshape(-1, max(network.n_inputs, 1)) if is_one else rows)
-    return evaluate(network, Patterns(inputs.inputs, input_extent=inputs.input_extent)).outputs
+    return evaluate(network, Patterns(inputs.inputs, input_extent=inputs.input_extent), **options).outputs
+
+
+def recall(network: Network, inputs: ArrayLike) -> Floats:
+    """The states that an associative network goes through from one pattern, a row for each change."""
+    from nnsim.engine.evaluator import Evaluator
+
+    return Evaluator().recall(network, as_matrix(inputs, "inputs").ravel())
 
 
 def _table(data: Any, needed: Mapping[str, Kind] | None = None) -> Table:

@@ -10,6 +10,7 @@ from nnsim.analysis.scores import Scores
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.recipe import Recipe
 from nnsim.data.table import Column, Table
+from nnsim.engine.support import needs_targets
 from nnsim.errors import NnsimError, counted
 from nnsim.model.arrays import Array
 from nnsim.model.naming import output_names
@@ -32,6 +33,8 @@ class Answerer:
     def of(cls, project: Project, patterns: Patterns | None = None) -> "Answerer":
         """For judging `patterns`, on which it is then not calibrated."""
         validation, recipe, network = project.patterns("validation"), project.recipe, project.network
+        if not needs_targets(network):
+            raise NnsimError("This network gives no answers to judge. See Map or Recall under Inside.")
         if recipe and (len(recipe.input_names), len(recipe.output_names)) != (network.n_inputs, network.n_outputs):
             raise NnsimError(
                 f"The recipe has {counted(len(recipe.input_names), 'input')} and "
@@ -81,7 +84,7 @@ class Answerer:
         return np.asarray(np.log(np.maximum(shares if shares.shape[1] > 1 else np.hstack([1 - shares, shares]), 1e-12)))
 
     @cached_property
-    def _sharpness(self) -> float | None:
+    def sharpness(self) -> float | None:
         """The factor on the log-probabilities that fits the validation rows best."""
         held_out = self.validation
         if held_out is None or held_out.targets is None or len(held_out) < _LEAST_TO_CALIBRATE:
@@ -93,7 +96,7 @@ class Answerer:
 
     def answers(self, outputs: Array) -> Array:
         if self.classes:
-            return softmax(self._logarithms(outputs) * (self._sharpness or 1))
+            return softmax(self._logarithms(outputs) * (self.sharpness or 1))
         return self.recipe.target.unscaled(outputs) if self.recipe else outputs.astype(np.float64)
 
     def scores(self, patterns: Patterns, name: str, rows: Array | None = None, is_held_out: bool = True) -> Scores:
@@ -103,7 +106,7 @@ class Answerer:
             raise NnsimError("These patterns have no targets to compare the answers with. Choose another set.")
         outputs = self.outputs(patterns)
         actual = self._truth(patterns) if self.classes else self.answers(targets)
-        is_calibrated = not self.classes or self._sharpness is not None or self.network.progress.is_calibrated
+        is_calibrated = not self.classes or self.sharpness is not None or self.network.progress.is_calibrated
         picked = np.arange(len(patterns)) if rows is None else rows
         return Scores(
             name,

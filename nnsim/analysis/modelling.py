@@ -12,9 +12,11 @@ from nnsim.data.recipe import Recipe
 from nnsim.data.study import Study
 from nnsim.errors import NnsimError
 from nnsim.model import edits
+from nnsim.model.families import is_sequential
 from nnsim.model.network import Network
 from nnsim.model.pattern_edits import deal, strata_of
 from nnsim.rules import Adam
+from nnsim.training.fitting import initialised_for
 from nnsim.training.project import USES, PatternSet, Project
 from nnsim.training.settings import Settings
 
@@ -114,10 +116,12 @@ def cross_validate_network(project: Project, folds: int = 5, report: Report = la
         project.study.originals[whole.rows] if project.study and whole.rows is not None else np.arange(len(patterns))
     )
     _check_folds(folds, len(np.unique(groups)))
+    if is_sequential(project.network):
+        raise NnsimError("Folds would tear the sequence apart. Split off its end as a test set instead.")
     meaning = Answerer.of(project)
     for number, picks in enumerate(deal(strata_of(patterns), [1] * folds, settings.seed, groups)):
         start, training = (
-            edits.initialise(project.network, settings.seed + number),
+            initialised_for(project.network, project.rule, patterns, settings.seed + number),
             patterns.take(np.delete(np.arange(len(patterns)), picks)),
         )
         run = Trainer(start, training, project.rule, settings, validation).finish(

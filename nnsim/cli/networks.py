@@ -10,7 +10,7 @@ from nnsim import rules
 from nnsim.cli import tables
 from nnsim.cli.report import Command, Report, add_options, assignments, check_apart, given, progress
 from nnsim.engine.activations import parse_activation
-from nnsim.engine.support import check_runnable
+from nnsim.engine.support import check_known, check_runnable
 from nnsim.errors import NnsimError, collect_warnings, counted
 from nnsim.formats import registry
 from nnsim.formats.files import blaming, kind_of
@@ -20,8 +20,10 @@ from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.model.network import LOGISTIC, Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
+from nnsim.training.fitting import initialised_for
 from nnsim.training.project import Project, RunRecord
 from nnsim.training.settings import Settings
+from nnsim.training.templates import TEMPLATES
 
 
 def _describe_network(network: Network) -> Report:
@@ -91,11 +93,17 @@ def _declare_new(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="for the weights (default 0)")
     parser.add_argument("--activation", default=LOGISTIC, help=f"default {LOGISTIC}")
     parser.add_argument("--output-activation", help="if the outputs differ, such as Act_TrueSoftmax")
+    parser.add_argument("--family", choices=TEMPLATES, help="another kind of network, with its own activations")
     parser.add_argument("--shortcuts", action="store_true", help="also link past layers")
 
 
 def new(arguments: Namespace) -> Report:
     """Make a fully linked, initialised network."""
+    if arguments.family:
+        nnsim.save_project(
+            project := nnsim.template(arguments.family, arguments.sizes, arguments.seed), arguments.output
+        )
+        return _describe_network(project.network)
     for name in (arguments.activation, arguments.output_activation or LOGISTIC):
         parse_activation(name)
     options = {name: getattr(arguments, name) for name in ("activation", "output_activation", "shortcuts")}
@@ -118,7 +126,7 @@ def declare_training(parser: ArgumentParser) -> None:
     parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
     add_options(parser, Settings)
     parser.epilog = "rules and their parameters:\n" + "\n".join(
-        f"  {name:21}" + " ".join(f"{key}={value:g}" for key, value in rule().values().items())
+        f"  {name:21}" + " ".join(f"{key}={value}" for key, value in rule().values().items())
         for name, rule in rules.RULES.items()
     )
 
@@ -132,7 +140,7 @@ def _chosen_rule(project: Project, arguments: Namespace) -> rules.Rule:
 def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Project:
     with blaming(arguments.network):
         project = nnsim.load_project(arguments.network)
-        check_runnable(registry.network_in(project))
+        check_known(registry.network_in(project))
         if arguments.patterns or needs_patterns:
             patterns = nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
             project = project.including(patterns, "training")
@@ -150,7 +158,7 @@ def train(arguments: Namespace) -> Report:
     network, rule, settings = project.network, project.rule, project.settings
     patterns, validation = registry.patterns_in(project), project.patterns("validation")
     if arguments.initialise:
-        network = nnsim.initialise(network, settings.seed)
+        network = initialised_for(network, rule, patterns, settings.seed)
 
     with (
         progress("Training") as show,

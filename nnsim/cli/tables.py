@@ -140,8 +140,10 @@ def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
 
 def fit(arguments: Namespace) -> Report:
     """Make a model of one column of a table from the others, and report how good it is."""
-    if arguments.output and kind_of(arguments.output) != ".nnsim":
-        raise FileError(arguments.output, None, "Only a .nnsim file holds a model with its recipe. Use that extension.")
+    if arguments.output and kind_of(arguments.output) not in (".nnsim", ".onnx", ".c"):
+        raise FileError(
+            arguments.output, None, "Only a .nnsim file holds a model with its recipe. Use that, .onnx or .c."
+        )
     if arguments.output:
         registry.check_destination(arguments.output)
     with blaming(arguments.tables[0]):

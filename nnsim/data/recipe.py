@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -73,15 +74,21 @@ class Coder:
         """Lets the logarithm take values of 0 and less."""
         return 1 - self.low if self.low <= 0 else 0
 
-    def _curved(self, values: Array) -> Array:
-        return np.log(np.maximum(values, self.low) + self._shift) if self.coding == how.LOGARITHMIC else values
+    # These three run on arrays, and on the stand-ins of an export.
+    def scaled(self, values: Any) -> Any:
+        curved = np.log(np.maximum(values, self.low) + self._shift) if self.coding == how.LOGARITHMIC else values
+        return (curved - self.offset) / self.scale
 
-    def scaled(self, values: Array) -> Array:
-        return np.asarray((self._curved(values) - self.offset) / self.scale)
-
-    def unscaled(self, units: Array) -> Array:
-        values = units.astype(np.float64) * self.scale + self.offset
+    def unscaled(self, units: Any) -> Any:
+        values = units * np.float64(self.scale) + self.offset
         return np.exp(np.minimum(values, 700)) - self._shift if self.coding == how.LOGARITHMIC else values
+
+    def measured(self, values: Any, is_gap: Any) -> list[Any]:
+        """The units of a scaled column."""
+        reach = _REACH * (self.high - self.low)
+        scaled = self.scaled(np.minimum(np.maximum(values, self.low - reach), self.high + reach))
+        turns = [wave(2 * np.pi * values / _CYCLES[cycle]) for cycle in self.cycles for wave in (np.sin, np.cos)]
+        return [np.where(is_gap, self.fill[0], scaled), *(np.where(is_gap, 0, turn) for turn in turns)]
 
     def places(self, column: Column) -> Array:
         """Each row's category."""
@@ -91,15 +98,8 @@ class Coder:
     def encode(self, column: Column) -> Array:
         """A row of units per cell."""
         if self.is_scaled:
-            values, reach = as_kind(column, self.kind).values, _REACH * (self.high - self.low)
-            is_gap = np.isnan(values)
-            units = np.where(is_gap, self.fill[0], self.scaled(values.clip(self.low - reach, self.high + reach)))[
-                :, None
-            ]
-            turns = [
-                np.nan_to_num(wave(2 * np.pi * values / _CYCLES[c])) for c in self.cycles for wave in (np.sin, np.cos)
-            ]
-            units = np.column_stack([units, *turns])
+            values = as_kind(column, self.kind).values
+            units = np.column_stack(self.measured(values, is_gap := np.isnan(values)))
         else:
             places = self.places(column)
             is_gap, units = (

@@ -170,6 +170,19 @@ ACTIVATIONS: dict[str, Activation] = {each.name: each for each in (
 )}
 # fmt: on
 
+
+def _thin_plate_slopes(u: Unit, a: Any) -> tuple[Any, Any]:
+    half = np.where(u.s > 0, np.log(u.b * np.sqrt(np.maximum(u.s, 1e-30))) + 0.5, 0)
+    return u.b * u.b * half, 2 * u.b * u.s * half
+
+
+# ∂a/∂q and ∂a/∂b of the functions that radial-basis learning trains.
+RADIAL_SLOPES: dict[str, Callable[[Unit, Any], tuple[Any, Any]]] = {
+    "Act_RBF_Gaussian": lambda u, a: (-u.b * a, -u.s * a),
+    "Act_RBF_MultiQuadratic": lambda u, a: (0.5 / a, 0.5 / a),
+    "Act_RBF_ThinPlateSpline": _thin_plate_slopes,
+}
+
 OUTPUT_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "Out_Identity": lambda a: a,
     "Out_Clip_01": lambda a: np.minimum(np.maximum(a, 0), 1),
@@ -184,7 +197,7 @@ DORMANT: dict[str, str] = {
     **dict.fromkeys(["Out_ART2_Noise_PLin", "Out_ART2_Noise_ContDiff"], "ART"),
     **dict.fromkeys(["Act_TD_Logistic", "Act_TD_Elliott"], "time-delay"),
     "Act_TACOMA": "TACOMA",
-    "Act_Component": "Kohonen",
+    "Act_Component": "display",
 }
 
 _WITH_PARAMETER = re.compile(r"(\w+)\(([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?)\)")

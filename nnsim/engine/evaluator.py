@@ -13,8 +13,9 @@ from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.jit.simd import FLUSH_DENORMALS, item, swap_float_mode
 from nnsim.engine.kernels.forward import forward
 from nnsim.engine.kernels.judge import judge
+from nnsim.engine.lessons.base import give_lesson, lesson_kind, make_lesson
 from nnsim.engine.plan import make_plan
-from nnsim.engine.support import check_patterns
+from nnsim.engine.support import check_patterns, check_runnable
 from nnsim.engine.workspace import (
     NO_VERDICT,
     Indices,
@@ -25,10 +26,13 @@ from nnsim.engine.workspace import (
     make_source,
     make_workspace,
 )
+from nnsim.errors import NnsimError
 from nnsim.model.arrays import Array, Bools, Floats
+from nnsim.model.families import answering_units
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 
+_MOST_RECALLED = 4_000_000  # values
 _LINK_VISITS_PER_CALL = 10**9  # lets Python see Ctrl+C several times a second
 _per_thread = threading.local()
 
@@ -60,14 +64,18 @@ def _evaluate(work_address: int, source_address: int, answers_address: int, star
     mode = swap_float_mode(FLUSH_DENORMALS)
     for position in range(start, end, work.block):
         count = min(work.block, end - position)
-        forward(work, source, position, count, np.bool_(False))
+        before = source.correct
+        if work.lesson:
+            give_lesson(work, source_address, position, count, np.bool_(False))
+        else:
+            forward(work, source, position, count, np.bool_(False), np.int64(0), len(work.stages))
         for p in range(count):
             for k in range(len(slots)):
                 values[(position + p) * len(slots) + k] = item(outputs, p * work.n_slots + item(slots, k))
             if len(source.targets):
-                before = source.correct
-                judge(work, source, position, p, np.int64(1), work.dmax)
-                answers.correct[position + p] = source.correct - before
+                if not work.lesson:
+                    judge(work, source, position, p, np.int64(1), work.dmax)
+                answers.correct[position + p], before = source.correct - before, source.correct
     swap_float_mode(mode)
 
 
@@ -79,8 +87,10 @@ def evaluation_kernel() -> Any:
 class Evaluator:
     """Keeps its plan while only the weights change. For one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, **options: int) -> None:
+        """For an associative network, `steps` is the most sweeps. With contexts, `free_from` feeds the outputs back."""
         self._network: Network | None = None
+        self._options = options
 
     @classmethod
     def for_thread(cls) -> "Evaluator":
@@ -89,8 +99,13 @@ class Evaluator:
 
     def _load(self, network: Network, patterns: Patterns) -> None:
         if self._network is None or not network.same_structure(self._network):
-            self._plan = make_plan(network)
-            self._work = make_workspace(network, self._plan, 2**31)
+            self._network, self._family = None, check_runnable(network)
+            name = self._family.lesson
+            self._plan = make_plan(network, stand_in=lesson_kind(name).stand_in(network) if name else None)
+            self._work = make_workspace(network, self._plan, 1 if name else 2**31)
+            self._lesson = make_lesson(name, network, self._plan, self._work) if name else None
+            if self._lesson:
+                self._lesson.adjust(self._options, self._work)
             self._network = network
         else:
             load_weights(self._work, network, self._plan)
@@ -117,7 +132,8 @@ class Evaluator:
     def __call__(self, network: Network, patterns: Patterns, units: Array | None = None) -> Evaluation:
         """The outputs of `units`, by default the output units. Activations start from their initial values."""
         self._load(network, patterns)
-        count, slots = len(patterns), self._plan.slot_of[network.output_units if units is None else units]
+        patterns, error = self._family.taught(patterns), self._family.error
+        count, slots = len(patterns), self._plan.slot_of[answering_units(network) if units is None else units]
         source = make_source(network, self._plan, patterns, np.arange(count, dtype=np.int32))
         answers = Answers(
             slots=slots, values=np.empty(count * len(slots), np.float32), correct=np.zeros(count, np.uint8)
@@ -127,6 +143,18 @@ class Evaluator:
             evaluation_kernel()(self._work.address, source.address, answers.address, start, min(count, start + stride))
         return Evaluation(
             answers.values.reshape(count, len(slots)),
-            float("nan") if patterns.targets is None else source.sse,
+            error(network, patterns) if error else float("nan") if patterns.targets is None else source.sse,
             None if source.verdict == NO_VERDICT else answers.correct.view(bool),
         )
+
+    def recall(self, network: Network, inputs: Array) -> Floats:
+        """The states that an associative network goes through from one pattern, a row for each change."""
+        self._load(network, patterns := Patterns([inputs]))
+        lesson: Any = self._lesson
+        if not self._family.recalls:
+            raise NnsimError("Only a Hopfield network or an auto-associator recalls. Make one under File › New.")
+        lesson.frames, lesson.n_frames = np.empty(max(_MOST_RECALLED, len(inputs)), np.float32), 0
+        last = self(network, patterns).outputs
+        frames = lesson.frames[: lesson.n_frames * len(inputs)].reshape(-1, len(inputs))
+        lesson.frames = np.empty(0, np.float32)
+        return np.vstack([frames[:-1], last])

@@ -27,7 +27,7 @@ from nnsim.engine.activations import (
 )
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.signal import Signal
-from nnsim.engine.support import check_runnable
+from nnsim.engine.stand_in import StandIn
 from nnsim.errors import NnsimError
 from nnsim.model import graph
 from nnsim.model.arrays import Array, Bools, Ints, codes_of
@@ -76,36 +76,41 @@ class Plan:
     output_function: Ints  # per unit
     target_columns: Array  # the pattern columns in the order of the output slots
     signal: Signal
+    output_slots: Ints  # in the order of the pattern columns
+    twins: tuple[Ints, Ints]  # their slots, and those of their units
 
 
 def tiles_for(count: Array | int) -> Array:
     return np.asarray(-(-count // LANES))
 
 
-def make_plan(network: Network, signal: Signal = Signal.GRADIENT) -> Plan:
-    check_runnable(network)
-    units = network.units
-    stages, stage_of, slot_of, functions = _stages(network, signal)
+def make_plan(network: Network, signal: Signal = Signal.GRADIENT, stand_in: StandIn | None = None) -> Plan:
+    """For a network that has been checked."""
+    units, stand_in = network.units, stand_in or StandIn(network)
+    stages, stage_of, slot_of, functions = _stages(stand_in.network, signal)
     is_output = units.role == Role.OUTPUT
     if signal is Signal.GRADIENT:
-        learns = graph.reaches_output(network) & (is_output | (units.role == Role.HIDDEN))
+        learns = (graph.reaches_output(network) | (network.n_outputs == 0)) & (is_output | (units.role == Role.HIDDEN))
         bias_input = np.ones(len(units), np.float32)
     else:
         learns = is_output
         bias_input = np.array([function.bias_sign for function in functions], np.float32)[stage_of]
 
     n_slots = int(stages["tiles"].sum()) * LANES
-    bundles, place_of, sources = _bundles(network, stages, stage_of, slot_of, functions, n_slots)
+    bundles, place_of, sources = _bundles(stand_in, stages, stage_of, slot_of, functions, n_slots)
+    if stand_in.unrolls:
+        bundles["backward"] = (bundles["dense"] == 0) | (bundles["source"] > 0)
     if signal is not Signal.GRADIENT:
         bundles["backward"] = 0
     stages["feeds_sparse"] = np.add.reduceat(np.bincount(sources, minlength=n_slots), stages["slot"]) > 0
     source_tiles = tiles_for(bundles["rows"]) * bundles["dense"]
     bundles["live"], n_live = _packed((source_tiles + bundles["dense"]) * LANES)
     bundles["transposed"], n_transposed = _packed(source_tiles * bundles["size"] * bundles["backward"] * LANES)
-    names, codes = codes_of(units.output)
+    names, codes = codes_of(stand_in.network.units.output[: len(units)])
+    output_slots = slot_of[stand_in.network.output_units]
     return Plan(
         n_slots=n_slots,
-        slot_of=slot_of,
+        slot_of=slot_of[: len(units)],
         place_of=place_of,
         n_rows=n_slots // LANES + int((bundles["rows"] * bundles["tiles"]).sum()),
         stages=stages,
@@ -116,8 +121,10 @@ def make_plan(network: Network, signal: Signal = Signal.GRADIENT) -> Plan:
         learns=learns & ~units.frozen,
         bias_input=bias_input,
         output_function=np.array([list(OUTPUT_FUNCTIONS).index(name) for name in names], np.int32)[codes],
-        target_columns=np.argsort(slot_of[network.output_units]),
+        target_columns=np.argsort(output_slots),
         signal=signal,
+        output_slots=output_slots,
+        twins=(slot_of[len(units) :], slot_of[stand_in.twinned]),
     )
 
 
@@ -167,10 +174,10 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
 
 
 def _bundles(
-    network: Network, stages: Array, stage_of: Ints, slot_of: Ints, functions: list[Activation], n_slots: int
+    stand_in: StandIn, stages: Array, stage_of: Ints, slot_of: Ints, functions: list[Activation], n_slots: int
 ) -> tuple[Array, Ints, Ints]:
     """The bundles in stage order, each link's place in the weight array, and the sparse bundles' sources."""
-    links = network.links
+    network, links = stand_in.network, stand_in.network.links
     is_computed = np.array([function is not CONSTANT for function in functions])
     by_sum = np.array([function.combiner is combiners.SUM for function in functions])
     incoming = graph.incoming(network)
@@ -193,7 +200,9 @@ def _bundles(
             np.add.at(counts, origin[part], 1)
 
         place = place_of[rows]
-        is_dense = np.append(counts[:-1] >= stages["size"] * stage["size"] * _DENSE_FROM, False)
+        is_dense = np.append(
+            counts[:-1] >= (1 if stand_in.is_dense else stages["size"] * stage["size"] * _DENSE_FROM), False
+        )
         for earlier in np.flatnonzero(is_dense):
             size, first = (int(stages[earlier][field]) for field in ("size", "slot"))
             for part in parts:
@@ -208,7 +217,7 @@ def _bundles(
             row += size * int(stage["tiles"])
 
         rest = np.flatnonzero(~is_dense[origin])
-        for kind, combiner, lanes in _kinds(network, units, functions[number]):
+        for kind, combiner, lanes in kinds_of(network, units, functions[number]):
             mine = rest if not by_sum[number] else rest[site[rest] == kind]
             lane = slot_of[target[mine]] - np.int32(stage["slot"])
             rank, tile = _ranks(lane), lane // LANES
@@ -235,7 +244,7 @@ def _bundles(
     return table, place_of, np.concatenate(sources)
 
 
-def _kinds(network: Network, units: Array, function: Activation) -> list[tuple[int, combiners.Combiner, Array]]:
+def kinds_of(network: Network, units: Array, function: Activation) -> list[tuple[int, combiners.Combiner, Array]]:
     """For a stage's plain links and for each site: its number, its combiner and the lanes that have it."""
     kinds = [(0, function.combiner, np.arange(len(units)))]
     if function.combiner is combiners.SUM:

@@ -2,29 +2,29 @@
 
 import numpy as np
 
-from nnsim.engine import combiners
 from nnsim.engine.activations import DORMANT, OUTPUT_FUNCTIONS, SOFTMAX, parse_activation
 from nnsim.errors import NnsimError, counted
 from nnsim.model import graph
+from nnsim.model.families import FEED_FORWARD, Family, family_of
 from nnsim.model.network import Network, Role
 from nnsim.model.patterns import Patterns
 
-# On a network without cycles, all of these settle at the values of one forward pass.
-_FORWARD_ORDERS = {
-    "Topological_Order", "CC_Order", "Serial_Order", "Synchonous_Order", "Synchronous_Order",
-    "Random_Order", "Random_Permutation", "ENZO_prop",
-}  # fmt: skip
+
+def check_runnable(network: Network) -> Family:
+    family = check_known(network)
+    if family is FEED_FORWARD:
+        _check_feed_forward(network)
+    elif misfit := family.misfit(network):
+        raise NnsimError(f"This {family.title} {misfit}. Change it, or choose a rule that fits it.")
+    return family
 
 
-def is_feed_forward_kind(network: Network) -> bool:
-    return network.snns.update_function in _FORWARD_ORDERS
-
-
-def check_runnable(network: Network) -> None:
-    units, links = network.units, network.links
-    if not is_feed_forward_kind(network):
+def check_known(network: Network) -> Family:
+    """Whether nnsim has its functions, whatever its wiring."""
+    units, family = network.units, family_of(network)
+    if family is None:
         raise _cannot_run(f"the update function {network.snns.update_function}")
-    computed = (units.role == Role.HIDDEN) | (units.role == Role.OUTPUT)
+    computed = (units.role != Role.INPUT) & (units.role != Role.CONSTANT)
     activations, outputs = set(units.activation[computed].tolist()), set(units.output.tolist())
     for name in sorted((activations | outputs) & DORMANT.keys()):
         raise _cannot_run(f"the {DORMANT[name]} function {name}")
@@ -32,16 +32,19 @@ def check_runnable(network: Network) -> None:
         parse_activation(name)
     for name in outputs - OUTPUT_FUNCTIONS.keys():
         raise NnsimError(f"There is no output function '{name}'. Use one of: {', '.join(OUTPUT_FUNCTIONS)}.")
-    if np.any(units.role == Role.DUAL):
-        raise _cannot_run("dual units, which are input and output at once")
+    return family
+
+
+def _check_feed_forward(network: Network) -> None:
+    units, links = network.units, network.links
     if network.n_inputs == 0 or network.n_outputs == 0:
         missing = "input" if network.n_inputs == 0 else "output"
         raise NnsimError(f"The network has no {missing} units. Add a layer, or give one the role {missing}.")
     for link in graph.feedback_links(network)[:1]:
         ends = f"{network.label(links.source[link])} to {network.label(links.target[link])}"
         raise NnsimError(
-            f"The link from {ends} closes a cycle, and nnsim has no rule for feedback networks. "
-            "Remove the feedback links."
+            f"The link from {ends} closes a cycle in a feed-forward network. "
+            "Remove the feedback links, or choose a rule for feedback, such as BPTT."
         )
     for link in np.flatnonzero((units.role == Role.INPUT)[links.target])[:1]:
         raise NnsimError(f"A link leads into the input {network.label(links.target[link])}. Remove it.")
@@ -61,6 +64,15 @@ def check_inputs(network: Network, n_inputs: int) -> None:
         )
 
 
+def needs_targets(network: Network) -> bool:
+    family = family_of(network) or FEED_FORWARD
+    return not (family.recalls or family.error)
+
+
+def fits_sizes(network: Network, n_inputs: int, n_targets: int) -> bool:
+    return n_inputs == network.n_inputs and (n_targets == network.n_outputs or not needs_targets(network))
+
+
 def check_patterns(network: Network, patterns: Patterns) -> None:
     for extent, width in (
         (patterns.input_extent, network.n_inputs),
@@ -72,7 +84,7 @@ def check_patterns(network: Network, patterns: Patterns) -> None:
                 "cannot run. They can still be viewed and saved."
             )
     check_inputs(network, patterns.n_inputs)
-    if patterns.targets is not None and patterns.n_outputs != network.n_outputs:
+    if patterns.targets is not None and patterns.n_outputs != network.n_outputs and needs_targets(network):
         raise NnsimError(
             f"The patterns have {counted(patterns.n_outputs, 'target')}, the network "
             f"{counted(network.n_outputs, 'output')}. Resize the output layer, or use other patterns."
@@ -84,15 +96,11 @@ def check_trainable(network: Network, patterns: Patterns) -> None:
     check_patterns(network, patterns)
     if len(patterns) == 0:
         raise NnsimError("The pattern set is empty. Add patterns, or open a pattern file.")
+    if not needs_targets(network):
+        return
     if patterns.remapped_targets is None:
         raise NnsimError("The patterns have no targets, so there is nothing to learn. Use patterns with targets.")
     units = network.units
-    for name in set(units.activation[(units.role == Role.HIDDEN) | (units.role == Role.OUTPUT)].tolist()):
-        if parse_activation(name)[0].combiner is combiners.SQUARED_DISTANCE:
-            raise NnsimError(
-                f"Units with {name} need radial-basis learning, which nnsim does not have. "
-                "The network can still be run and saved."
-            )
     softmax = units.activation[network.output_units] == SOFTMAX.name
     if softmax.any():
         sums = patterns.remapped_targets @ softmax.astype(np.float32)

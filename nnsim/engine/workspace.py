@@ -10,6 +10,7 @@ from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.plan import BUNDLE, STAGE, Plan, tiles_for
 from nnsim.engine.signal import Signal
 from nnsim.model.arrays import Array
+from nnsim.model.families import VECTOR_QUANTISER, family_of
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 
@@ -17,7 +18,7 @@ Reals = Annotated[Array, np.float32]
 Indices = Annotated[Array, np.int32]
 Bits = Annotated[Array, np.uint16]  # a row of weights, or a tile of units, has one bit per lane
 
-NO_VERDICT, BY_WINNER, BY_THRESHOLD = range(3)
+NO_VERDICT, BY_WINNER, BY_THRESHOLD, BY_LESSON = range(4)
 _BLOCK = 48  # patterns that go through together: a multiple of the matrix kernel's six rows
 _BLOCK_VALUES = 4_000_000  # fewer patterns for a huge network
 
@@ -87,6 +88,11 @@ class Workspace(Shared):
     seed: int
     epoch: int
 
+    # Another way of presenting patterns, and what it asks of the loop.
+    lesson: int  # address
+    again: int  # another pass, within the same epoch
+    finished: int  # nothing is left to learn
+
 
 attach_source, attach_workspace = attacher(Source), attacher(Workspace)
 
@@ -116,7 +122,7 @@ def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
     work = Workspace(
         n_slots=plan.n_slots,
         n_inputs=network.n_inputs,
-        n_outputs=network.n_outputs,
+        n_outputs=len(plan.output_slots),
         stages=plan.stages,
         bundles=plan.bundles,
         sources=plan.sources,
@@ -214,10 +220,12 @@ def make_source(network: Network, plan: Plan, patterns: Patterns, order: Array) 
     source = Source(inputs=patterns.inputs.ravel(), order=order)
     targets = patterns.remapped_targets
     if targets is not None:
-        in_order = np.array_equal(plan.target_columns, np.arange(network.n_outputs))
+        in_order = np.array_equal(plan.target_columns, np.arange(len(plan.output_slots)))
         source.targets = (targets if in_order else targets[:, plan.target_columns]).ravel()
-    if patterns.winners is not None:
-        source.verdict, source.winners = BY_WINNER, plan.slot_of[network.output_units][patterns.winners]
+    if targets is not None and family_of(network) is VECTOR_QUANTISER:
+        source.verdict = BY_LESSON
+    elif patterns.winners is not None:
+        source.verdict, source.winners = BY_WINNER, plan.output_slots[patterns.winners]
     elif patterns.levels is not None:
         source.verdict, source.threshold = BY_THRESHOLD, sum(patterns.levels) / 2
     return source

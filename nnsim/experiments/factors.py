@@ -14,9 +14,11 @@ from nnsim.errors import NnsimError
 from nnsim.model import edits, layers, pattern_edits
 from nnsim.model.build import build
 from nnsim.model.bundles import find_bundles
+from nnsim.model.families import is_sequential
 from nnsim.model.network import Network, Role
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
+from nnsim.training.fitting import initialised_for
 from nnsim.training.project import PatternSet, Project
 from nnsim.training.settings import Settings
 
@@ -165,9 +167,11 @@ def varied(project: Project, variant: Variant, number: int) -> Project:
     if training is None:
         raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
     if 0 < design.patterns < len(training):
-        part = pattern_edits.split(training, [design.patterns, len(training) - design.patterns], seed)[0]
+        part = pattern_edits.split(
+            training, [design.patterns, len(training) - design.patterns], seed, is_sequential(network)
+        )[0]
         project = project.with_set(part)
-    network = edits.initialise(network, seed) if design.weights == "new" else network.afresh()
+    network = initialised_for(network, rule, project.patterns(), seed) if design.weights == "new" else network.afresh()
     project = replace(project, network=network, rule=rule, settings=settings, runs=(), origin=None)
     return (
         project.recoded(dict(zip(("01", "half", "1"), pattern_edits.CODINGS, strict=True))[design.coding])

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.engine.support import check_runnable
+from nnsim.engine.support import check_known
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import Variant, variants_of, varied
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.trials import Lab, Trial, opened_lab
 from nnsim.model import pattern_edits
+from nnsim.model.families import is_sequential
 from nnsim.model.parameters import Declared, parameter
 from nnsim.training.project import Project
 
@@ -95,7 +96,7 @@ def with_validation(project: Project) -> Project:
         return project
     if len(training) < 8:
         raise NnsimError("This needs a validation set, and the training set is too small to part. Add one under Data.")
-    rest, held_out = pattern_edits.split(training, [3, 1], project.settings.seed)
+    rest, held_out = pattern_edits.split(training, [3, 1], project.settings.seed, is_sequential(project.network))
     return project.with_set(rest).with_set(held_out, "validation")
 
 
@@ -127,7 +128,7 @@ def conduct(
     check: Callable[[], object] = lambda: None,
 ) -> Outcome:
     """`show` gets the outcome as it grows. An experiment that was cut off goes on where it stopped."""
-    check_runnable(project.network)
+    check_known(project.network)
     project = with_validation(project) if isinstance(plan, Evolution) else project
     variants = () if isinstance(plan, Evolution) else plan.variants
     outcome = Outcome(project, [], plan.size, variants, plan.population if isinstance(plan, Evolution) else 0)

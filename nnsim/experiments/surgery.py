@@ -12,9 +12,11 @@ from nnsim.errors import NnsimError
 from nnsim.experiments.saliency import METHODS, UNIT_METHODS, Memory
 from nnsim.model import edits, layout
 from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import Links, Network, Role
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
+from nnsim.rules.base import Procedure
 from nnsim.rules.tidying import without_idle_units
 from nnsim.training.project import Project
 
@@ -22,7 +24,12 @@ Report = Callable[[float], object]
 
 
 def _training_set(project: Project) -> Patterns:
-    check_runnable(project.network)
+    if (
+        check_runnable(project.network) is not FEED_FORWARD
+        or isinstance(project.rule, Procedure)
+        or project.rule.lesson == "radial"
+    ):
+        raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
     if (patterns := project.patterns()) is None:
         raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
     check_trainable(project.network, patterns)

@@ -5,6 +5,7 @@ import itertools
 from contextlib import suppress
 from pathlib import Path
 
+from nnsim.engine.support import fits_sizes
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.formats.files import kind_of, stem_of
 from nnsim.formats.pat_reader import read_sizes
@@ -22,7 +23,7 @@ def fitting_pattern_files(path: Path, network: Network) -> list[Path]:
 
     def fits(other: Path) -> bool:
         with suppress(NnsimError), collect_warnings():
-            return read_sizes(other) == (network.n_inputs, network.n_outputs)
+            return fits_sizes(network, *read_sizes(other))
         return False
 
     with suppress(OSError):

@@ -34,7 +34,7 @@ _INDEX = "project.json"
 _MOST_BYTES = 16 * MAX_PATTERN_VALUES
 _MOST_INDEX_BYTES = 1 << 28
 AnyTable = TypeVar("AnyTable", Units, Links)
-Values = dict[str, bool | int | float]
+Values = dict[str, bool | int | float | str]
 
 
 class _Network(BaseModel):
@@ -81,6 +81,7 @@ class _Run(_Training):
     stride: int
     first_epoch: int
     is_hidden: bool
+    trained_on: str = ""
     end: _Network | None
 
 
@@ -300,6 +301,7 @@ class _Reader:
             about.first_epoch,
             about.is_hidden,
             self.network(f"runs/{number}", about.end) if about.end else None,
+            about.trained_on,
         )
 
     def project(self) -> Project:

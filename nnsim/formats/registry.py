@@ -7,7 +7,9 @@ from pathlib import Path
 
 from nnsim import rules
 from nnsim.errors import NnsimError, warn
-from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located
+from nnsim.formats.export.to_c import write_c
+from nnsim.formats.export.tracing import program_of
+from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located, stem_of
 from nnsim.formats.net_reader import read_net
 from nnsim.formats.net_writer import write_net
 from nnsim.formats.pat_reader import read_pat
@@ -25,6 +27,7 @@ class Format:
     write: Callable[[Project, Path], None]
     holds_network: bool = False
     holds_patterns: bool = False
+    is_text: bool = True  # and so may add .gz
 
 
 def project_of(network: Network) -> Project:
@@ -68,6 +71,20 @@ def _write_project(project: Project, path: Path) -> None:
     write_project(project, path)
 
 
+def _unreadable(path: Path) -> Project:
+    raise FileError(path, None, "nnsim only writes this format. Open the .nnsim or .net file that it was made from.")
+
+
+def _write_onnx(project: Project, path: Path) -> None:
+    from nnsim.formats.export.to_onnx import write_onnx
+
+    write_onnx(program_of(project, stem_of(path)), path)
+
+
+def _write_c(project: Project, path: Path) -> None:
+    write_c(program_of(project, stem_of(path)), path)
+
+
 def _patterns_format(title: str, read: Callable[[Path], Patterns], write: Callable[[Patterns, Path], None]) -> Format:
     return Format(
         title,
@@ -78,15 +95,20 @@ def _patterns_format(title: str, read: Callable[[Path], Patterns], write: Callab
 
 
 FORMATS = {
-    ".nnsim": Format("nnsim project", _read_project, _write_project, holds_network=True, holds_patterns=True),
+    ".nnsim": Format(
+        "nnsim project", _read_project, _write_project, holds_network=True, holds_patterns=True, is_text=False
+    ),
     ".net": Format("SNNS network", lambda path: project_of(read_net(path)), _write_net, holds_network=True),
     ".pat": _patterns_format("SNNS patterns", read_pat, write_pat),
     ".csv": _patterns_format("Table of numbers", read_csv, write_csv),
+    ".onnx": Format("ONNX model", _unreadable, _write_onnx, holds_network=True, is_text=False),
+    ".c": Format("C source", _unreadable, _write_c, holds_network=True),
 }
+READ = {kind: each for kind, each in FORMATS.items() if each.read is not _unreadable}
 
 
 def format_of(path: Path) -> Format:
-    if kind_of(path) not in FORMATS or (kind_of(path) == ".nnsim" and is_gzip(path)):
+    if kind_of(path) not in FORMATS or (is_gzip(path) and not FORMATS[kind_of(path)].is_text):
         problem = f"nnsim knows a file's kind by its extension. Use {', '.join(FORMATS)}; text files may add .gz."
         raise FileError(path, None, problem)
     return FORMATS[kind_of(path)]

@@ -5,14 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from nnsim.data.table import Column, Table
+from nnsim.engine.support import needs_targets
 from nnsim.formats.files import FileError, PathLike, kind_of
 from nnsim.formats.pat_writer import write_res
 from nnsim.formats.sheet import table_of
 from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
 from nnsim.model.arrays import Array
+from nnsim.model.families import MAP, family_of
 from nnsim.model.naming import output_names
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
+from nnsim.model.prototypes import nearest
 
 
 def save_results(
@@ -33,6 +36,8 @@ def save_results(
     names = output_names(network, patterns)
     titles = ["prediction"] if len(names) == 1 else [f"p_{name}" for name in names]
     columns = [Column.of_floats(title, values) for title, values in zip(titles, outputs.T, strict=True)]
-    if len(names) > 1 and (patterns.targets is None or patterns.winners is not None):
+    if len(names) > 1 and needs_targets(network) and (patterns.targets is None or patterns.winners is not None):
         columns.insert(0, Column("prediction", "text", outputs.argmax(axis=1).astype(np.int32), tuple(names)))
+    if family_of(network) is MAP:
+        columns = [Column("winner", "number", nearest(network, patterns.inputs)[0] + 1.0), *columns]
     save_table((origin or table_of(patterns)).beside(columns), path)

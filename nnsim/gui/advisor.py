@@ -11,6 +11,7 @@ from nnsim.gui.notices import Notices, Offer
 from nnsim.model import generators
 from nnsim.model.build import build
 from nnsim.model.network import Network
+from nnsim.rules.base import Growing, Rule
 from nnsim.training.problems import Problem, find_problems
 from nnsim.training.project import Project
 
@@ -55,17 +56,19 @@ class Advisor(QObject):
         if (
             project.network.same_structure(judged.network)
             and project.sets is judged.sets
-            and type(project.rule) is type(judged.rule)
+            and project.rule == judged.rule
         ):
             return
         self._judged, self.problems = project, find_problems(project)
         self._notices.withdraw("problem")
         for number, problem in enumerate(self.problems[:3]):
-            fixes = (
+            fixes: list[Offer] = (
                 [(problem.fix_title, partial(self._document.edit_network, problem.fix_title, problem.fix))]
                 if problem.fix
                 else []
             )
+            if rule := problem.rule:
+                fixes.append((f"Use the rule “{rule.title}”", partial(self._use, rule)))
             self._notices.post(f"problem {number}", problem.message, fixes, is_problem=True)
         self._offer_patterns()
         self.problems_changed.emit()
@@ -79,7 +82,11 @@ class Advisor(QObject):
             sizes = f"{patterns.n_inputs}-{hidden}-{patterns.n_outputs}"
             make = partial(document.edit_network, "Add network", lambda _: build(sizes, document.fresh_seed))
             self._notices.post("offer", "These patterns have no network yet.", [(f"Make a {sizes} network", make)])
-        elif not (document.project.sets or document.project.recipe) and network.n_inputs and network.n_links:
+        elif (
+            not (document.project.sets or document.project.recipe)
+            and network.n_inputs
+            and (network.n_links or isinstance(document.project.rule, Growing))
+        ):
             made = [(title, partial(self._generate, generator)) for title, generator in _fitting_generators(network)]
             files: list[Offer] = [(f"Open {path.name}", partial(self._open_files, [path])) for path in self.nearby]
             text = (
@@ -88,6 +95,9 @@ class Advisor(QObject):
                 else "What should this network learn?"
             )
             self._notices.post("offer", text, files or [*made, *self._ways])
+
+    def _use(self, rule: Rule) -> None:
+        self._document.edit("Change rule", lambda project: project.with_rule(rule))
 
     def _generate(self, generator: generators.Generator) -> None:
         self._document.add_patterns("Make patterns", generator.make())

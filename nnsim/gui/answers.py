@@ -5,6 +5,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from nnsim.engine.support import needs_targets
 from nnsim.gui import theme
 from nnsim.gui.document import Document
 from nnsim.gui.probe import Probe
@@ -55,7 +56,11 @@ class Answers(QWidget):
 
     def _table(self) -> Patterns | None:
         patterns, network = self._document.patterns, self._document.network
-        fits = patterns and (patterns.n_inputs, patterns.n_outputs) == (network.n_inputs, network.n_outputs)
+        fits = (
+            patterns
+            and needs_targets(network)
+            and (patterns.n_inputs, patterns.n_outputs) == (network.n_inputs, network.n_outputs)
+        )
         return (
             patterns
             if patterns and fits and len(patterns) <= 16 and patterns.n_inputs <= 4 and patterns.n_outputs in (1, 2)
@@ -65,7 +70,12 @@ class Answers(QWidget):
     def _refresh(self) -> None:
         table = self._table()
         self.setVisible(
-            table is not None or (self._probe.reading.whole_set is not None and self._document.network.n_outputs > 2)
+            table is not None
+            or (
+                self._probe.reading.whole_set is not None
+                and self._document.network.n_outputs > 2
+                and needs_targets(self._document.network)
+            )
         )
         self.setFixedWidth(int((34 * table.n_inputs + 112 * table.n_outputs + 28 if table else 140) * _scale()))
         self.update()

@@ -135,6 +135,7 @@ class Kernels(QObject):
         self._started = True
         if warm_up.marker().exists():
             self._loader.start()
+        if warm_up.marker("everything").exists():
             return
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("NNSIM_CACHE", str(cache_root()))
@@ -142,7 +143,7 @@ class Kernels(QObject):
         self._process.setProcessEnvironment(environment)
         self._process.readyReadStandardOutput.connect(self._read_progress)
         self._process.stateChanged.connect(self._load_when_over)
-        self.compiled_share = 0.0
+        self.compiled_share = None if self._loader.ident else 0.0
         self.progressed.emit()
         self._process.start(sys.executable, ["-P", "-m", warm_up.__name__])
 
@@ -159,12 +160,16 @@ class Kernels(QObject):
 
     def _read_progress(self) -> None:
         while self._process.canReadLine():
-            self.compiled_share = float(bytes(self._process.readLine().data()))
-        self.progressed.emit()
+            share = float(bytes(self._process.readLine().data()))
+            if not self._loader.ident:
+                self.compiled_share = share
+                if share == 1:  # the process goes on with the other families
+                    self._loader.start()
+                self.progressed.emit()
 
     def _load_when_over(self, state: QProcess.ProcessState) -> None:
         # If that process failed, loading compiles here and shows the cause.
-        if state == QProcess.ProcessState.NotRunning:
+        if state == QProcess.ProcessState.NotRunning and not self._loader.ident:
             self._loader.start()
 
     def _load(self) -> None:

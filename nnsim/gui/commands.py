@@ -26,7 +26,7 @@ class Command:
     is_enabled: Callable[[], object] = lambda: True
 
 
-# By menu: "Network/Align" is a submenu, "Network/" goes on after it, and None a separator.
+# By menu: "Network/Align" is a submenu, "Network/" or "Network//" goes on after it, and None a separator.
 Menus = dict[str, list[Command | None]]
 
 
@@ -36,9 +36,12 @@ class Commands:
         self.menus: dict[str, QMenu] = {}
         self._conditions: list[tuple[QAction, Callable[[], object]]] = []
         for path, commands in menus.items():
-            parent, _, title = path.rpartition("/")
-            owner = self.menus[parent] if parent else window.menuBar()
-            menu = self.menus[path.replace("&", "")] = owner.addMenu(title) if title else self.menus[parent]
+            parent, _, title = path.partition("/")
+            if parent not in self.menus:
+                self.menus[parent.replace("&", "")] = window.menuBar().addMenu(parent)
+            menu = self.menus[parent.replace("&", "")]
+            if title.strip("/"):
+                menu = self.menus[path] = menu.addMenu(title)
             for command in commands:
                 if command is None:
                     menu.addSeparator()

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from nnsim.gui.document import Document
 from nnsim.gui.forms import Form
-from nnsim.gui.widgets import Choice, column, discard, label, tooltip
-from nnsim.rules import RULES, Rule
+from nnsim.gui.rule_choice import RuleChoice
+from nnsim.gui.widgets import column, discard, label, tooltip
+from nnsim.rules import Rule
 from nnsim.training.settings import Settings
 
 
@@ -17,8 +18,7 @@ class ControlPanel(QWidget):
         super().__init__()
         self._document = document
         self._last_used: dict[type[Rule], Rule] = {}
-        self.rule_choice = Choice((rule.title, rule) for rule in RULES.values())
-        self.rule_choice.setAccessibleName("Learning rule")
+        self.rule_choice = RuleChoice(document)
         self.rule_choice.on_choice(self._choose)
         self.rule_form = self._form_for(document.project.rule)
         self.settings_form = Form(document.project.settings, with_help=False)
@@ -43,7 +43,8 @@ class ControlPanel(QWidget):
     def _choose(self, kind: type[Rule]) -> None:
         if kind is not type(self._document.project.rule):
             rule = self._last_used.get(kind) or kind()
-            self._document.edit("Change rule", lambda project: replace(project, rule=rule))
+            self._document.edit("Change rule", lambda project: project.with_rule(rule))
+            self.rule_choice.show_value(type(self._document.project.rule))
 
     def _set_parameters(self, rule: Rule) -> None:
         if type(rule) is type(self._document.project.rule):
@@ -64,3 +65,8 @@ class ControlPanel(QWidget):
                 QWidget.setTabOrder(first, second)
         self.rule_form.show_value(project.rule)
         self.settings_form.show_value(project.settings)
+        # A sequence keeps its order, whatever is set.
+        self.settings_form.fields["shuffle"].setEnabled(not project.rule.family.is_sequential)
+        self.settings_form.fields["shuffle"].setProperty(
+            "checked", project.settings.shuffle and not project.rule.family.is_sequential
+        )

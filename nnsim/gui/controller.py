@@ -9,8 +9,8 @@ from nnsim.errors import NnsimError
 from nnsim.gui.background import Kernels
 from nnsim.gui.document import Document
 from nnsim.gui.worker import Pace, Request, Snapshot, Worker
-from nnsim.model import edits
 from nnsim.training import timeline
+from nnsim.training.fitting import initialised_for
 from nnsim.training.history import SSE, Stop
 from nnsim.training.project import Project, RunRecord
 
@@ -102,7 +102,7 @@ class Controller(QObject):
             settings = replace(project.settings, seed=(project.settings.seed + 1) % 2**53)
             return replace(
                 project,
-                network=edits.initialise(project.network, settings.seed),
+                network=initialised_for(project.network, project.rule, project.patterns(), settings.seed),
                 settings=settings,
                 origin=None,
             )

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from nnsim.data.table import Table
+from nnsim.engine.support import fits_sizes
 from nnsim.errors import NnsimError
 from nnsim.formats import registry
 from nnsim.formats.files import kind_of, stem_of
@@ -20,11 +21,14 @@ from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
 from nnsim.gui import preferences
 from nnsim.gui.background import Task, Tasks
 from nnsim.gui.document import Document
+from nnsim.gui.forms import FormDialog
 from nnsim.gui.pictures import PICTURES, Paint, picture_of, save_bytes
 from nnsim.locations import examples
 from nnsim.model.generators import ImageGrid
+from nnsim.model.network import Network
 from nnsim.training import starts
-from nnsim.training.project import Project
+from nnsim.training.project import PatternSet, Project
+from nnsim.training.templates import Sizes, Template
 
 _Button = QMessageBox.StandardButton
 
@@ -81,8 +85,26 @@ class Files(QObject):
         if self.may_discard():
             self._document.open(starts.blank_project())
 
+    def new_network(self, template: Template) -> None:
+        """Patterns that fit it stay."""
+
+        def take(project: Project) -> None:
+            if self.may_discard():
+                self._document.open(replace(project, sets=self._fitting_sets(self._document.project, project.network)))
+
+        def make(sizes: Sizes) -> None:
+            self.tasks.start("Making the network", lambda _: template.project(sizes.sizes), take)
+
+        dialog = FormDialog(self._window, Sizes(template.sizes), make)
+        dialog.setWindowTitle(template.title)
+        dialog.open()
+
+    def _fitting_sets(self, before: Project, network: Network) -> tuple[PatternSet, ...]:
+        kept = () if self._document.is_greeting else before.sets
+        return tuple(each for each in kept if fits_sizes(network, each.patterns.n_inputs, each.patterns.n_outputs))
+
     def choose_and_open(self) -> None:
-        everything = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in {**registry.FORMATS, **TABLE_READERS})
+        everything = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in {**registry.READ, **TABLE_READERS})
         self.open(
             self._choose(
                 "Open",
@@ -123,10 +145,8 @@ class Files(QObject):
     def _open_document(self, path: Path, project: Project, before: Project) -> None:
         preferences.remember_file(path)
         if kind_of(path) != ".nnsim":
-            network, sizes = project.network, (project.network.n_inputs, project.network.n_outputs)
             # SNNS users open patterns and network in either order.
-            kept = tuple(each for each in before.sets if (each.patterns.n_inputs, each.patterns.n_outputs) == sizes)
-            project = replace(starts.project_for(network), sets=() if self._document.is_greeting else kept)
+            project = replace(starts.project_for(project.network), sets=self._fitting_sets(before, project.network))
         self._document.open(project, path)
         if not project.sets and not project.recipe:
             self.tasks.start(
@@ -189,7 +209,7 @@ class Files(QObject):
             self._save(path)
 
     def export_network(self) -> None:
-        for path in self.destination("Export network", (".net",)):
+        for path in self.destination("Export network", (".net", ".onnx", ".c")):
             self._save(path)
 
     def _save(self, path: Path) -> None:
@@ -204,7 +224,7 @@ class Files(QObject):
             preferences.remember_file(path)
             if kind_of(path) == ".nnsim" and history is self._document.history:
                 self._document.mark_saved(project, path)
-            self.said.emit(f"Saved {path}." if kind_of(path) == ".nnsim" else f"Saved the network alone in {path}.")
+            self.said.emit(f"Saved {path}." if kind_of(path) == ".nnsim" else f"Exported the network to {path}.")
 
         self.tasks.start(f"Saving {path.name}", write, done, can_cancel=False)
 

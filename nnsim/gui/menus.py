@@ -16,6 +16,7 @@ from nnsim.gui.worker import Pace
 from nnsim.locations import examples
 from nnsim.model.generators import GENERATORS
 from nnsim.model.layers import Edge
+from nnsim.training.templates import TEMPLATES
 
 if TYPE_CHECKING:
     from nnsim.gui.window import Window
@@ -54,8 +55,11 @@ def _file(window: "Window") -> Menus:
         "&File": [
             Command("New project", files.new, "Ctrl+N"),
             Command("New window", window.another_wanted.emit, "Ctrl+Shift+N"),
-            Command("Open…", files.choose_and_open, "Ctrl+O"),
         ],
+        "File/New network": [
+            Command(f"{each.title}…", partial(files.new_network, each)) for each in TEMPLATES.values()
+        ],
+        "File//": [Command("Open…", files.choose_and_open, "Ctrl+O")],
         "File/Open recent": [],
         "File/Open example": [
             *(
@@ -175,6 +179,7 @@ def _network(window: "Window") -> Menus:
             Command("Link…", editor.link, "L", has_units),
             Command("Mark as source of links", editor.mark_source, "M", layers),
             Command("Add all shortcuts", editor.add_shortcuts, "", has_units),
+            Command("Add context layer", editor.add_context, "", lambda: layers() == 1),
             Command("Insert layer into nearest links", editor.insert_layer, "", lambda: layers() == 1),
             None,
             Command(
@@ -325,7 +330,10 @@ def _view(window: "Window") -> Menus:
             for key, step in _DIRECTIONS.items()
         ],
         "&Inside": [
-            *(Command(title, partial(window.toggle_view, title), f"Alt+{k}") for k, title in enumerate(VIEWS, 1)),
+            *(
+                Command(title, partial(window.toggle_view, title), f"Alt+{k}" * (k < 10))
+                for k, title in enumerate(VIEWS, 1)
+            ),
         ],
         "&Help": [
             Command("Find a command or shortcut…", window.find_command, "Ctrl+K; F1"),

@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -12,12 +12,14 @@ from nnsim.errors import NnsimError
 from nnsim.gui.background import Kernels
 from nnsim.gui.document import Document
 from nnsim.model.arrays import Array
+from nnsim.model.families import is_sequential
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 
 if TYPE_CHECKING:
     from nnsim.engine.evaluator import Evaluation, Evaluator
 
+_RUN_UP = 200_000  # unit outputs
 _WHOLE_SET_SHARE = 0.1  # of the time, at most, goes into running the whole set
 
 
@@ -79,9 +81,15 @@ class Probe(QObject):
         if inputs is None or len(inputs) != network.n_inputs:
             inputs = fitting_inputs(network, patterns, self._document.pattern_index)
         self._is_busy = True
-        self._pool.submit(self._read, network, patterns, inputs, self.reading).add_done_callback(self._done.emit)
+        # In a sequence, the state comes from the patterns before.
+        index = self._document.pattern_index
+        has_past = patterns and inputs is not None and patterns.n_inputs == len(inputs) and is_sequential(network)
+        past = patterns.inputs[max(index - _RUN_UP // network.n_units, 0) : index] if patterns and has_past else ()
+        self._pool.submit(self._read, network, patterns, inputs, past, self.reading).add_done_callback(self._done.emit)
 
-    def _read(self, network: Network, patterns: Patterns | None, inputs: Array | None, last: Reading) -> Reading:
+    def _read(
+        self, network: Network, patterns: Patterns | None, inputs: Array | None, past: Any, last: Reading
+    ) -> Reading:
         values = network.units.initial.copy()
         if inputs is not None:
             values[network.input_units] = inputs
@@ -93,7 +101,7 @@ class Probe(QObject):
         has_run, whole_set = False, last.whole_set if last.patterns is patterns else None
         try:
             values, has_run = (
-                run(network, Patterns([values[network.input_units]]), np.arange(network.n_units)).outputs[0],
+                run(network, Patterns([*past, values[network.input_units]]), np.arange(network.n_units)).outputs[-1],
                 True,
             )
             is_due = time.perf_counter() >= self._whole_set_due or not network.same_structure(self._whole_set_of)

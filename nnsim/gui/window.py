@@ -58,7 +58,7 @@ from nnsim.training.project import Project
 _SIZE = QSize(1366, 768)
 _CANVAS_MENU = (
     "Add layer or network", "Link", "Mark as source of links", "Rename, resize or change", "Copy", "Paste", "Duplicate",
-    "Delete", "Lay out automatically", "Fit",
+    "Delete", "Add context layer", "Lay out automatically", "Fit",
 )  # fmt: skip
 
 

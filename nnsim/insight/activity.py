@@ -23,6 +23,7 @@ from nnsim.insight.figure import (
 )
 from nnsim.insight.weights import named_ticks
 from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD, answering_units, family_of
 from nnsim.model.naming import output_names, pattern_name
 from nnsim.model.patterns import Patterns
 
@@ -82,7 +83,7 @@ class Analyzer(View):
     def figure(self, subject: Subject) -> Figure:
         network, (rows, patterns) = subject.network, subject.sample(1500)
         picked = [int(row) for number in self.picked for row in np.flatnonzero(network.units.id == number)]
-        usual = network.output_units[:1] if self.mode else network.members(subject.layer.id)[:2]
+        usual = answering_units(network)[:1] if self.mode else network.members(subject.layer.id)[:2]
         units = np.array(
             list(dict.fromkeys([*picked, *usual.tolist(), *network.input_units[:1].tolist()]))[: 2 - self.mode]
         )
@@ -142,7 +143,12 @@ class ActivationPlot(View):
             Line(x, slopes, "signal", 2, True, "derivative"),
             Line(x, values, width=3, label=function.title),
         ]
-        if subject.shown and subject.shown.n_inputs == network.n_inputs and function.bias_sign:
+        if (
+            subject.shown
+            and subject.shown.n_inputs == network.n_inputs
+            and function.bias_sign
+            and family_of(network) is FEED_FORWARD
+        ):
             outputs = subject.outputs(Patterns(subject.patterns.inputs[[subject.index]]), np.arange(network.n_units))[0]
             nets = np.bincount(network.links.target, network.weights * outputs[network.links.source], network.n_units)
             nets = (nets + function.bias_sign * network.biases)[units[network.units.activation[units] == spelling]][

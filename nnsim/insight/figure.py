@@ -7,9 +7,10 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from nnsim.data.table import Column, Table, distinct_names
-from nnsim.engine.support import check_patterns, check_runnable
+from nnsim.engine.support import check_patterns, check_runnable, needs_targets
 from nnsim.errors import NnsimError
 from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD, is_sequential
 from nnsim.model.network import Layer, Network, Role
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
@@ -145,17 +146,29 @@ class Subject:
         if not self.shown:
             raise NnsimError("This view needs patterns. Open some, or make them under Data.")
         check_patterns(self.network, self.shown)
-        return self.shown
+        return (
+            self.shown
+            if needs_targets(self.network) or self.shown.targets is None
+            else self.shown.changed(targets=None)
+        )
+
+    def need_plain_training(self) -> None:
+        if (
+            check_runnable(self.network) is not FEED_FORWARD
+            or not self.project.rule.is_plain()
+            or self.project.rule.misfit(self.network)
+        ):
+            raise NnsimError("This view needs a feed-forward network and a rule such as backpropagation or Rprop.")
 
     def sample(self, most: int) -> tuple[Array, Patterns]:
         """Evenly spread patterns, fewer for a large network, and their rows."""
         patterns = self.patterns
         most = min(most, max(20, 200_000_000 // self.network.n_links))
-        rows = np.arange(0, len(patterns), -(-len(patterns) // most))
+        rows = np.arange(0, len(patterns), 1 if is_sequential(self.network) else -(-len(patterns) // most))[:most]
         return rows, patterns if len(rows) == len(patterns) else patterns.take(rows)
 
     def computed(self, rows: Array) -> Array:
-        return rows[np.isin(self.network.units.role[rows], (Role.HIDDEN, Role.OUTPUT))]
+        return rows[np.isin(self.network.units.role[rows], (Role.HIDDEN, Role.OUTPUT, Role.DUAL))]
 
     @property
     def layer(self) -> Layer:

@@ -7,6 +7,8 @@ import numpy as np
 
 from nnsim.engine import combiners
 from nnsim.engine.activations import parse_activation
+from nnsim.engine.support import needs_targets
+from nnsim.errors import NnsimError
 from nnsim.insight.figure import (
     Dots,
     Figure,
@@ -24,11 +26,13 @@ from nnsim.insight.figure import (
 )
 from nnsim.model import edits
 from nnsim.model.arrays import Array, freeze
+from nnsim.model.families import FEED_FORWARD, family_of, is_sequential
 from nnsim.model.naming import output_names
 from nnsim.model.network import Network, Role
 from nnsim.model.patterns import Patterns
+from nnsim.model.prototypes import points_of
 
-_MOST_LINES = 24
+_MOST_LINES, _MOST_CIRCLES = 24, 200
 _MOST_INEQUALITIES = 8
 
 
@@ -77,7 +81,12 @@ def _boundaries(network: Network, axes: Array, held: Array, units: Array) -> lis
         rows = np.arange(*links.target.searchsorted([unit, unit + 1]))
         sources, function = links.source[rows], parse_activation(network.units.activation[unit])[0]
         is_plain = function.combiner is combiners.SUM and function.bias_sign != 0 and not links.site[rows].any()
-        if is_plain and np.all(network.units.role[sources] == Role.INPUT) and np.isin(axes, sources).all():
+        if (
+            is_plain
+            and family_of(network) is FEED_FORWARD
+            and np.all(network.units.role[sources] == Role.INPUT)
+            and np.isin(axes, sources).all()
+        ):
             pair = [int(rows[sources == axis][0]) for axis in axes]
             constant = links.weight[rows] @ values[sources] + function.bias_sign * network.biases[unit]
             found.append(
@@ -86,6 +95,25 @@ def _boundaries(network: Network, axes: Array, held: Array, units: Array) -> lis
                 )
             )
     return found
+
+
+def _circles(network: Network, columns: Array, chosen: Array) -> list[Mark]:
+    """The centres of radial units, and the widths of the Gaussians."""
+    hidden = network.hidden_units
+    is_radial = np.array(["RBF" in name for name in network.units.activation[hidden]], bool)
+    if not is_radial.any():
+        return []
+    centres, turn = points_of(network)[is_radial][:_MOST_CIRCLES, columns], np.linspace(0, 2 * np.pi, 40)
+    ring = np.c_[np.cos(turn), np.sin(turn)]
+    marks: list[Mark] = [
+        Line(
+            *xy(centre + ring * np.sqrt(np.log(2) / network.biases[unit])),
+            *(("gold", 2.5) if unit in chosen else ("muted", 1)),
+        )
+        for unit, centre in zip(hidden[is_radial], centres, strict=False)
+        if network.units.activation[unit] == "Act_RBF_Gaussian" and network.biases[unit] > 0
+    ]
+    return [*marks, Dots(*xy(centres), "ink", 5, label="centre")]
 
 
 def _inequalities(network: Network, boundary: Boundary, patterns: Patterns) -> str:
@@ -119,6 +147,8 @@ class Regions(View):
 
     def figure(self, subject: Subject) -> Figure:
         network, (rows, patterns) = subject.network, subject.sample(600)
+        if is_sequential(network) or not needs_targets(network):
+            raise NnsimError("This network's answer is no function of one pattern. See Over time, Recall or Map.")
         if network.n_inputs == 1:
             return _curve(subject, rows, patterns)
         columns = np.flatnonzero(np.isin(network.units.id[network.input_units], self.axes))
@@ -157,6 +187,7 @@ class Regions(View):
                 marks.append(
                     Line(*xy(ends), "gold" if boundary.unit in chosen else "muted", 2.5 if len(boundaries) < 5 else 1)
                 )
+        marks += (circles := _circles(network, columns, chosen))
         marks += [Dots(*xy(held[None, columns]), "gold", 19), *class_dots(x, y, patterns, names)]
         if len(boundaries) == 1 and boundaries[0].bias_sign < 0 and network.n_inputs == 2:
             caption = _inequalities(network, boundaries[0], patterns)
@@ -166,6 +197,7 @@ class Regions(View):
                 what
                 + " Select a unit to see its own." * (len(chosen) != 1)
                 + " Drag a line." * bool(boundaries)
+                + " A circle is where a Gaussian falls to a half." * (len(circles) > 1)
                 + others
             )
         titles = unit_name(network, axes[0]), unit_name(network, axes[1])

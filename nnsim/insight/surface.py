@@ -127,6 +127,7 @@ class Surface(View):
         from nnsim.engine.evaluator import Evaluator
 
         network, count = subject.network, len(subject.patterns)
+        subject.need_plain_training()
         check_trainable(network, subject.patterns)
         patterns = subject.sample(max(20, int(_LINK_VISITS / 625 / (network.n_links + 200))))[1]
         side = int(np.clip(np.sqrt(_LINK_VISITS / (len(patterns) + 20) / (network.n_links + 200)), 9, 49))

@@ -47,6 +47,7 @@ class Worked:
         from nnsim.training.trainer import Trainer
 
         network, self.rule, whole = subject.network, subject.project.rule, subject.patterns
+        subject.need_plain_training()
         check_trainable(network, whole)
         if network.progress.rule != type(self.rule).__name__:
             network = network.afresh()

@@ -133,7 +133,21 @@ class SampledCurve(Generator):
         return Patterns(x, _CURVES[self.curve](x) + noise, name=self.curve.title())
 
 
-GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve)
+@dataclass(frozen=True)
+class Spirals(Generator):
+    """Two classes that wind around each other in the plane (Lang and Witbrock, 1988)."""
+
+    title = "Two spirals"
+    count: int = parameter(97, "Points", "Of each spiral.", 2, MAX_PATTERNS // 2)
+    turns: float = parameter(3.0, "Turns", "Around the middle.", 0.1, 100)
+
+    def make(self) -> Patterns:
+        angle, radius = np.linspace(0, 2 * np.pi * self.turns, self.count), np.linspace(6.5, 0.5, self.count)
+        points = np.c_[radius * np.sin(angle), radius * np.cos(angle)]
+        return Patterns(np.hstack([points, -points]).reshape(-1, 2), np.tile([1, 0], self.count), name=self.title)
+
+
+GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve, Spirals)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ LARGE_PITCH = 84.0
 TILE_PITCH = 24.0
 _LARGEST_DRAWN_LARGE = 12
 _LONGEST_COLUMN = 16
-_COLUMN_GAP = 190.0
+COLUMN_GAP = 190.0
 ROW_GAP = 76.0
 SNNS_GAP = 3  # grid places between layers
 
@@ -84,7 +84,7 @@ def arrange(network: Network) -> Network:
         for layer in stack:
             placed[layer.id] = replace(layer, x=left + width / 2, y=top + size(layer)[1] / 2)
             top += size(layer)[1] + ROW_GAP
-        left += width + max(_COLUMN_GAP, tallest * 0.4)
+        left += width + max(COLUMN_GAP, tallest * 0.4)
     return replace(network, layers=tuple(placed[layer.id] for layer in network.layers))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nnsim.model.arrays import Array
+from nnsim.model.families import answering_units
 from nnsim.model.layout import grid_for
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
@@ -10,7 +11,7 @@ from nnsim.model.patterns import Patterns
 
 def output_names(network: Network, patterns: Patterns | None = None) -> list[str]:
     """Distinct names: the units' own, or the classes that they stand for, or their numbers."""
-    names = network.units.name[network.output_units].tolist()
+    names = network.units.name[answering_units(network)].tolist()
     if all(names) and len(set(names)) == len(names):
         # SNNS names must start with a letter, so its font network calls the digit 7 `s7`.
         return [

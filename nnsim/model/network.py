@@ -161,6 +161,7 @@ class Progress:
     rule: str = ""  # whose numbers the `memory` columns hold
     epochs: int = 0
     updates: int = 0
+    state: tuple[float, ...] = ()  # what the rule remembers for the network as a whole
     is_calibrated: bool = False  # the outputs were fitted to be probabilities, and not trained since
 
 
@@ -199,6 +200,10 @@ class Network:
     @cached_property
     def output_units(self) -> Array:
         return np.flatnonzero((self.units.role == Role.OUTPUT) | (self.units.role == Role.DUAL))
+
+    @cached_property
+    def hidden_units(self) -> Array:
+        return np.flatnonzero(self.units.role == Role.HIDDEN)
 
     @property
     def n_inputs(self) -> int:
@@ -243,7 +248,7 @@ class Network:
     def same_structure(self, other: "Network") -> bool:
         """Whether only weights and biases can differ. Compares identities, so it takes no time."""
         learned = ("bias", "weight", "memory")
-        return self.snns.sites == other.snns.sites and all(
+        return (self.snns.sites, self.snns.update_function) == (other.snns.sites, other.snns.update_function) and all(
             column is getattr(theirs, name)
             for ours, theirs in ((self.units, other.units), (self.links, other.links))
             for name, column in ours.columns().items()

@@ -52,6 +52,10 @@ class Parameter:
         kind = Integral if isinstance(self.default, int) else Real
         return isinstance(value, kind) and self.low <= float(value) <= self.high
 
+    def from_number(self, number: float) -> Any:
+        """A choice goes by its place."""
+        return dict(enumerate(self.choices)).get(int(number), number) if self.choices else type(self.default)(number)
+
     def parse(self, text: str) -> Any:
         """The value that `text` spells, or the text itself for validation to refuse."""
         if isinstance(self.default, bool):

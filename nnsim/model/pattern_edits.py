@@ -183,8 +183,11 @@ def deal(strata: Array, shares: Sequence[float], seed: int = 0, groups: Array | 
     return [np.sort(order[part == number]) for number in range(len(counts))]
 
 
-def split(patterns: Patterns, shares: Sequence[float], seed: int = 0) -> list[Patterns]:
-    """Random parts of these relative sizes, each with the same mix of classes."""
+def split(patterns: Patterns, shares: Sequence[float], seed: int = 0, in_order: bool = False) -> list[Patterns]:
+    """Random parts of these relative sizes, each with the same mix of classes; or stretches of a sequence."""
+    if in_order:
+        ends = np.rint(np.cumsum(shares) / sum(shares) * len(patterns)).astype(int)
+        return [patterns.take(rows) for rows in np.split(np.arange(len(patterns)), ends[:-1])]
     return [patterns.take(rows) for rows in deal(strata_of(patterns), shares, seed)]
 
 

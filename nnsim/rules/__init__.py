@@ -1,10 +1,12 @@
 """The learning rules. To add one, write its file and list it in `RULES`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from nnsim.errors import NnsimError
+from nnsim.model.families import FEED_FORWARD, family_of
 from nnsim.model.network import Network
 from nnsim.rules.adam import Adam
+from nnsim.rules.associative import Hebbian, HebbStorage, PseudoInverse, RM_delta
 from nnsim.rules.backpropagation import (
     BackpropBatch,
     BackpropChunk,
@@ -13,38 +15,46 @@ from nnsim.rules.backpropagation import (
     Std_Backpropagation,
 )
 from nnsim.rules.base import Rule
+from nnsim.rules.cascade import CascadeCorrelation
+from nnsim.rules.competitive import Counterpropagation, Dynamic_LVQ, Kohonen, SelfOrganisingMap
+from nnsim.rules.conjugate import SCG
 from nnsim.rules.quickprop import Quickprop
-from nnsim.rules.rprop import Rprop, RpropBacktracking
+from nnsim.rules.radial import RBF_DDA, RadialBasisLearning, RBF_Weights
+from nnsim.rules.rprop import Rprop, RpropBacktracking, RpropMAP
+from nnsim.rules.sequences import BBPTT, BPTT, JE_BP, QPTT, JE_BP_Momentum, JE_Quickprop, JE_Rprop
 from nnsim.rules.single_layer import Adaline, Perceptron
 
 __all__ = [
-    "RULES", "Adaline", "Adam", "BackpropBatch", "BackpropChunk", "BackpropMomentum", "BackpropWeightDecay",
-    "Perceptron", "Quickprop", "Rprop", "RpropBacktracking", "Rule", "Std_Backpropagation",
-    "default_for", "from_snns", "named",
+    "BBPTT", "BPTT", "JE_BP", "QPTT", "RBF_DDA", "RULES", "SCG", "Adaline", "Adam", "BackpropBatch", "BackpropChunk",
+    "BackpropMomentum", "BackpropWeightDecay", "CascadeCorrelation", "Counterpropagation", "Dynamic_LVQ", "HebbStorage",
+    "Hebbian", "JE_BP_Momentum", "JE_Quickprop", "JE_Rprop", "Kohonen", "Perceptron", "PseudoInverse", "Quickprop",
+    "RBF_Weights", "RM_delta", "RadialBasisLearning", "Rprop", "RpropBacktracking", "RpropMAP", "Rule",
+    "SelfOrganisingMap", "Std_Backpropagation", "default_for", "fitting", "from_snns", "named",
 ]  # fmt: skip
 
+# In the order of the control panel. The first that fits a network is its default.
 RULES: dict[str, type[Rule]] = {
     rule.__name__: rule
     for rule in (
-        Std_Backpropagation,
-        BackpropMomentum,
-        BackpropWeightDecay,
-        BackpropBatch,
-        BackpropChunk,
-        Quickprop,
-        Rprop,
-        RpropBacktracking,
-        Adam,
-        Perceptron,
-        Adaline,
+        *(Std_Backpropagation, BackpropMomentum, BackpropWeightDecay, BackpropBatch, BackpropChunk),
+        *(Quickprop, Rprop, RpropBacktracking, RpropMAP, SCG, Adam, Perceptron, Adaline),
+        *(JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop, BPTT, BBPTT, QPTT),
+        *(HebbStorage, PseudoInverse, Hebbian, RM_delta),
+        *(SelfOrganisingMap, Kohonen, Counterpropagation, Dynamic_LVQ),
+        *(RadialBasisLearning, RBF_Weights, RBF_DDA, CascadeCorrelation),
     )
 }
 
 
+def _find(name: str) -> type[Rule] | None:
+    return next(
+        (rule for key, rule in RULES.items() if name.lower() in (key.lower(), (rule.snns_name or key).lower())), None
+    )
+
+
 def named(name: str) -> type[Rule]:
-    for known, rule in RULES.items():
-        if known.lower() == name.lower():
-            return rule
+    if rule := _find(name):
+        return rule
     raise NnsimError(f"nnsim has no learning rule '{name}'. Use one of: {', '.join(RULES)}.")
 
 
@@ -53,9 +63,18 @@ def from_snns(name: str, parameters: Sequence[float] = ()) -> Rule:
     return named(name).from_snns([*parameters, 0, 0, 0, 0, 0])
 
 
+def fitting(network: Network) -> Iterator[Rule]:
+    """The rules that can train this network, those of its own family first."""
+    family = family_of(network)
+    ordered = sorted(RULES.values(), key=lambda kind: kind.family is not family)
+    return (rule for kind in ordered if family and not (rule := kind()).misfit(network))
+
+
 def default_for(network: Network) -> Rule:
-    """The rule that the network's file names if nnsim has it, and the perceptron rule for threshold outputs."""
-    outputs = set(network.units.activation[network.output_units].tolist())
-    if outputs == {"Act_Perceptron"}:
+    """The rule that its file names, or else the first that fits; the perceptron rule for threshold outputs."""
+    family, usual = family_of(network), (_find(network.snns.learning_function) or Std_Backpropagation)()
+    if family is FEED_FORWARD and set(network.units.activation[network.output_units].tolist()) == {"Act_Perceptron"}:
         return Perceptron()
-    return RULES.get(network.snns.learning_function, Std_Backpropagation)()
+    if usual.family is family and not usual.misfit(network):
+        return usual
+    return next((rule for rule in fitting(network) if rule.family is family), Std_Backpropagation())

@@ -1,15 +1,25 @@
 """What every learning rule declares."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from nnsim.engine import combiners
+from nnsim.engine.activations import ACTIVATIONS
 from nnsim.engine.signal import Signal
-from nnsim.model.network import Network
+from nnsim.model import edits
+from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD, Family
+from nnsim.model.network import Network, Role
 from nnsim.model.parameters import Declared, parameter
+from nnsim.model.patterns import Patterns
 from nnsim.rules.explaining import Change, Equation, Sketch
 
 WHOLE_EPOCH = 2**62
+_RADIAL = {name for name, each in ACTIVATIONS.items() if each.combiner is combiners.SQUARED_DISTANCE}
+Steps = Generator[None, None, Network]  # yields about every 20 ms
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,8 @@ class Rule(Declared):
     """
 
     snns_name: ClassVar[str | None] = None  # where SNNS has the rule
+    family: ClassVar[Family] = FEED_FORWARD
+    lesson: ClassVar[str] = ""  # the module of `engine.lessons` that presents the patterns, if not the family's
     signal: ClassVar[Signal] = Signal.GRADIENT
     n_memories: ClassVar[int] = 0  # numbers kept per weight, which start at 0
     rests: ClassVar[bool] = False  # a gradient of zero changes nothing, so zero inputs can be skipped
@@ -29,6 +41,35 @@ class Rule(Declared):
     def period(self) -> int:
         """Patterns per update."""
         return 1
+
+    @classmethod
+    def has_step(cls) -> bool:
+        """If not, its lesson or procedure changes the weights."""
+        return cls.step is not Rule.step
+
+    @classmethod
+    def is_plain(cls) -> bool:
+        """Whether it is one forward pass, one backward pass and a step."""
+        return cls.has_step() and not (cls.lesson or cls.family.lesson)
+
+    def misfit(self, network: Network) -> str:
+        """What the network lacks for this rule, as "needs …"; empty if it fits."""
+        computed = network.units.activation[network.units.role != Role.INPUT]
+        is_radial = not self.family.error and not _RADIAL.isdisjoint(computed.tolist())
+        return self.family.misfit(network) or "needs units that sum their inputs" * is_radial
+
+    def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
+        """New weights that suit this rule."""
+        return edits.initialise(network, seed)
+
+    def begin(self, network: Network) -> Network:
+        """Before the rule's first epoch on a network."""
+        return network
+
+    def numbers(self, n_patterns: int) -> dict[str, float]:
+        """The parameters as the kernels get them: a choice by its place."""
+        declared = self.parameters()
+        return {k: declared[k].choices.index(v) if declared[k].choices else v for k, v in self.values().items()}
 
     def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
         """The new weight and memories. `g` = δ·o points downhill; `updates` counts the steps before this one."""
@@ -49,7 +90,31 @@ class Rule(Declared):
     def from_snns(cls, values: Sequence[float]) -> Self:
         """From SNNS's five positional parameters."""
         slots = {name: each for name, each in cls.parameters().items() if each.slot is not None}
-        return cls(**{name: type(each.default)(values[each.slot or 0]) for name, each in slots.items()})
+        return cls(**{name: each.from_number(values[each.slot or 0]) for name, each in slots.items()})
+
+
+@dataclass(frozen=True)
+class Procedure(Rule):
+    """Changes the network as a whole before each epoch. The epoch then only measures it."""
+
+    def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
+        raise NotImplementedError
+
+    def is_finished(self, before: Network, network: Network, accuracy: float) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Growing(Procedure):
+    """Makes its own hidden units."""
+
+    def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
+        return edits.initialise(edits.remove_units(network, network.hidden_units), seed)
+
+
+def visits_per_slice(weights_each: int) -> int:
+    """How many visits of so many weights take some 20 ms."""
+    return 50_000_000 // weights_each + 1
 
 
 def learning_rate(default: float) -> float:

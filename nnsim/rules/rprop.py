@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from nnsim.model.network import Network
 from nnsim.model.parameters import parameter
 from nnsim.rules.base import WHOLE_EPOCH, Rule
 from nnsim.rules.explaining import Change, Equation, Sketch, tex
@@ -98,7 +99,8 @@ class Rprop(Rule):
 
     @classmethod
     def from_snns(cls, values: Sequence[float]) -> Self:
-        return cls(values[0] or 0.001, values[1] or 2.0, 10.0 ** -values[2] if values[2] else 0.0)
+        decay = 10.0 ** -values[2] if values[2] else 0.0
+        return super().from_snns([values[0] or 0.001, values[1] or 2.0, decay, *values[3:]])
 
 
 @dataclass(frozen=True)
@@ -118,3 +120,28 @@ class RpropBacktracking(Rprop):
         return Equation(
             step, rf"-{step}^{{\mathrm{{old}}}}", f"-{tex(change.memory[0])}", change.step, "The last step is undone."
         )
+
+
+_OUTPUTS_FOR = {
+    "two classes": ("logistic", {"Act_Logistic"}),
+    "many classes": ("softmax", {"Act_Softmax", "Act_TrueSoftmax"}),
+}
+
+
+@dataclass(frozen=True)
+class RpropMAP(Rprop):
+    """Rprop whose decay is now and then estimated from the data, as (weights / Σw²)·error / patterns."""
+
+    title = "Rprop with estimated decay"
+    snns_name = "RpropMAP"
+    lesson = "bayesian"
+
+    interval: int = parameter(20, "Interval", "Epochs from one estimate to the next; 0 for none.", 0, 10**9, slot=3)
+    error: str = parameter(
+        "squares", "Error", "For classes the curve shows the cross-entropy.", choices=("squares", *_OUTPUTS_FOR), slot=4
+    )
+
+    def misfit(self, network: Network) -> str:
+        found = set(network.units.activation[network.output_units].tolist())
+        kind, allowed = _OUTPUTS_FOR.get(self.error, ("", found))
+        return super().misfit(network) or f"needs {kind} outputs for {self.error}" * (not found <= allowed)

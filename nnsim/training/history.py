@@ -18,12 +18,14 @@ class Stop(IntEnum):
     GOAL = 2
     PATIENCE = 3
     DIVERGED = 4
+    FINISHED = 5
 
     def describe(self, epochs: int, best_epoch: int) -> str:
         done = counted(epochs, "epoch")
         return {
             Stop.RUNNING: f"Paused after {done}.",
             Stop.EPOCHS: f"Trained for {done}.",
+            Stop.FINISHED: f"The rule has finished after {done}.",
             Stop.GOAL: f"Reached the error goal after {done}.",
             Stop.PATIENCE: f"Stopped improving after {done}. Kept the weights of epoch {best_epoch:,}.",
             Stop.DIVERGED: f"Training diverged in epoch {epochs + 1:,}. Kept the last finite weights. "

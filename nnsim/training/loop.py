@@ -10,11 +10,13 @@ from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import entry_point, inline
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.shared import Shared, attacher, call_with
-from nnsim.engine.jit.simd import item, load, splat, store
+from nnsim.engine.jit.simd import item, load, splat
 from nnsim.engine.kernels import chance
 from nnsim.engine.kernels.backward import add_gradient, backward, transpose_weights
 from nnsim.engine.kernels.forward import forward
 from nnsim.engine.kernels.judge import judge
+from nnsim.engine.kernels.products import copy
+from nnsim.engine.lessons.base import give_lesson
 from nnsim.engine.workspace import (
     NO_VERDICT,
     Indices,
@@ -27,7 +29,7 @@ from nnsim.engine.workspace import (
 from nnsim.model.arrays import Array
 from nnsim.training.history import N_COLUMNS, Stop
 
-RUNNING, EPOCHS, GOAL, PATIENCE, DIVERGED = (int(stop) for stop in Stop)
+RUNNING, EPOCHS, GOAL, PATIENCE, DIVERGED, FINISHED = (int(stop) for stop in Stop)
 
 
 class Course(Shared):
@@ -47,6 +49,7 @@ class Course(Shared):
     patience: int
     uses_cross_entropy: int
     pauses_to_tidy: int
+    measures_only: int  # the network is changed between the epochs, from outside
 
     stop: int
     done: int  # epochs
@@ -83,19 +86,27 @@ def _advance(address: int, budget: int) -> None:
         if count > 0:
             source = training if learning else validation
             position = course.position if learning else course.position - n_training
-            single = learning and work.online != 0
-            forward(work, source, position, count, single)
-            judge(work, source, position, np.int64(0), count, work.dmax if learning else -1.0)
-            if learning:
-                _learn(course, work, count, single)
+            changes = learning and course.measures_only == 0
+            if work.lesson:
+                give_lesson(work, course.training if learning else course.validation, position, count, changes)
+                course.pending += count if changes and work.update else 0
+            else:
+                single = changes and work.online != 0
+                forward(work, source, position, count, single, np.int64(0), len(work.stages))
+                judge(work, source, position, np.int64(0), count, work.dmax if changes else -1.0)
+                if changes:
+                    _learn(course, work, count, single)
             course.position += count
             budget -= count
+            if work.again:
+                work.again, course.position = 0, 0
+                training.sse, training.cross_entropy, training.correct = 0.0, 0.0, 0
         if course.pending > 0 and (course.pending >= course.period or course.position == n_training):
             _update(course, work, training)
         if course.position == n_all:
             _end_epoch(course, work, training, validation)
             is_full = (course.recorded + 1) * N_COLUMNS > len(course.history)
-            if is_full or (course.pauses_to_tidy and (work.pruned or course.done == 1)):
+            if is_full or course.measures_only or (course.pauses_to_tidy and (work.pruned or course.done == 1)):
                 break
         if budget == 0:
             break
@@ -152,7 +163,7 @@ def _end_epoch(course: Course, work: Workspace, training: Source, validation: So
     for at in range(0, len(weights), LANES):
         check += load(weights, at) * 0  # NaN for anything but a finite number
     if simd.bits_of(check != 0):
-        _copy(course.last_finite, weights)
+        copy(course.last_finite, weights)
         course.stop = DIVERGED
         return
 
@@ -166,12 +177,14 @@ def _end_epoch(course: Course, work: Workspace, training: Source, validation: So
         error = watched.cross_entropy if course.uses_cross_entropy else watched.sse
         if error < course.best_error:
             course.best_error, course.best_epoch = error, course.done
-            measured_before = len(validation.order) == 0 and course.period >= len(training.order)
-            _copy(course.last_finite if measured_before else weights, course.best)
-    _copy(weights, course.last_finite)
+            measured_before = len(validation.order) == 0 and course.period >= len(training.order) and work.update
+            copy(course.last_finite if measured_before else weights, course.best)
+    copy(weights, course.last_finite)
 
     if 0 < course.goal >= training.sse:
         course.stop = GOAL
+    elif work.finished:
+        course.stop = FINISHED
     elif 0 < course.patience <= course.done - course.best_epoch:
         course.stop = PATIENCE
     elif course.done >= course.epochs:
@@ -184,12 +197,6 @@ def _record(course: Course, source: Source, column: int) -> None:
     history[at] = source.sse if count else np.nan
     history[at + 1] = source.correct / count if source.verdict != NO_VERDICT else np.nan
     history[at + 2] = source.cross_entropy if count and course.uses_cross_entropy else np.nan
-
-
-@inline
-def _copy(origin: Any, destination: Any) -> None:
-    for at in range(0, len(origin), LANES):
-        store(destination, at, load(origin, at))
 
 
 @cache

@@ -1,7 +1,7 @@
 """What stands between a project and a good run, each with its fix where there is one."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,9 +9,12 @@ from nnsim.engine import support
 from nnsim.errors import NnsimError, counted
 from nnsim.model import edits, graph, layers
 from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD, family_of
 from nnsim.model.network import Network, Role
 from nnsim.model.patterns import Patterns
-from nnsim.rules import Perceptron
+from nnsim.rules import Perceptron, Rule, fitting
+from nnsim.rules.base import Growing
+from nnsim.training.fitting import adopted
 from nnsim.training.project import Project
 
 
@@ -26,6 +29,7 @@ class Problem:
     fix: Callable[[Network], Network] | None = None
     units: Array = field(default_factory=_no_rows)
     links: Array = field(default_factory=_no_rows)
+    rule: Rule | None = None  # that would take the network as it is
 
 
 def find_problems(project: Project) -> list[Problem]:
@@ -33,17 +37,20 @@ def find_problems(project: Project) -> list[Problem]:
     if network.n_units == 0:
         return []
     found: list[Problem] = []
-    if support.is_feed_forward_kind(network):
-        found += _wiring(network)
+    if family_of(network) is FEED_FORWARD and project.rule.family is FEED_FORWARD:
+        found += _wiring(network, isinstance(project.rule, Growing))
+    if family_of(network):
         found += _sizes(network, patterns) if patterns is not None else []
     if not found:
         try:
-            support.check_runnable(network)
+            network = adopted(network, project.rule)
             for each in (patterns, project.patterns("validation")):
                 if each is not None and len(each):
                     support.check_trainable(network, each)
         except NnsimError as error:
             found.append(Problem(str(error)))
+    if found and project.rule.misfit(network):
+        found[0] = replace(found[0], rule=next(fitting(network), None))
     outputs = network.output_units
     if isinstance(project.rule, Perceptron) and np.any(network.units.activation[outputs] != "Act_Perceptron"):
         found.append(
@@ -56,7 +63,7 @@ def find_problems(project: Project) -> list[Problem]:
     return found
 
 
-def _wiring(network: Network) -> Iterator[Problem]:
+def _wiring(network: Network, grows: bool) -> Iterator[Problem]:
     units, links = network.units, network.links
     feedback = graph.feedback_links(network)
     into_inputs = np.flatnonzero((units.role == Role.INPUT)[links.target])
@@ -65,9 +72,9 @@ def _wiring(network: Network) -> Iterator[Problem]:
         (np.setdiff1d(into_inputs, feedback), "The inputs are fed by"),
     ):
         if len(rows):
-            message = f"{cause} {counted(len(rows), 'link')}, and the learning rules are feed-forward."
+            message = f"{cause} {counted(len(rows), 'link')}, and the learning rule is feed-forward."
             yield Problem(message, "Remove the link" + "s" * (len(rows) > 1), _without_links(rows), links=rows)
-    if not network.n_outputs:
+    if not network.n_outputs or grows:
         return
     dead = np.flatnonzero(~graph.reaches_output(network))
     unlinked = np.intersect1d(dead, network.input_units)
@@ -106,7 +113,7 @@ def _sizes(network: Network, patterns: Patterns) -> Iterator[Problem]:
         ("input", "input", network.input_units, patterns.n_inputs),
         ("target", "output", network.output_units, patterns.n_outputs),
     ):
-        if len(rows) and wanted and wanted != len(rows):
+        if len(rows) and wanted and wanted != len(rows) and (side == "input" or support.needs_targets(network)):
             layer = int(network.units.layer[rows[-1]])
             size = len(network.members(layer)) + wanted - len(rows)
             message = f"The patterns have {counted(wanted, noun)}, the network {len(rows):,}."

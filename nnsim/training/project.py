@@ -11,6 +11,7 @@ from nnsim.errors import NnsimError
 from nnsim.model import pattern_edits
 from nnsim.model.arrays import Array
 from nnsim.model.edits import with_weights_of
+from nnsim.model.families import family_of, is_sequential
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule, Std_Backpropagation
@@ -40,6 +41,7 @@ class RunRecord:
     first_epoch: int = 0  # how many the network had behind it
     is_hidden: bool = False
     network: Network | None = None  # at the end
+    trained_on: str = ""  # the set's name
     moments: tuple[Network, ...] = field(default=(), compare=False)  # on the way; files do not hold them
 
     @property
@@ -59,7 +61,7 @@ class RunRecord:
         values = " ".join(
             f"{each.symbol} {getattr(rule, name):g}"
             for name, each in list(rule.parameters().items())[:2]
-            if getattr(rule, name)
+            if getattr(rule, name) and each.symbol
         )
         name = f"{len(earlier) + 1}: {rule.title}, {values}".rstrip(", ")
         return cls(
@@ -70,27 +72,20 @@ class RunRecord:
             len(validation or ()),
             patterns.n_outputs,
             first_epoch=network.progress.epochs,
+            trained_on=patterns.name,
             moments=(network,),
         )
 
     def continues(self, project: "Project") -> bool:
         """Whether more epochs in `project` belong on this run's curve."""
-        patterns = project.patterns()
-        sizes = patterns and (
+        patterns, mine = project.patterns(), (self.trained_on, self.n_patterns, self.n_validation, self.n_outputs)
+        theirs = patterns and (
+            patterns.name,
             patterns.n_per_epoch,
             len(project.patterns("validation") or ()),
             patterns.n_outputs,
         )
-        return (
-            not project.is_branch
-            and type(project.rule) is type(self.rule)
-            and sizes
-            == (
-                self.n_patterns,
-                self.n_validation,
-                self.n_outputs,
-            )
-        )
+        return not project.is_branch and type(project.rule) is type(self.rule) and theirs == mine
 
 
 @dataclass(frozen=True)
@@ -115,6 +110,11 @@ class Project:
         if network is self.network:
             return self
         return replace(self, network=network, origin=self.origin and with_weights_of(network, self.origin))
+
+    def with_rule(self, rule: Rule) -> "Project":
+        """A network that fits joins the rule's family."""
+        fits = family_of(self.network) and not rule.misfit(self.network)
+        return replace(self.with_network(rule.family.adopt(self.network) if fits else self.network), rule=rule)
 
     def with_study(self, study: Study, keeps_rows: bool = True) -> "Project":
         """The network and its sets stay as they are until the table is fitted again."""
@@ -142,7 +142,7 @@ class Project:
     def split(self, index: int, how: pattern_edits.Split) -> "Project":
         whole, uses = self.sets[index].patterns, USES[:3]
         shares = 100 - how.validation - how.test, how.validation, how.test
-        parts = pattern_edits.split(whole, shares, how.seed) if shares[0] > 0 else []
+        parts = pattern_edits.split(whole, shares, how.seed, is_sequential(self.network)) if shares[0] > 0 else []
         if not parts or any(share and not len(part) for share, part in zip(shares, parts, strict=True)):
             raise NnsimError("One of the parts would be empty. Change the shares, or add patterns.")
         project = self.with_use(index, "unused")

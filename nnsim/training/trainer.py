@@ -9,6 +9,7 @@ import numpy as np
 
 from nnsim.engine import workspace
 from nnsim.engine.kernels.update import N_PARAMETERS, Formula, update_kernel
+from nnsim.engine.lessons.base import lesson_kind, make_lesson
 from nnsim.engine.plan import make_plan
 from nnsim.engine.support import check_trainable
 from nnsim.errors import NnsimError
@@ -16,7 +17,8 @@ from nnsim.model.arrays import Array
 from nnsim.model.network import Network, Progress
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule
-from nnsim.rules.base import WHOLE_EPOCH
+from nnsim.rules.base import WHOLE_EPOCH, Procedure, Steps
+from nnsim.training.fitting import adopted
 from nnsim.training.history import N_COLUMNS, Run, Stop
 from nnsim.training.loop import Course, training_kernel
 from nnsim.training.settings import Settings
@@ -56,16 +58,21 @@ class Trainer:
         self._rows: list[Array] = []
         self._best: Network | None = None  # from before the plan was last rebuilt
         self._reloaded_at = 0
+        self._steps: Steps | None = None  # of a procedure that is under way
+        network = adopted(network, rule)
+        self.patterns = rule.family.taught(patterns)
+        self._validation = self._validation and rule.family.taught(self._validation)
         if network.progress.rule != type(rule).__name__:
-            network = replace(network.afresh(), progress=Progress(epochs=network.progress.epochs))
-        self._course = Course(best_error=np.inf)
+            network = replace(rule.begin(network.afresh()), progress=Progress(epochs=network.progress.epochs))
+        self._course = Course(best_error=np.inf, measures_only=isinstance(rule, Procedure))
         self._hand_over_history()
         self._load(network)
         self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
 
     def _load(self, network: Network) -> None:
-        plan = make_plan(network, self.rule.signal)
         check_trainable(network, self.patterns)
+        name = self.rule.lesson or self.rule.family.lesson
+        plan = make_plan(network, self.rule.signal, lesson_kind(name).stand_in(network) if name else None)
         course = self._course
         course.file_order = self.patterns.epoch_order()
         self._training = workspace.make_source(network, plan, self.patterns, course.file_order.copy())
@@ -76,8 +83,11 @@ class Trainer:
             self._held_out = workspace.make_source(network, plan, self._validation, order)
         work = workspace.make_workspace(network, plan, self.epoch_length)
         workspace.prepare_learning(work, network, plan, self.rule.n_memories)
+        self._lesson = make_lesson(name, network, plan, work) if name else None
+        for field, value in zip(self._lesson.remembered if self._lesson else (), network.progress.state, strict=False):
+            setattr(self._lesson, field, value)
         workspace.expect_inputs(work, self.patterns.inputs)
-        work.update = rule_kernel(type(self.rule))
+        work.update = rule_kernel(type(self.rule)) if self.rule.has_step() else 0
         work.epoch, work.updates = network.progress.epochs, network.progress.updates
         course.work, course.training, course.validation = (
             work.address,
@@ -96,17 +106,20 @@ class Trainer:
         """Go on with other parameters of the same rule."""
         work, course = self._work, self._course
         self.rule, self.settings = rule, settings
-        values = [*rule.values().values(), *[0] * N_PARAMETERS]
-        work.parameters = np.array(values[:N_PARAMETERS], np.float32)
+        numbers = rule.numbers(self.n_patterns)
+        work.parameters = np.array([*numbers.values(), *[0] * N_PARAMETERS][:N_PARAMETERS], np.float32)
         work.dmax, work.flat_spot = getattr(rule, "dmax", -1), getattr(rule, "flat_spot", 0)
         work.prune_below, course.pauses_to_tidy = getattr(rule, "dmin", 0), hasattr(rule, "dmin")
         # Once batches have begun they go on, if only of one pattern: a gradient may be half summed.
-        if rule.period > 1 and not len(work.gradient):
+        if (rule.period > 1 or (self._lesson and self._lesson.sums_gradient)) and not len(work.gradient):
             workspace.prepare_batches(work, self._plan)
         work.online = not len(work.gradient)
-        work.seed, self._training.noise = settings.seed, settings.noise
-        course.period, course.averages = rule.period, rule.averages
-        course.epochs, course.goal, course.jog = settings.epochs, settings.goal, settings.jog
+        if self._lesson:
+            self._lesson.adjust(numbers, work)
+        disturbs = not (course.measures_only or self._tries_weights)
+        work.seed, self._training.noise, course.jog = settings.seed, settings.noise * disturbs, settings.jog * disturbs
+        course.period, course.averages = rule.period if work.update else WHOLE_EPOCH, rule.averages
+        course.epochs, course.goal = settings.epochs, settings.goal
         if settings.patience and not len(course.best):
             course.best = workspace.aligned_zeros(len(work.weights))
         if not settings.patience:
@@ -134,6 +147,10 @@ class Trainer:
         gradient = work.gradient[np.concatenate([self._plan.place_of, slots])] / work.error_scale
         learns = workspace.learning_numbers(work, self._plan)
         return work.outputs[slots], work.errors[slots] / work.error_scale, work.slopes[slots], learns, gradient
+
+    @property
+    def _tries_weights(self) -> bool:
+        return bool(self._lesson and self._lesson.tries_weights)
 
     @property
     def stop(self) -> Stop:
@@ -173,12 +190,17 @@ class Trainer:
         """Train for one slice of time, but on no more than `most` patterns. Returns how many there were."""
         course = self._course
         if not course.begun:
+            if isinstance(self.rule, Procedure) and self.stop is Stop.RUNNING and not self._reshape(self.rule):
+                return 0
             self._prepare_epoch()
         before, started = course.done * self.epoch_length + course.position, time.perf_counter()
         budget = max(1, int(self._per_second * SLICE_SECONDS))
         if budget > self._work.block:
             budget -= budget % self._work.block
         (self._team.advance if self._team else self._advance_alone)(min(most, budget))
+        if isinstance(self.rule, Procedure) and not course.begun and self.stop in (Stop.RUNNING, Stop.EPOCHS):
+            accuracy = self._training.correct / self.n_patterns
+            course.stop = Stop.FINISHED if self.rule.is_finished(self._before, self._network, accuracy) else course.stop
         if course.recorded * N_COLUMNS == len(course.history):
             self._hand_over_history()
         if course.pauses_to_tidy and not course.begun and course.done and (self._work.pruned or course.done == 1):
@@ -192,24 +214,47 @@ class Trainer:
         training_kernel()(self._course.address, budget)
 
     def _prepare_epoch(self) -> None:
-        whole_epoch = self.rule.period >= self.n_patterns and not self._work.online
+        whole_epoch = self._course.measures_only or (self.rule.period >= self.n_patterns and not self._work.online)
         remembers = bool(self._plan.stages["remembers"][1:].any())
         # The order of a sum does not matter, and memory is read fastest in order.
-        self._course.shuffle = self.settings.shuffle and (remembers or not whole_epoch)
+        self._course.shuffle = self._shuffles and (remembers or not whole_epoch)
         if not self._course.shuffle and self._course.done:
             self._training.order[:] = self._course.file_order
-        size = Team.size_for(self.settings.threads, self.n_patterns, self._work) if whole_epoch and not remembers else 1
+        can_share = whole_epoch and not remembers and self.rule.is_plain()
+        size = Team.size_for(self.settings.threads, self.n_patterns, self._work) if can_share else 1
         if size != self.threads_in_use:
             self._team = Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
 
-    def _tidy(self) -> None:
+    @property
+    def _shuffles(self) -> bool:
+        return self.settings.shuffle and not self.rule.family.is_sequential
+
+    def _reshape(self, rule: Procedure) -> bool:
+        """One slice of the procedure. True once it has made the network for the next epoch."""
+        if self._steps is None:
+            rng, order = np.random.default_rng([self.settings.seed, self._work.epoch]), self._course.file_order
+            self._before = self._current(with_memory=True)
+            self._steps = rule.reshape(
+                self._before, self.patterns, rng.permutation(order) if self._shuffles else order, rng
+            )
+        try:
+            next(self._steps)
+        except StopIteration as end:
+            self._steps = None
+            self._reload(replace(end.value, progress=replace(self._before.progress, updates=self._work.updates + 1)))
+        return self._steps is None
+
+    def _reload(self, network: Network) -> None:
         if self._course.best_epoch and len(self._course.best):
             self._best = self._best_network()
+        self._load(network)
+        self._reloaded_at = self._course.done
+
+    def _tidy(self) -> None:
         network = self._current(with_memory=True)
         tidied = self.rule.tidy(network)
         if tidied is not network or self._work.pruned:
-            self._load(tidied)
-            self._reloaded_at = self._course.done
+            self._reload(tidied)
 
     def take_history(self) -> Array:
         """The rows of the epochs finished since the last call."""
@@ -227,7 +272,8 @@ class Trainer:
     def _current(self, with_memory: bool) -> Network:
         network = workspace.read_network(self._work, self._network, self._plan, with_memory)
         rule = type(self.rule).__name__ if with_memory else ""
-        return replace(network, progress=Progress(rule, self._work.epoch, self._work.updates))
+        state = tuple(float(getattr(self._lesson, name)) for name in self._lesson.remembered) if self._lesson else ()
+        return replace(network, progress=Progress(rule, self._work.epoch, self._work.updates, state))
 
     def _best_network(self) -> Network:
         if self._best is not None and self._course.best_epoch <= self._reloaded_at:
@@ -245,11 +291,10 @@ class Trainer:
             kept = self._current(with_memory=False)
         else:
             network = self._current(with_memory)
-            if self.stop is not Stop.RUNNING or (
-                np.isfinite(network.weights).all() and np.isfinite(network.biases).all()
-            ):
+            is_finite = np.isfinite(network.weights).all() and np.isfinite(network.biases).all()
+            if self.stop is not Stop.RUNNING or (is_finite and not (course.begun and self._tries_weights)):
                 return network
-            # Diverging in mid-epoch, which the loop notices only at its end.
+            # Diverging in mid-epoch, which the loop notices only at its end; or weights on trial.
             work = self._work.twin()
             work.weights = course.last_finite
             kept = workspace.read_network(work, self._network, self._plan, with_memory=False)

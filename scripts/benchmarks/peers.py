@@ -50,11 +50,20 @@ class SnnsPeer:
     def _restart(self, rule) -> list[float]:
         self._kernel.ask(f's$loadNet("{self._folder / "peer.net"}")$err')
         self._kernel.choose(rule.snns_name)
-        slots = {each.slot: getattr(rule, name) for name, each in rule.parameters().items()}
+        slots = {each.slot: rule.numbers(1)[name] for name, each in rule.parameters().items()}
         return [slots.get(slot, 0) for slot in range(5)]
 
     def errors(self, rule, epochs: int) -> list[float]:
         return self._kernel.errors(self._restart(rule), epochs)
+
+    def whole_run(self, rule, epochs: int, parameters: list[float]) -> float:
+        """Seconds from the untrained network, less those of as many idle calls."""
+        self._restart(rule)
+        values = f"p <- c({', '.join(map(str, [*parameters, *[0] * 28][:28]))})"
+        runs = (f"for (i in 1:{epochs}) .Call(f, {name}@variables$snnsCLibPointer, p)" for name in ("s", "idle"))
+        found = 'f <- getNativeSymbolInfo("SnnsCLib__learnAllPatterns", "RSNNS")'
+        busy, idle = (self._kernel.seconds(f"{values}; {found}", code) for code in runs)
+        return busy - idle
 
     def __call__(self, workload: Workload, rule):
         def timer(name: str):

@@ -33,7 +33,7 @@ def calculated(latex):
 
 
 @pytest.mark.parametrize("epochs_before", [0, 1, 7, 30])
-@pytest.mark.parametrize("kind", rules.RULES.values(), ids=rules.RULES)
+@pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if kind.is_plain()])
 def test_every_rule_shows_its_real_step(kind, epochs_before):
     activation = {rules.Perceptron: "Act_Perceptron", rules.Rprop: "Act_TanH"}.get(kind, "Act_Logistic")
     rule, patterns = kind(), xor()

@@ -9,7 +9,7 @@ from nnsim.model.generators import Decoder, TruthTable
 from tests import oracle
 from tests.support import random_patterns, with_weights, xor
 
-EVERY_RULE = pytest.mark.parametrize("kind", rules.RULES.values(), ids=rules.RULES)
+EVERY_RULE = pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if kind.is_plain()])
 SMALL = nnsim.build("2-3-2", seed=4)
 
 

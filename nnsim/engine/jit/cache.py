@@ -12,6 +12,7 @@ import platformdirs
 
 from nnsim.engine.jit.machine import LANES
 
+_SOURCES = "engine/**/*.py", "rules/kernels/*.py", "rules/rprop.py", "training/loop.py", "training/history.py"
 _scratch: list[tempfile.TemporaryDirectory[str]] = []
 
 
@@ -34,9 +35,7 @@ def kernel_folder() -> Path:
     package = Path(__file__).parents[2]
     checked = os.environ.get("NUMBA_BOUNDSCHECK")
     digest = hashlib.sha256(f"{package} {sys.version} {llvmlite.__version__} {LANES} {checked}".encode())
-    for source in sorted(
-        [*package.glob("engine/**/*.py"), package / "training/loop.py", package / "training/history.py"]
-    ):
+    for source in sorted(path for pattern in _SOURCES for path in package.glob(pattern)):
         digest.update(source.read_bytes())
     folder = cache_root() / f"kernels-{digest.hexdigest()[:16]}"
     folder.mkdir(exist_ok=True)

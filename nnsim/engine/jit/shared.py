@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -136,11 +136,18 @@ def attacher(cls: type[Shared]) -> Any:
 
 
 @intrinsic
-def call_with(_: Any, function: Any, shared: Any) -> Any:
-    """Call the entry point at the address `function` with the address of `shared`."""
+def call_with(_: Any, function: Any, *arguments: Any) -> Any:
+    """Call the entry point at the address `function` with whole numbers; a shared object goes as its address."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target = builder.inttoptr(values[0], ir.FunctionType(ir.VoidType(), [_WORD]).as_pointer())
-        builder.call(target, [builder.ptrtoint(values[1], _WORD)])
+        words = [
+            builder.ptrtoint(value, _WORD)
+            if isinstance(kind, _SharedType)
+            else context.cast(builder, value, kind, types.int64)
+            for kind, value in zip(signature.args[1], cgutils.unpack_tuple(builder, values[1]), strict=True)
+        ]
+        builder.call(
+            builder.inttoptr(values[0], ir.FunctionType(ir.VoidType(), [_WORD] * len(words)).as_pointer()), words
+        )
 
-    return types.void(types.int64, shared), emit
+    return types.void(types.int64, types.StarArgTuple.from_types(arguments)), emit

@@ -329,7 +329,7 @@ def formula(function: Callable[..., Any]) -> Any:
 
 
 splat = formula(lambda number: number)
-where, maximum, exp = formula(np.where), formula(np.maximum), formula(np.exp)
+where, maximum, exp, sqrt = formula(np.where), formula(np.maximum), formula(np.exp), formula(np.sqrt)
 
 
 def switch(formulas: Sequence[Callable[..., Sequence[Any]]], results: int) -> Any:

@@ -35,8 +35,8 @@ def _any_output_function(number: Any, activation: Any) -> Any:
     return output
 
 
-_activation = simd.switch([_value_and_slope(function) for function in FUNCTIONS], 2)
-_output = simd.formula(_any_output_function)
+activation_and_slope = simd.switch([_value_and_slope(function) for function in FUNCTIONS], 2)
+output_of = simd.formula(_any_output_function)
 _PLAIN_SUM = COMBINERS.index(SUM)
 _start = simd.switch([lambda each=each: [each.start] for each in COMBINERS], 1)
 _fold = simd.switch([lambda *operands, each=each: [each.fold(*operands)] for each in COMBINERS], 1)
@@ -44,10 +44,11 @@ _finish = simd.switch([_ending(each) for each in COMBINERS], 1)
 
 
 @subroutine
-def forward(work: Workspace, source: Source, position: int, count: int, single: bool | np.bool_) -> None:
-    """Run `count` patterns from this place in the order. `single` takes the path tuned for one."""
-    _present(work, source, position, count)
-    for number in range(len(work.stages)):
+def forward(work: Workspace, source: Source, position: int, count: int, single: Any, first: Any, end: int) -> None:
+    """Run `count` patterns from this place in the order through some stages. `single` takes the path tuned for one."""
+    if first == 0:
+        _present(work, source, position, count)
+    for number in range(first, end):
         stage = work.stages[number]
         if number > 0:
             for index in range(stage.first_bundle, stage.end_bundle):
@@ -188,7 +189,7 @@ def _activate(work: Workspace, stage: Any, count: int) -> None:
         bias = load(work.weights, slot)
         for at in range(slot, slot + count * n_slots, n_slots):
             net = load(nets, at)
-            activation, slope = _activation(function, net, bias, load(old, slot), parameter)
+            activation, slope = activation_and_slope(function, net, bias, load(old, slot), parameter)
             store(outputs, at, activation)
             # Adaline has no use for the slope, but needs the sum.
             store(slopes, at, net if keeps_sum else slope)
@@ -222,4 +223,4 @@ def _apply_output_functions(work: Workspace, stage: Any, count: int) -> None:
     for p in range(count):
         for slot in range(stage.slot, stage.slot + stage.size, LANES):
             at = p * work.n_slots + slot
-            store(work.outputs, at, _output(load(work.output_function, slot), load(work.outputs, at)))
+            store(work.outputs, at, output_of(load(work.output_function, slot), load(work.outputs, at)))

@@ -1,9 +1,13 @@
-"""The matrix product behind all three passes over a block of patterns."""
+"""The matrix product behind all three passes over a block of patterns, and the sums over one tile."""
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
-from nnsim.engine.jit.simd import item, load_tiles, store_tiles
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.simd import first_lanes, item, load, load_tiles, splat, store, store_tiles, where
 
 
 class Matrix(NamedTuple):
@@ -63,3 +67,42 @@ def add_product(c: Matrix, a: Matrix, b: Matrix, rows: int, tiles: int, depth: i
                 _add_two_tiles(c, a, b, row, rows - 1, tile, depth)
             else:
                 _add_one_tile(c, a, b, row, rows - 1, tile, depth)
+
+
+@inline
+def tile_sum(weights: Any, at: Any, values: Any, start: int, rows: int) -> simd.Vector:
+    """Σ w·value over the rows of one tile."""
+    a = b = c = d = splat(0)
+    for row in range(rows):  # four sums, as each addition has to wait for the one before it
+        a, b, c, d = b, c, d, a + load(weights, at + row * LANES) * item(values, start + row)
+    return (a + b) + (c + d)
+
+
+@inline
+def tile_distance(weights: Any, at: int, values: Any, start: int, rows: int) -> simd.Vector:
+    """Σ (w − value)² over the rows of one tile."""
+    a = b = c = d = splat(0)
+    for row in range(rows):
+        gap = load(weights, at + row * LANES) - item(values, start + row)
+        a, b, c, d = b, c, d, a + gap * gap
+    return (a + b) + (c + d)
+
+
+@inline
+def place_of_largest(values: Any, start: Any, count: int) -> int:
+    """The first of them. There must be room for whole vectors."""
+    highest = splat(-np.inf)
+    for at in range(0, count, LANES):
+        highest = simd.maximum(highest, where(first_lanes(count - at), load(values, start + at), -np.inf))
+    top = simd.largest(highest)
+    for at in range(0, count, LANES):
+        bits = simd.bits_of(first_lanes(count - at) & (load(values, start + at) == top))
+        if bits:
+            return int(at + simd.count_of(simd.mask_of((bits & -bits) - 1)))
+    return 0
+
+
+@inline
+def copy(origin: Any, destination: Any) -> None:
+    for at in range(0, len(origin), LANES):
+        store(destination, at, load(origin, at))

@@ -14,7 +14,10 @@ from nnsim.gui.document import NO_ROWS
 from nnsim.gui.pictures import Paint
 from nnsim.model import edits, layers, layout
 from nnsim.model.arrays import Array
+from nnsim.model.context import add_context
+from nnsim.model.families import CONTEXT
 from nnsim.model.network import Network
+from nnsim.rules import JE_BP, RULES
 from nnsim.training.project import Project
 
 _MIME = "application/x-nnsim-units"
@@ -131,6 +134,18 @@ class NetworkEditor:
         self._document.edit_network(
             "Add shortcuts", lambda network: edits.add_shortcuts(network, self._document.fresh_seed)
         )
+
+    def add_context(self) -> None:
+        layer, seed = self._document.selected_layers[0].id, self._document.fresh_seed
+
+        def added(project: Project) -> Project:
+            project = project.with_network(add_context(project.network, layer, seed=seed))
+            twins = (kind for kind in RULES.values() if kind.family is CONTEXT and issubclass(kind, type(project.rule)))
+            twin = next(twins, None)
+            return project.with_rule(twin.of(project.rule.values()) if twin else JE_BP())
+
+        self._document.edit("Add context layer", added)
+        self._canvas.fit()
 
     def arrange(self) -> None:
         self._document.edit_network("Lay out", layout.arrange)

@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QScrollArea
 
 from nnsim.gui.views.handles import ActivationPane, RegionsPane, SurfacePane
 from nnsim.gui.views.pane import FigurePane, Pane, Surroundings
+from nnsim.gui.views.recall import RecallPane
 from nnsim.gui.views.runs import RunsPane
 from nnsim.gui.views.worked import WorkedPane
 from nnsim.gui.widgets import boxed, column, later
 from nnsim.insight.activity import ActivationPlot, Analyzer, Codes
+from nnsim.insight.maps import Map
 from nnsim.insight.regions import Regions
+from nnsim.insight.sequence import Sequence
 from nnsim.insight.surface import Surface
 from nnsim.insight.weights import Histograms, Weights
 
@@ -23,6 +26,8 @@ VIEWS: dict[str, Callable[[Surroundings], Pane]] = {
     **{kind.title: partial(FigurePane, kind()) for kind in (Weights, Histograms, Codes, Analyzer)},
     ActivationPlot.title: ActivationPane,
     RunsPane.TITLE: RunsPane,
+    **{kind.title: partial(FigurePane, kind()) for kind in (Sequence, Map)},
+    RecallPane.TITLE: RecallPane,
 }
 _LEAST_HEIGHT = 320
 

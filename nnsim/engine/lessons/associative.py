@@ -1,0 +1,170 @@
+"""One layer linked to itself, which settles: Hopfield networks and auto-associators."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnsim.engine.jit import simd
+from nnsim.engine.jit.compiler import inline, subroutine
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.shared import attacher
+from nnsim.engine.jit.simd import first_lanes, item, load, mask_of, splat, store, where
+from nnsim.engine.kernels import chance
+from nnsim.engine.kernels.forward import activation_and_slope, output_of
+from nnsim.engine.kernels.products import copy, tile_sum
+from nnsim.engine.lessons import passes
+from nnsim.engine.lessons.base import Lesson
+from nnsim.engine.plan import Plan
+from nnsim.engine.stand_in import StandIn, delayed
+from nnsim.engine.workspace import Indices, Reals, Workspace, attach_workspace
+from nnsim.model import families
+from nnsim.model.network import Network, Role
+
+TOGETHER, IN_TURN, AT_RANDOM = range(3)
+
+
+class AssociativeLesson(Lesson):
+    eta: float
+    largest: float
+    steps: int  # sweeps over the layer
+    by_delta: int  # the rule; else Hebb's
+
+    is_dual: int  # a pattern is the state to start from, and not a standing input
+    manner: int
+    turns: Indices
+    external: Reals  # per unit of the layer
+    sums: Reals
+    initial: Reals  # activations, per slot
+    trained_to: Reals
+    frames: Reals  # room for the states on the way
+    n_frames: int
+
+    @staticmethod
+    def stand_in(network: Network) -> StandIn:
+        layer = families.answering_units(network)
+        plain = replace(network, units=network.units.assign(layer, role=Role.OUTPUT))
+        role = Role.INPUT if network.n_outputs else Role.CONSTANT
+        return replace(delayed(plain, np.isin(network.links.source, layer), layer, role), is_dense=True)
+
+    def prepare(self, network: Network, plan: Plan, work: Workspace) -> None:
+        self.is_dual, self.steps, self.largest = network.n_outputs > 0, 50, np.inf
+        order = network.snns.update_function
+        is_serial = self.is_dual and order not in families.SYNCHRONOUS_ORDERS
+        self.manner = TOGETHER if not is_serial else AT_RANDOM if order in families.RANDOM_ORDERS else IN_TURN
+        self.turns = np.zeros(work.n_outputs, np.int32)
+        self.external, self.sums = (np.zeros(work.stages[-1]["tiles"] * LANES, np.float32) for _ in range(2))
+        self.initial, self.trained_to = work.old.copy(), work.old.copy()
+
+
+LESSON, _attach = AssociativeLesson, attacher(AssociativeLesson)
+
+
+def teach(address: int) -> None:
+    lesson = _attach(address)
+    work = attach_workspace(lesson.work)
+    stage = work.stages[len(work.stages) - 1]
+    for position in range(lesson.position, lesson.position + lesson.count):
+        if position == 0:
+            copy(lesson.trained_to if lesson.learning else lesson.initial, work.old)
+            _show(work, stage)
+            for at in range(0, stage.size, LANES):
+                store(lesson.external, at, splat(0))
+        is_late = not (lesson.is_dual or lesson.learning)  # SNNS's first step still sees the pattern before
+        _settle(lesson, work, stage, lesson.manner, int(is_late))
+        passes.run_stages(lesson, work, position, 0, 1)
+        if lesson.is_dual or (lesson.learning and not lesson.by_delta):
+            for at in range(0, stage.size, LANES):
+                store(work.old, stage.slot + at, load(work.outputs, at))
+        if lesson.is_dual:
+            _show(work, stage)
+        for at in range(0, 0 if lesson.is_dual else stage.size, LANES):
+            store(lesson.external, at, _sum(work, work.bundles[0], at, work.outputs, 0))
+        if lesson.learning:
+            if lesson.by_delta:
+                _settle(lesson, work, stage, np.int64(IN_TURN), lesson.steps)
+            _learn(lesson, work, stage)
+        _keep_frame(lesson, work, stage)
+        _settle(lesson, work, stage, lesson.manner, lesson.steps - is_late)
+        for at in range(stage.slot, stage.slot + stage.size * lesson.learning, LANES):
+            store(work.outputs, at, load(work.old, at))  # SNNS measures the activations
+        passes.compare(lesson, work, position, 1)
+        _show(work, stage)
+    if lesson.learning and passes.ends_pass(lesson):
+        copy(work.old, lesson.trained_to)
+
+
+@inline
+def _show(work: Workspace, stage: Any) -> None:
+    for at in range(stage.slot, stage.slot + stage.size, LANES):
+        store(work.outputs, at, output_of(load(work.output_function, at), load(work.old, at)))
+
+
+@inline
+def _sum(work: Workspace, bundle: Any, unit: int, values: Any, start: Any) -> simd.Vector:
+    return tile_sum(work.weights, bundle.first_row * LANES + unit * bundle.rows, values, start, bundle.rows)
+
+
+@inline
+def _activation(lesson: AssociativeLesson, work: Workspace, stage: Any, at: int) -> simd.Vector:
+    bias, old = load(work.weights, stage.slot + at), load(work.old, stage.slot + at)
+    return activation_and_slope(stage.function, load(lesson.sums, at), bias, old, stage.parameter)[0]
+
+
+@inline
+def _keep_frame(lesson: AssociativeLesson, work: Workspace, stage: Any) -> None:
+    if (lesson.n_frames + 1) * stage.size <= len(lesson.frames):
+        for k in range(stage.size):
+            lesson.frames[lesson.n_frames * stage.size + k] = item(work.outputs, stage.slot + k)
+        lesson.n_frames += 1
+
+
+@subroutine
+def _settle(lesson: AssociativeLesson, work: Workspace, stage: Any, manner: Any, sweeps: int) -> None:
+    within, sums, old, outputs = work.bundles[len(work.bundles) - 1], lesson.sums, work.old, work.outputs
+    for sweep in range(sweeps):
+        for at in range(0, stage.size, LANES):
+            store(sums, at, load(lesson.external, at) + _sum(work, within, at, outputs, stage.slot))
+        stream, has_changed = chance.stream(0, sweep, chance.SHUFFLE), False
+        for k in range(stage.size if manner == AT_RANDOM else 0):
+            other = int(chance.uniform(stream, k) * (k + 1))
+            lesson.turns[k] = item(lesson.turns, other)
+            lesson.turns[other] = k
+        for k in range(0, stage.size, LANES if manner == TOGETHER else 1):
+            unit = item(lesson.turns, k) if manner == AT_RANDOM else k
+            at = stage.slot + unit - unit % LANES
+            turn = first_lanes(stage.size - unit) if manner == TOGETHER else mask_of(1 << unit % LANES)
+            activation = where(turn, _activation(lesson, work, stage, at - stage.slot), load(old, at))
+            output, before = activation, load(outputs, at)
+            if stage.has_output_function:
+                output = output_of(load(work.output_function, at), activation)
+            if not simd.bits_of(turn & ((activation != load(old, at)) | (output != before))):
+                continue
+            has_changed, was = True, item(outputs, stage.slot + unit)
+            store(old, at, activation)
+            store(outputs, at, where(turn, output, before))
+            if manner != TOGETHER:
+                change = item(outputs, stage.slot + unit) - was
+                for target in range(0, stage.size, LANES):
+                    row = (within.first_row + unit) * LANES + target * within.rows
+                    store(sums, target, load(sums, target) + load(work.weights, row) * change)
+                _keep_frame(lesson, work, stage)
+        if not has_changed:
+            return
+        if manner == TOGETHER:
+            _keep_frame(lesson, work, stage)
+
+
+@inline
+def _learn(lesson: AssociativeLesson, work: Workspace, stage: Any) -> None:
+    within, weights, limit = work.bundles[len(work.bundles) - 1], work.weights, splat(lesson.largest)
+    for at in range(0, stage.size, LANES):
+        signal = load(work.old, stage.slot + at)
+        if lesson.by_delta:
+            signal = load(lesson.external, at) - _sum(work, within, at, work.old, stage.slot)
+        signal, first = signal * lesson.eta, within.first_row + at // LANES * within.rows
+        for row in range(within.rows):
+            weight = load(weights, (first + row) * LANES)
+            moved = weight + signal * item(work.old, stage.slot + row)
+            moved = where(moved > limit, limit, where(moved < -limit, -limit, moved))
+            store(weights, (first + row) * LANES, where(mask_of(item(work.trainable, first + row)), moved, weight))

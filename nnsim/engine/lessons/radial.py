@@ -1,0 +1,80 @@
+"""The gradient of a radial-basis network, by centres, widths and output weights."""
+
+from typing import Any
+
+from nnsim.engine.activations import ACTIVATIONS, RADIAL_SLOPES, Unit
+from nnsim.engine.jit import simd
+from nnsim.engine.jit.compiler import inline
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.shared import attacher
+from nnsim.engine.jit.simd import first_lanes, item, load, splat, store, where
+from nnsim.engine.kernels.products import tile_distance
+from nnsim.engine.lessons import passes
+from nnsim.engine.lessons.base import Lesson
+from nnsim.engine.plan import Plan
+from nnsim.engine.stand_in import StandIn, with_plain_hidden_units
+from nnsim.engine.workspace import Reals, Workspace, attach_workspace
+from nnsim.model.network import Network
+
+
+class RadialLesson(Lesson):
+    function: int
+    by_width: Reals  # ∂a/∂b per slot
+
+    @staticmethod
+    def stand_in(network: Network) -> StandIn:
+        return with_plain_hidden_units(network)
+
+    def prepare(self, network: Network, plan: Plan, work: Workspace) -> None:
+        self.function = list(RADIAL_SLOPES).index(network.units.activation[network.hidden_units[0]])
+        self.by_width = work.old.copy()
+
+
+def _with_slopes(name: str) -> Any:
+    def three(q: Any, b: Any) -> tuple[Any, ...]:
+        value = ACTIVATIONS[name].value(Unit(q, b))
+        return value, *RADIAL_SLOPES[name](Unit(q, b), value)
+
+    return three
+
+
+LESSON, _attach = RadialLesson, attacher(RadialLesson)
+_radial = simd.switch([_with_slopes(name) for name in RADIAL_SLOPES], 3)
+
+
+def teach(address: int) -> None:
+    lesson = _attach(address)
+    work = attach_workspace(lesson.work)
+    stage, width = work.stages[1], work.n_inputs
+    for position in range(lesson.position, lesson.position + lesson.count):
+        passes.run_stages(lesson, work, position, 0, 1)
+        for unit in range(0, stage.size, LANES):
+            at, real = stage.slot + unit, first_lanes(stage.size - unit)
+            q = tile_distance(work.weights, work.bundles[0].first_row * LANES + unit * width, work.outputs, 0, width)
+            value, by_distance, by_width = _radial(lesson.function, q, load(work.weights, at))
+            store(work.outputs, at, where(real, value, 0))
+            store(work.nets, at, by_distance)
+            store(lesson.by_width, at, by_width)
+            store(work.slopes, at, splat(1))
+            store(work.errors, at, splat(0))
+        passes.run_stages(lesson, work, position, 2, len(work.stages))
+        passes.compare(lesson, work, position, 1)
+        if lesson.learning:
+            passes.send_back(lesson, work)
+            _add_gradient(lesson, work)
+
+
+@inline
+def _add_gradient(lesson: RadialLesson, work: Workspace) -> None:
+    gradient, errors, first_output = work.gradient, work.errors, work.stages[2].slot
+    for at in range(work.stages[1].slot, work.n_slots, LANES):
+        slope = load(lesson.by_width, at) if at < first_output else splat(1)
+        store(gradient, at, load(gradient, at) + load(errors, at) * slope)
+    for bundle in work.bundles:
+        for tile in range(bundle.tiles):
+            slot, first = bundle.slot + tile * LANES, (bundle.first_row + tile * bundle.rows) * LANES
+            delta = load(errors, slot) * (load(work.nets, slot) if slot < first_output else splat(1))
+            for row in range(bundle.rows):
+                at, operand = first + row * LANES, splat(item(work.outputs, bundle.source + row))
+                operand = load(work.weights, at) - operand if slot < first_output else operand
+                store(gradient, at, load(gradient, at) + delta * operand)

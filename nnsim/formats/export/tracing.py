@@ -1,0 +1,146 @@
+"""Records what a project computes, from a table's columns or a pattern to the answer."""
+
+from typing import Any
+
+import numpy as np
+
+from nnsim.analysis.answering import Answerer
+from nnsim.data.cells import value_of
+from nnsim.data.recipe import Coder, Recipe
+from nnsim.engine import combiners
+from nnsim.engine.activations import CONSTANT, OUTPUT_FUNCTIONS, SOFTMAX, Unit
+from nnsim.engine.support import check_runnable
+from nnsim.errors import NnsimError
+from nnsim.formats.export.program import Program, Value
+from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD
+from nnsim.model.naming import output_names
+from nnsim.model.network import IDENTITY_OUTPUT, Links, Network
+from nnsim.training.project import Project
+
+_MOST_CELLS = 400_000_000  # an ONNX file ends at 2 GB
+
+
+def program_of(project: Project, name: str) -> Program:
+    network, recipe, program = project.network, project.recipe, Program(name)
+    if (family := check_runnable(network)) is not FEED_FORWARD:
+        raise NnsimError(f"Only a feed-forward network can be exported, and this is a {family.title}. Save it as .net.")
+    if recipe is None:
+        program.labels["output_names"] = output_names(network, project.patterns())
+        program.outputs["outputs"] = _outputs(
+            network, program.add("input", network.n_inputs, np.float32, data="inputs")
+        )
+        return program.trimmed()
+    answerer = Answerer.of(project)
+    outputs: Any = _outputs(network, _coded(recipe, program).cast(np.float32)).cast(np.float64)
+    program.labels["output_names"] = recipe.output_names
+    if recipe.classes:
+        logarithms: Any = np.log(np.maximum(outputs, 1e-12)) * (answerer.sharpness or 1)
+        program.outputs["probabilities"] = logarithms.softmax()
+    else:
+        program.outputs["prediction"] = recipe.target.unscaled(outputs)
+    return program.trimmed()
+
+
+def _outputs(network: Network, inputs: Value) -> Value:
+    from nnsim.engine.plan import FUNCTIONS, kinds_of, make_plan
+
+    plan, units, program = make_plan(network), network.units, inputs.program
+    stage_of = plan.stages["slot"].searchsorted(plan.slot_of, "right") - 1
+    place_of, values, cells = plan.slot_of - plan.stages["slot"][stage_of], list[Value](), 0
+
+    def gathered(rows: Array) -> tuple[Value, Array]:
+        """The stages that hold these units, side by side, and the units' columns there."""
+        used = np.unique(stage_of[rows])
+        starts = np.cumsum(plan.stages["size"][used]) - plan.stages["size"][used]
+        return program.join([values[k] for k in used]), starts[used.searchsorted(stage_of[rows])] + place_of[rows]
+
+    for number, stage in enumerate(plan.stages):
+        members, function = np.flatnonzero(stage_of == number), FUNCTIONS[stage["function"]]
+        value: Any = inputs
+        if number:
+            if function.remembers and function is not CONSTANT:
+                raise NnsimError(f"{function.name} remembers the pattern before, which an export cannot. Use another.")
+            into, terms = network.links.take(stage_of[network.links.target] == number), list[Any]()
+            kinds = [] if function is CONSTANT else kinds_of(network, members, function)
+            for site, combiner, lanes in kinds:
+                links = into.take(into.site == site) if len(kinds) > 1 else into
+                has_kind = np.isin(np.arange(len(members)), lanes)
+                if not len(links) or combiner is combiners.IGNORED:
+                    terms += [(has_kind * combiner.empty).astype(np.float32)] * bool(combiner.empty)
+                    continue
+                sources, columns = gathered(links.source)
+                if (cells := cells + sources.width * len(members)) > _MOST_CELLS:
+                    raise NnsimError(f"The export would hold over {_MOST_CELLS:,} weights. Use a smaller network.")
+                terms.append(_combined(combiner, sources, columns, place_of[links.target], links, has_kind))
+            if not any(isinstance(term, Value) for term in terms):  # it must still have a row per pattern
+                terms.insert(0, inputs.take(np.zeros(1)).times(np.zeros((1, len(members)))))
+            net = sum(terms[1:], terms[0])
+            value = function.value(
+                Unit(
+                    net,
+                    units.bias[members],
+                    net + units.initial[members] if function is CONSTANT else 0,
+                    stage["parameter"],
+                )
+            )
+            value = value.softmax() if function is SOFTMAX else value
+        activation = value
+        for name in sorted(set(units.output[members]) - {IDENTITY_OUTPUT}):
+            value = np.where(units.output[members] == name, OUTPUT_FUNCTIONS[name](activation), value)
+        values.append(value)
+    joined, columns = gathered(network.output_units)
+    return joined.take(columns)
+
+
+def _combined(
+    combiner: combiners.Combiner, sources: Value, columns: Array, targets: Array, links: Links, has_kind: Array
+) -> Any:
+    if combiner is combiners.SUM:
+        matrix = np.zeros((sources.width, len(has_kind)), np.float32)
+        matrix[columns, targets] = links.weight
+        return sources.times(matrix)
+    rank, total = (
+        np.arange(len(targets)) - targets.searchsorted(targets),
+        np.float32(np.clip(combiner.start, -3e38, 3e38)),
+    )
+    for turn in range(rank.max() + 1):  # each unit's first link, then its second, and so on
+        column, weight, is_linked = np.zeros((3, len(has_kind)), np.float32)
+        mine = rank == turn
+        column[targets[mine]], weight[targets[mine]], is_linked[targets[mine]] = columns[mine], links.weight[mine], 1
+        total = np.where(is_linked > 0, combiner.fold(total, weight, sources.take(column)), total)  # type: ignore[assignment]
+    return np.where(
+        np.isin(np.arange(len(has_kind)), targets), combiner.finish(total), has_kind * float(combiner.empty)
+    )
+
+
+def _coded(recipe: Recipe, program: Program) -> Value:
+    parts, gaps = zip(*(_column(coder, program) for coder in recipe.inputs), strict=True)
+    inputs, filled = program.join(list(parts)), list(parts)
+    for number, coder in enumerate(recipe.inputs):
+        if coder.estimate:
+            weights = np.array(coder.estimate)
+            found: Any = inputs.times(weights[:, :-1].T) + weights[:, -1]
+            if not coder.is_scaled:  # the nearest category
+                code = coder.code.astype(np.float64)
+                nearest = (found.times(2 * code.T) - (code**2).sum(axis=1)).reduced("argmax")
+                found = (nearest == np.arange(len(code))).cast(np.float64).times(code)
+            filled[number] = np.where(gaps[number], found, parts[number])
+    return program.join(filled) if any(coder.estimate for coder in recipe.inputs) else inputs
+
+
+def _column(coder: Coder, program: Program) -> tuple[Any, Any]:
+    """Its units, and whether it is a gap."""
+    cell: Any = program.add("input", 1, object if coder.kind == "text" else np.float64, data=coder.name)
+    is_gap = np.equal(cell, "") if coder.kind == "text" else np.isnan(cell)
+    if coder.is_scaled:
+        parts = coder.measured(cell, is_gap)
+    else:
+        known = (
+            coder.values if coder.kind == "text" else [value_of(coder.name, text, coder.kind) for text in coder.values]
+        )
+        program.labels |= {f"{coder.name} values": list(coder.values)} if coder.kind == "text" else {}
+        code, marks = coder.code.astype(np.float64), (cell == np.array(known)).cast(np.float64)
+        other = code[-1] if coder.pools else np.array(coder.neutral)
+        parts = [np.where(is_gap, np.array(coder.fill), marks.times(code[: len(known)] - other) + other)]
+    return program.join([*parts, *[is_gap.cast(np.float64)] * coder.flags_gaps]), is_gap

@@ -1,0 +1,43 @@
+"""The list of rules: those that fit the network, and then the others with what each would need."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent, QStandardItemModel
+
+from nnsim.gui.document import Document
+from nnsim.gui.widgets import Choice, tooltip
+from nnsim.model.network import Network
+from nnsim.rules import RULES
+
+
+class RuleChoice(Choice):
+    """Judges the rules only when it is used, as that takes a while on a large network."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__((kind.title, kind) for kind in RULES.values())
+        self.setAccessibleName("Learning rule")
+        self.setMaxVisibleItems(24)
+        self._document, self._judged = document, Network()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.judge()
+        super().focusInEvent(event)
+
+    def showPopup(self) -> None:
+        self.judge()
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def judge(self) -> None:
+        project, model = self._document.project, self.model()
+        if project.network.same_structure(self._judged) or not isinstance(model, QStandardItemModel):
+            return
+        self._judged = network = project.network
+        misfits = {
+            kind: kind().misfit(network) if network.n_links or network.n_outputs else "" for kind in RULES.values()
+        }
+        ordered = sorted(misfits, key=lambda kind: bool(misfits[kind]))
+        self.set_items((f"{kind.title}  –  {misfits[kind]}" if misfits[kind] else kind.title, kind) for kind in ordered)
+        for number, kind in enumerate(ordered):
+            model.item(number).setEnabled(not misfits[kind])
+            self.setItemData(number, tooltip(kind.__doc__ or ""), Qt.ItemDataRole.ToolTipRole)
+        self.show_value(type(project.rule))

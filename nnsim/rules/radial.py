@@ -1,0 +1,211 @@
+"""Rules for a hidden layer of radial units, whose incoming weights are their centres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from nnsim.engine.activations import ACTIVATIONS, RADIAL_SLOPES, Unit, parse_activation
+from nnsim.errors import NnsimError
+from nnsim.model import edits, prototypes
+from nnsim.model.arrays import Array
+from nnsim.model.families import FEED_FORWARD, prototype_layer
+from nnsim.model.network import Links, Network, Role
+from nnsim.model.parameters import parameter
+from nnsim.model.patterns import Patterns
+from nnsim.rules.base import WHOLE_EPOCH, Growing, Procedure, Rule, Steps, tolerance, visits_per_slice
+
+_GAUSSIAN = "Act_RBF_Gaussian"
+_CENTRE, _WIDTH, _OUTPUT_LINK, _OUTPUT_BIAS = range(4)
+
+
+def _radial_misfit(network: Network) -> str:
+    functions = set(network.units.activation[network.hidden_units].tolist())
+    if len(functions) != 1 or not functions <= RADIAL_SLOPES.keys():
+        return "needs hidden units of one radial activation"
+    feeds = np.isin(network.hidden_units, network.links.source).all()
+    is_summed = not set(network.units.activation[network.output_units].tolist()) & RADIAL_SLOPES.keys()
+    return (
+        FEED_FORWARD.misfit(network)
+        or prototype_layer(network)
+        or "needs hidden units that feed plain outputs" * (not (feeds and is_summed))
+    )
+
+
+def _squared_distances(inputs: Array, centres: Array) -> Array:
+    from scipy.spatial.distance import cdist
+
+    return np.asarray(cdist(inputs, centres, "sqeuclidean"))
+
+
+def _with_centres(network: Network, centres: Array, bias: float) -> Network:
+    """A `bias` of 0 makes the units about twice as wide as the gaps between neighbours."""
+    gaps = _squared_distances(centres[:500], centres[:2000])
+    gap = float(np.median(np.where(gaps > 0, gaps, np.inf).min(axis=1)))
+    square, free = 4 * gap if gap < np.inf else 1.0, network.hidden_units[~network.units.frozen[network.hidden_units]]
+    usual = {_GAUSSIAN: 1 / square, "Act_RBF_MultiQuadratic": square}.get(
+        network.units.activation[network.hidden_units[0]], square**-0.5
+    )
+    return edits.set_units(prototypes.with_points(network, centres), free, bias=bias or usual)
+
+
+@dataclass(frozen=True)
+class RadialBasisLearning(Rule):
+    """After each epoch, centres, widths and output weights each take a step down the summed slope."""
+
+    title = "Radial basis: gradient"
+    snns_name = "RadialBasisLearning"
+    lesson = "radial"
+    n_memories = 2  # the last step, and which kind of number this is
+
+    eta_centres: float = parameter(0.001, "Centre rate", "The learning rate of the centres.", 0, 1000, slot=0)
+    eta_widths: float = parameter(0.0, "Width rate", "That of the hidden biases.", 0, 1000, slot=1)
+    eta: float = parameter(0.002, "Learning rate", "That of the outputs.", 0, 1000, symbol="η", slot=2)
+    dmax: float = tolerance(slot=3)
+    mu: float = parameter(0.8, "Momentum", "For the links to the outputs.", 0, 1, symbol="μ", slot=4)
+
+    @property
+    def period(self) -> int:
+        return WHOLE_EPOCH
+
+    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
+        last, kind = memory
+        rate = np.where(kind == _CENTRE, self.eta_centres, np.where(kind == _WIDTH, self.eta_widths, self.eta))
+        change = rate * g + np.where((kind == _OUTPUT_LINK) | (kind == _CENTRE), self.mu * last, 0)
+        return w + change, change, kind
+
+    def misfit(self, network: Network) -> str:
+        return _radial_misfit(network)
+
+    def begin(self, network: Network) -> Network:
+        is_output = network.units.role == Role.OUTPUT
+        kinds = (
+            np.where(is_output, _OUTPUT_BIAS, _WIDTH),
+            np.where(is_output[network.links.target], _OUTPUT_LINK, _CENTRE),
+        )
+        units, links = (np.c_[np.zeros(len(each)), each] for each in kinds)
+        return replace(network, units=network.units.assign(memory=units), links=network.links.assign(memory=links))
+
+    def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
+        """The centres are patterns picked at random."""
+        network, count, rng = edits.initialise(network, seed), len(network.hidden_units), np.random.default_rng(seed)
+        if patterns and patterns.n_inputs == network.n_inputs:
+            return _with_centres(network, patterns.inputs[rng.choice(len(patterns), count, len(patterns) < count)], 0)
+        return _with_centres(network, prototypes.points_of(network), 0)
+
+
+@dataclass(frozen=True)
+class RBF_Weights(Procedure):
+    """The centres become evenly picked patterns, and the output weights the least-squares fit to the targets."""
+
+    title = "Radial basis: least squares"
+    initialise = RadialBasisLearning.initialise
+
+    low: float = parameter(
+        0.0, "Sum for 0", "What a target of 0 is fitted as; −4 for logistic outputs.", -1e6, 1e6, slot=0
+    )
+    high: float = parameter(1.0, "Sum for 1", "Likewise; 4 for logistic outputs.", -1e6, 1e6, slot=1)
+    smoothness: float = parameter(1e-4, "Smoothness", "Keeps the output weights small.", 0, 1e6, symbol="λ", slot=2)
+    bias: float = parameter(
+        0.0, "Bias", "Sets the width; 0 goes by the gaps between centres.", 0, 1e12, symbol="b", slot=3
+    )
+
+    def misfit(self, network: Network) -> str:
+        return _radial_misfit(network)
+
+    def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
+        hidden, count = network.hidden_units, len(network.hidden_units)
+        picks = np.arange(count)[::-1] * (len(order) - 1) // max(count - 1, 1)  # SNNS fills the last unit first
+        network = _with_centres(network, patterns.inputs[order[picks]], self.bias)
+        centres, function = prototypes.points_of(network), ACTIVATIONS[network.units.activation[hidden[0]]]
+        sources, step = np.concatenate([network.input_units, hidden]), visits_per_slice(20 * centres.size + count**2)
+        products, sums = np.zeros((len(sources) + 1,) * 2), np.zeros((len(sources) + 1, network.n_outputs))
+        for part in (order[start : start + step] for start in range(0, len(order), step)):
+            values = function.value(Unit(_squared_distances(patterns.inputs[part], centres), network.biases[hidden]))
+            values = np.c_[patterns.inputs[part], values, np.ones(len(part))]
+            products += values.T @ values
+            sums += values.T @ (self.low + (self.high - self.low) * np.asarray(patterns.remapped_targets)[part])
+            yield
+        place_of, weights, biases = np.zeros(network.n_units, int), network.weights.copy(), network.biases.copy()
+        place_of[sources] = np.arange(len(sources))
+        for column, unit in enumerate(network.output_units):
+            rows, sign = (
+                np.flatnonzero(network.links.target == unit),
+                parse_activation(network.units.activation[unit])[0].bias_sign,
+            )
+            used = np.append(place_of[network.links.source[rows]], np.full(int(sign != 0), len(sources)))
+            system = products[np.ix_(used, used)] + self.smoothness * np.diag(used < len(sources))
+            fitted = np.linalg.lstsq(system, sums[used, column], rcond=1e-12)[0]
+            if not network.units.frozen[unit]:
+                weights[rows], biases[unit] = (
+                    np.where(network.links.frozen[rows], weights[rows], fitted[: len(rows)]),
+                    sign * fitted[-1],
+                )
+            yield
+        return replace(network, units=network.units.assign(bias=biases), links=network.links.assign(weight=weights))
+
+
+@dataclass(frozen=True)
+class RBF_DDA(Growing):
+    """A pattern that no Gaussian of its class covers gets one; those of other classes shrink."""
+
+    title = "Radial basis: growing (DDA)"
+    snns_name = "RBF-DDA"
+
+    theta_plus: float = parameter(
+        0.4, "Covers from", "A unit this active covers the pattern.", 1e-6, 1, symbol="θ⁺", slot=0
+    )
+    theta_minus: float = parameter(
+        0.2, "Conflicts from", "No other class's unit may be more active.", 1e-6, 0.999, symbol="θ⁻", slot=1
+    )
+
+    def misfit(self, network: Network) -> str:
+        hidden, fed = network.hidden_units, np.bincount(network.links.source, minlength=network.n_units)
+        if np.any(network.units.activation[hidden] != _GAUSSIAN) or np.any(fed[hidden] != 1):
+            return "needs no hidden units, or Gaussians of one class each"
+        has_shortcuts = len(edits.links_between(network, network.input_units, network.output_units)) > 0
+        return (
+            FEED_FORWARD.misfit(network)
+            or prototype_layer(network)
+            or "needs no links from inputs to outputs" * has_shortcuts
+        )
+
+    def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
+        from nnsim.rules.kernels import tiles
+        from nnsim.rules.kernels.prototypes import prototype_kernels
+
+        is_on, outputs, hidden = np.asarray(patterns.remapped_targets) > 0, network.output_units, network.hidden_units
+        for pattern in np.flatnonzero(is_on.sum(axis=1) > 1)[:1]:
+            raise NnsimError(f"Pattern {pattern + 1} has several targets above 0. RBF-DDA needs one-of-n targets.")
+        classes, old = (
+            np.where(is_on.any(axis=1), is_on.argmax(axis=1), -1).astype(np.float32),
+            edits.links_between(network, hidden, outputs),
+        )
+        known = outputs.searchsorted(network.links.target[old][np.argsort(network.links.source[old])])
+        points, count, start = tiles.tiled(prototypes.points_of(network), len(patterns)), len(hidden), 0
+        labels, widths = (tiles.padded(each, len(patterns), -2) for each in (known, network.biases[hidden]))
+        (scores, votes), limits = (
+            np.zeros((2, len(labels)), np.float32),
+            (-np.log(self.theta_plus), -np.log(self.theta_minus)),
+        )
+        while len(part := order[start : start + visits_per_slice((count + 1000) * network.n_inputs)]):
+            count = prototype_kernels()[1](
+                patterns.inputs.ravel(), classes, part, points, labels, count, scores, widths, votes, limits
+            )
+            start += len(part)
+            yield
+        added = tiles.untiled(points, count, network.n_inputs)[len(hidden) :]
+        network = prototypes.grown(edits.remove_links(network, old), network.input_units, added, _GAUSSIAN)
+        network = edits.set_units(network, outputs, activation="Act_Identity", output="Out_Identity", bias=0)
+        links = Links.new(network.hidden_units, outputs[labels[:count].astype(int)], weight=votes[:count])
+        return prototypes.laid_out(
+            edits.set_units(edits.add_links(network, links), network.hidden_units, bias=widths[:count])
+        )
+
+    def is_finished(self, before: Network, network: Network, accuracy: float) -> bool:
+        return np.array_equal(before.biases, network.biases)
+
+    @classmethod
+    def from_snns(cls, values: Sequence[float]) -> Self:
+        return cls(values[0] or 0.4, values[1] or 0.2)

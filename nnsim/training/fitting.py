@@ -1,0 +1,31 @@
+"""Brings a network and a rule together, or says why they do not fit."""
+
+from dataclasses import replace
+
+from nnsim import rules
+from nnsim.engine.support import check_known, check_runnable
+from nnsim.errors import NnsimError
+from nnsim.model.edits import initialise
+from nnsim.model.families import FEED_FORWARD
+from nnsim.model.network import Network
+from nnsim.model.patterns import Patterns
+
+
+def adopted(network: Network, rule: rules.Rule) -> Network:
+    """The network as the rule's family runs it."""
+    family = check_known(network)
+    if misfit := rule.misfit(network):
+        if family is rule.family is FEED_FORWARD:
+            check_runnable(network)  # which names the link at fault
+        names = ", ".join(type(each).__name__ for each in rules.fitting(network))
+        raise NnsimError(
+            f"{type(rule).__name__} {misfit}. Change the network" + f", or use one of: {names}" * bool(names) + "."
+        )
+    network = rule.family.adopt(network)
+    if rule.snns_name not in (None, network.snns.learning_function) and not rule.is_plain():
+        return replace(network, snns=replace(network.snns, learning_function=rule.snns_name or ""))
+    return network
+
+
+def initialised_for(network: Network, rule: rules.Rule, patterns: Patterns | None, seed: int | None) -> Network:
+    return initialise(network, seed) if rule.misfit(network) else rule.initialise(network, patterns, seed)

@@ -1,0 +1,85 @@
+"""The other families beside the SNNS kernel, which is their only peer. Those given by size are synthetic."""
+
+from pathlib import Path
+
+import numpy as np
+from benchmarks import peers
+from benchmarks.training import micro, race
+from benchmarks.workloads import Workload, stock, synthetic
+
+import nnsim
+from nnsim import rules
+
+_TARGET = 2
+
+
+def _random(family: str, sizes: str, count: int) -> tuple[nnsim.Network, nnsim.Patterns]:
+    project, rng = nnsim.template(family, sizes), np.random.default_rng(0)
+    network = project.network
+    inputs = rng.uniform(-1, 1, (count, network.n_inputs))
+    classes = (inputs @ rng.standard_normal((network.n_inputs, max(network.n_outputs, 2)))).argmax(axis=1)
+    patterns = (
+        nnsim.Patterns(np.sign(inputs))
+        if family == "auto"
+        else nnsim.Patterns(inputs, np.eye(network.n_outputs)[classes] if network.n_outputs else None)
+    )
+    return project.rule.initialise(network, patterns, 0), patterns
+
+
+def _by_epochs():
+    yield "laser", stock("laser_untrained", "laser_999"), rules.JE_BP(0.2)
+    yield "letseq", stock("letseq_elman_untrained", "letseq_train"), rules.JE_BP(0.2)
+    yield "letseq", stock("letseq_elman_untrained", "letseq_train"), rules.JE_Rprop()
+    yield "xor_rec", stock("xor_rec", "xor_rec1"), rules.BPTT(0.05)
+    yield "8-24-4 × 300", _random("recurrent", "8-24-4", 300), rules.BPTT(0.05)
+    yield "8-24-4 × 300", _random("recurrent", "8-24-4", 300), rules.BBPTT()
+    yield "35 units × 26", _random("auto", "5x7", 26), rules.RM_delta(0.01, 10)
+    yield "35 units × 26", _random("auto", "5x7", 26), rules.Hebbian(0.001, 1, 3)
+    yield "som_cube", stock("som_cube", "som_cube"), rules.Kohonen(0.1, 3, 1, 1, 16)
+    yield "16-40-4 × 1,000", _random("counterpropagation", "16-40-4", 1000), rules.Counterpropagation()
+    yield "8-30-3 × 500", _random("rbf", "8-30-3", 500), rules.RadialBasisLearning(1e-5, 0, 1e-4)
+    yield "letters", stock("letters_untrained", "letters"), rules.RpropMAP(0.01, interval=0)
+
+
+def _whole_runs():
+    """Name, task, rule, epochs and SNNS's parameters."""
+    spirals = nnsim.generators.Spirals().make()
+    yield "32-20-2 × 1,000", synthetic("32-20-2", 1000), rules.SCG(), 30, [0.01, 1e-6]
+    yield "16-4 × 2,000", _random("dda", "16-4", 2000), rules.RBF_DDA(), 3, [0.4, 0.2, 20]
+    yield (
+        "dlvq_ziff",
+        stock("dlvq_ziff_untrained", "dlvq_ziff_100"),
+        rules.Dynamic_LVQ(cycles=10),
+        1,
+        [0.03, 0.03, 10, 1],
+    )
+    yield "two spirals", (nnsim.template("cascade").network, spirals), rules.CascadeCorrelation(), 12, []
+
+
+def _our_run(workload: Workload, rule, epochs: int):
+    def once() -> float:
+        return peers.seconds(nnsim.train, workload.network, workload.patterns, rule, epochs=epochs, shuffle=False)
+
+    return lambda times: sum(once() for _ in range(times))
+
+
+def _their_run(snns: peers.SnnsPeer, workload: Workload, rule, epochs: int, parameters: list[float]):
+    snns(workload, rule)
+    return lambda times: sum(snns.whole_run(rule, epochs, parameters) for _ in range(times))
+
+
+def rows(folder: Path, only: str):
+    snns = peers.SnnsPeer(folder)
+    yield from (["µs", "Rule", "nnsim", "SNNS", "Over SNNS", "Target"], ["---"] * 2 + ["---:"] * 4)
+    for name, task, rule, *run in (*_by_epochs(), *_whole_runs()):
+        if only in f"{name} {type(rule).__name__}":
+            workload = Workload(name, *task, (_TARGET, _TARGET))
+            if run:
+                timers = {"ours": _our_run(workload, rule, run[0]), "theirs": _their_run(snns, workload, rule, *run)}
+            else:
+                timers = {"ours": peers.ours(workload, rule), "theirs": snns(workload, rule)}
+            ours, theirs = race(timers).values()
+            title = f"{name}, {f'{run[0]} epochs with set-up' if run else 'per epoch'}".replace(" 1 epochs", " 1 epoch")
+            target = f"{_TARGET}x" + " **missed**" * (theirs / ours < _TARGET)
+            yield [title, type(rule).__name__, micro(ours), micro(theirs), f"{theirs / ours:.1f}x", target]
+    yield []
