@@ -16,3 +16,7 @@ def examples() -> Path:
 
 def resources() -> Path:
     return _shipped("resources")
+
+
+def docs() -> Path:
+    return _shipped("docs")

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from nnsim.cli import experiments, networks, tables
+from nnsim.cli import exercises, experiments, networks, tables
 from nnsim.errors import NnsimError, collect_warnings
 
-COMMANDS = networks.COMMANDS | tables.COMMANDS | experiments.COMMANDS
+COMMANDS = networks.COMMANDS | tables.COMMANDS | experiments.COMMANDS | exercises.COMMANDS
 
 
 class _Parser(argparse.ArgumentParser):

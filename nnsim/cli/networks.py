@@ -20,7 +20,8 @@ from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.model.network import LOGISTIC, Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
-from nnsim.training.fitting import initialised_for
+from nnsim.training.fitting import advice_if_stuck, initialised_for
+from nnsim.training.history import Stop
 from nnsim.training.project import Project, RunRecord
 from nnsim.training.settings import Settings
 from nnsim.training.templates import TEMPLATES
@@ -186,6 +187,8 @@ def train(arguments: Namespace) -> Report:
     lines = [run.message]
     if run.epochs:
         lines.append(f"SSE {run.sse[0]:.6g} in the first epoch, {run.sse[-1]:.6g} in the last.")
+    if run.stop is Stop.EPOCHS and (advice := advice_if_stuck(Curve().extended(run.history), rule)):
+        lines.append(f"{advice} Try --initialise with another --seed.")
     facts: dict[str, Any] = {
         "rule": type(rule).__name__,
         "parameters": rule.values(),

@@ -15,6 +15,7 @@ import numpy as np
 
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import Variant, varied
+from nnsim.formats.registry import patterns_in
 from nnsim.model.arrays import Array
 from nnsim.training.curve import Curve
 from nnsim.training.history import Run
@@ -48,11 +49,9 @@ def marks(epochs: int) -> Array:
 def _trained(project: Project, check: Callable[[], object]) -> Run:
     from nnsim.training.trainer import Trainer
 
-    patterns = project.patterns()
-    assert patterns is not None
-    return Trainer(project.network, patterns, project.rule, project.settings, project.patterns("validation")).finish(
-        lambda _: check()
-    )
+    return Trainer(
+        project.network, patterns_in(project), project.rule, project.settings, project.patterns("validation")
+    ).finish(lambda _: check())
 
 
 def run_trial(base: Project, variant: Variant, number: int, check: Callable[[], object] = lambda: None) -> Trial:
@@ -81,16 +80,16 @@ def run_trial(base: Project, variant: Variant, number: int, check: Callable[[], 
     )
 
 
+def with_run(project: Project, check: Callable[[], object]) -> Project:
+    run, patterns, validation = _trained(project, check), patterns_in(project), project.patterns("validation")
+    record = RunRecord.start(project.runs, project.rule, project.settings, patterns, validation, project.network)
+    record = replace(record, curve=Curve().extended(run.history), network=run.network)
+    return replace(project, network=run.network, origin=project.network, runs=(*project.runs, record))
+
+
 def replayed(base: Project, trial: Trial, check: Callable[[], object] = lambda: None) -> Project:
     """The trial's project with its trained network. Training it again takes less than keeping every network."""
-    project = varied(base, trial.variant, trial.number)
-    run, patterns = _trained(project, check), project.patterns()
-    assert patterns is not None
-    record = RunRecord.start(
-        (), project.rule, project.settings, patterns, project.patterns("validation"), project.network
-    )
-    record = replace(record, curve=Curve().extended(run.history), network=run.network)
-    return replace(project, network=run.network, origin=project.network, runs=(record,))
+    return with_run(varied(base, trial.variant, trial.number), check)
 
 
 def _fingerprint(base: Project) -> str:
@@ -172,7 +171,7 @@ def _on_cluster(
 
     def start(jobs: Sequence[Job]) -> Iterator[Trial]:
         waiting = distributed.as_completed(
-            [client.submit(_run_encoded, data, _key(*job), list(job[0]), pure=False) for job in jobs], loop=client.loop
+            [client.submit(_run_encoded, data, json.dumps(job), pure=False) for job in jobs], loop=client.loop
         )
         while not waiting.is_empty():
             check()
@@ -186,9 +185,9 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _run_encoded(base: Project, key: str, order: list[str]) -> Trial:
-    variant, number = json.loads(key)
-    return run_trial(base, {name: variant[name] for name in order}, number)
+def _run_encoded(base: Project, job: str) -> Trial:
+    """As text, or Dask would search the job for keys of its own."""
+    return run_trial(base, *json.loads(job))
 
 
 @contextmanager

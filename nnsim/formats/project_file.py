@@ -1,5 +1,6 @@
 """The `.nnsim` file: a zip of `project.json` and `.npy` arrays. `docs/file-formats.md` describes it."""
 
+import io
 import json
 import math
 import zipfile
@@ -25,12 +26,13 @@ from nnsim.model.limits import MAX_PATTERN_VALUES, check_network_size
 from nnsim.model.network import Layer, Links, Network, Progress, SnnsDetails, Units
 from nnsim.model.patterns import Extent, Patterns
 from nnsim.training.curve import Curve
+from nnsim.training.exercise import Action, Exercise, Goal, Page, Step
 from nnsim.training.history import N_COLUMNS
 from nnsim.training.project import PatternSet, Project, RunRecord, Use
 from nnsim.training.settings import Settings
 
 VERSION = 1
-_INDEX = "project.json"
+_INDEX, _PICTURE = "project.json", "picture.png"
 _MOST_BYTES = 16 * MAX_PATTERN_VALUES
 _MOST_INDEX_BYTES = 1 << 28
 AnyTable = TypeVar("AnyTable", Units, Links)
@@ -98,6 +100,22 @@ class _Study(BaseModel):
     shares: Values
 
 
+class _Step(BaseModel):
+    action: Action
+    options: dict[str, str]
+
+
+class _Exercise(BaseModel):
+    title: str
+    task: str
+    hint: str
+    solution: str
+    page: Page
+    views: tuple[str, ...]
+    goals: list[Values]
+    steps: list[_Step]
+
+
 class _Index(_Training):
     version: int
     network: _Network
@@ -108,6 +126,7 @@ class _Index(_Training):
     study: _Study | None
     recipe: Recipe | None
     payoffs: Payoffs | None
+    exercise: _Exercise | None = None
     texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
 
 
@@ -155,7 +174,7 @@ def pack(project: Project, file: Any) -> None:
     for number, run in enumerate(project.runs):
         arrays[f"runs/{number}"] = np.vstack([run.curve.low, run.curve.high, run.curve.last])
 
-    texts = {}
+    texts, exercise, task = {}, project.exercise, None
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
             if array is not None:
@@ -163,7 +182,18 @@ def pack(project: Project, file: Any) -> None:
                     texts[name], array = codes_of(array)
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)
+        if exercise:
+            steps = [_Step(action=step.action, options=step.options) for step in exercise.steps]
+            goals = [goal.values() for goal in exercise.goals]
+            task = _Exercise.model_validate(_same_fields(_Exercise, exercise) | {"goals": goals, "steps": steps})
+            with archive.open(_PICTURE, "w") as member:
+                member.write(exercise.picture)
+            for number, step in enumerate(exercise.steps):
+                pack(replace(step.project, exercise=None), packed := io.BytesIO())
+                with archive.open(f"solution/{number}.nnsim", "w", force_zip64=True) as member:
+                    member.write(packed.getbuffer())
         index = _Index(
+            exercise=task,
             **_Training.fields_of(project),
             version=VERSION,
             network=_Network(**_same_fields(_Network, project.network)),
@@ -188,6 +218,14 @@ def read_project(path: Path) -> Project:
         return unpack(file, path)
 
 
+def read_cover(path: Path) -> Exercise:
+    """Of an exercise that comes with nnsim: all but its steps."""
+    with zipfile.ZipFile(path) as archive:
+        reader = _Reader(archive)
+        assert reader.index.exercise
+        return reader.exercise(reader.index.exercise.model_copy(update={"steps": []}))
+
+
 def unpack(file: Any, path: Path) -> Project:
     try:
         with zipfile.ZipFile(file) as archive:
@@ -207,12 +245,10 @@ _DAMAGE = (
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    def __init__(self, archive: zipfile.ZipFile, room: int = _MOST_BYTES) -> None:
         # zipfile never unpacks more than a member's declared size.
-        if (
-            sum(each.file_size for each in archive.infolist()) > _MOST_BYTES
-            or archive.getinfo(_INDEX).file_size > _MOST_INDEX_BYTES
-        ):
+        self.room = room - sum(each.file_size for each in archive.infolist())
+        if self.room < 0 or archive.getinfo(_INDEX).file_size > _MOST_INDEX_BYTES:
             raise NnsimError(f"It unpacks to more than nnsim's limit of {_MOST_BYTES:,} bytes. Split the project.")
         content = json.loads(archive.read(_INDEX))
         if content["version"] > VERSION:
@@ -304,6 +340,20 @@ class _Reader:
             about.trained_on,
         )
 
+    def exercise(self, about: _Exercise) -> Exercise:
+        steps = []
+        for number, step in enumerate(about.steps):
+            with zipfile.ZipFile(io.BytesIO(self.archive.read(f"solution/{number}.nnsim"))) as archive:
+                inner = _Reader(archive, self.room)
+                self.room, inner.index.exercise = inner.room, None
+                steps.append(Step(inner.project(), step.action, step.options))
+        parts: dict[str, Any] = {
+            "goals": tuple(map(Goal.of, about.goals)),
+            "steps": tuple(steps),
+            "picture": self.archive.read(_PICTURE),
+        }
+        return Exercise(**dict(about) | parts)
+
     def project(self) -> Project:
         index = self.index
         study = self.study(index.study) if index.study else None
@@ -320,5 +370,11 @@ class _Reader:
         )
         origin = self.network("origin", index.origin) if index.origin else None
         return replace(
-            project, origin=origin, is_branch=index.is_branch, study=study, recipe=index.recipe, payoffs=index.payoffs
+            project,
+            origin=origin,
+            is_branch=index.is_branch,
+            study=study,
+            recipe=index.recipe,
+            payoffs=index.payoffs,
+            exercise=self.exercise(index.exercise) if index.exercise else None,
         )

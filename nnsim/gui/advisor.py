@@ -77,6 +77,8 @@ class Advisor(QObject):
         document, network = self._document, self._document.network
         patterns = document.project.patterns()
         self._notices.withdraw("offer")
+        if document.project.exercise:  # its task says what to do
+            return
         if patterns is not None and patterns.n_outputs and not network.n_units and not patterns.input_extent:
             hidden = max(3, min(32, (patterns.n_inputs + patterns.n_outputs) // 2))
             sizes = f"{patterns.n_inputs}-{hidden}-{patterns.n_outputs}"

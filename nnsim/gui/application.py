@@ -24,6 +24,7 @@ class Program(QObject):
         self.kernels = kernels
         self.error_box: QMessageBox | None = None
         application.setApplicationName("nnsim")
+        application.setDesktopFileName("nnsim")
         application.setStyle("Fusion")
         application.setWindowIcon(theme.icon("nnsim", theme.LIGHT.accent))
         theme.follow_system(application)

@@ -10,7 +10,7 @@ from nnsim.gui.background import Kernels
 from nnsim.gui.document import Document
 from nnsim.gui.worker import Pace, Request, Snapshot, Worker
 from nnsim.training import timeline
-from nnsim.training.fitting import initialised_for
+from nnsim.training.fitting import advice_if_stuck, initialised_for
 from nnsim.training.history import SSE, Stop
 from nnsim.training.project import Project, RunRecord
 
@@ -22,6 +22,7 @@ class Controller(QObject):
     state_changed = Signal()
     said = Signal(str)
     refused = Signal(str)
+    stuck = Signal(str)
 
     def __init__(self, document: Document, kernels: Kernels, parent: QObject) -> None:
         super().__init__(parent)
@@ -213,6 +214,10 @@ class Controller(QObject):
             if worker.trainer.stop is Stop.DIVERGED:
                 self.refused.emit(worker.trainer.message)
             else:
+                if worker.trainer.stop is Stop.EPOCHS and (
+                    advice := advice_if_stuck(curve, self._document.project.rule)
+                ):
+                    self.stuck.emit(advice)
                 self.said.emit(
                     worker.trainer.message + (f" SSE in the last epoch: {curve.last[SSE]:.5g}." if curve.epochs else "")
                 )

@@ -14,7 +14,7 @@ from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project, Use
 
 NO_ROWS: Array = np.empty(0, np.intp)
-_TRYING_OUT = {"Training", "Reset", "New weights", "Go back in time"}
+_TRYING_OUT = {"Training", "Reset", "New weights", "Go back in time", "Change training set", "Run the solution"}
 
 
 class Document(QObject):
@@ -62,6 +62,8 @@ class Document(QObject):
         return (
             self.path.name
             if self.path
+            else self.project.exercise.title
+            if self.project.exercise
             else self.network.name or (self.project.study and self.project.study.table.name) or "Untitled"
         )
 

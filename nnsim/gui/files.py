@@ -90,7 +90,10 @@ class Files(QObject):
 
         def take(project: Project) -> None:
             if self.may_discard():
-                self._document.open(replace(project, sets=self._fitting_sets(self._document.project, project.network)))
+                before = self._document.project
+                self._document.open(
+                    replace(project, sets=self._fitting_sets(before, project.network), exercise=before.exercise)
+                )
 
         def make(sizes: Sizes) -> None:
             self.tasks.start("Making the network", lambda _: template.project(sizes.sizes), take)
@@ -100,7 +103,7 @@ class Files(QObject):
         dialog.open()
 
     def _fitting_sets(self, before: Project, network: Network) -> tuple[PatternSet, ...]:
-        kept = () if self._document.is_greeting else before.sets
+        kept = () if self._document.is_greeting and not before.exercise else before.sets
         return tuple(each for each in kept if fits_sizes(network, each.patterns.n_inputs, each.patterns.n_outputs))
 
     def choose_and_open(self) -> None:

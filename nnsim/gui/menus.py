@@ -335,8 +335,15 @@ def _view(window: "Window") -> Menus:
                 for k, title in enumerate(VIEWS, 1)
             ),
         ],
+        "E&xercises": [
+            Command("Exercises…", window.exercises.choose, "Ctrl+E"),
+            Command("Run the solution", window.exercise_bar.solve, "", lambda: window.document.project.exercise),
+            Command("Make an exercise…", window.exercises.make, "", lambda: window.document.network.n_units),
+        ],
         "&Help": [
-            Command("Find a command or shortcut…", window.find_command, "Ctrl+K; F1"),
+            Command("Manual", window.show_manual, "F1"),
+            Command("Find a command…", window.find_command, "Ctrl+K"),
+            Command("Keyboard shortcuts", window.list_shortcuts, "Ctrl+/"),
             Command("About nnsim", window.show_about),
         ],
     }

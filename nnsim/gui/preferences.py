@@ -17,9 +17,13 @@ def settings() -> QSettings:
     return QSettings(str(state_folder() / "window.ini"), QSettings.Format.IniFormat)
 
 
+def texts(key: str) -> list[str]:
+    stored = settings().value(key, [], list)
+    return [str(each) for each in stored] if isinstance(stored, list) else []
+
+
 def recent_files() -> list[Path]:
-    names = settings().value("recent", [], list)
-    return [Path(name) for name in names] if isinstance(names, list) else []
+    return [Path(name) for name in texts("recent")]
 
 
 def remember_file(path: Path) -> None:

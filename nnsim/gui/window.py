@@ -35,10 +35,13 @@ from nnsim.gui.controller import Controller
 from nnsim.gui.data.page import DataPage
 from nnsim.gui.document import Document
 from nnsim.gui.error_graph import ErrorGraph
+from nnsim.gui.exercises.actions import ExerciseActions
+from nnsim.gui.exercises.bar import ExerciseBar
 from nnsim.gui.experiments.page import ExperimentsPage
 from nnsim.gui.experiments.surgeon import Surgeon
 from nnsim.gui.files import Files
 from nnsim.gui.inspector import Inspector
+from nnsim.gui.manual import Manual
 from nnsim.gui.menus import menus_for
 from nnsim.gui.notices import Notices, Offer
 from nnsim.gui.probe import Probe
@@ -77,6 +80,9 @@ class Window(QMainWindow):
         self.tables = TableActions(self, document, self.tasks, self.files, kernels)
         self.arrangement = Arrangement(self)
         self._build_panes(kernels)
+        self.document.replaced.connect(self._start_afresh)
+        self.exercises = ExerciseActions(self)
+        self._manual: Manual | None = None
         self.commands = Commands(self, menus_for(self))
         self._build_bars()
         self._connect()
@@ -85,9 +91,14 @@ class Window(QMainWindow):
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
         if self.screen().availableSize().height() < _SIZE.height() + 40:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        for key, restore in (("geometry", self.restoreGeometry), ("splitter", self.left.restoreState)):
+        for key, restore in (
+            ("geometry", self.restoreGeometry),
+            ("splitter", self.left.restoreState),
+            ("across", self._across.restoreState),
+        ):
             if isinstance(stored := preferences.settings().value(key), QByteArray):
                 restore(stored)
+        self.views.open_only([title for title in preferences.texts("views") if title in VIEWS])
         self.show_page(self.network_page)
         document.open(document.project)
 
@@ -127,15 +138,17 @@ class Window(QMainWindow):
         self.side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
-        self.views = Views(
-            Surroundings(document, self.controller, self.canvas, self.files, kernels, ThreadPoolExecutor(1, "views"))
+        pool, trials = ThreadPoolExecutor(1, "views"), self.experiments_page
+        self.views = Views(Surroundings(document, self.controller, self.canvas, self.files, kernels, pool))
+        self.exercise_bar = ExerciseBar(
+            document, self.tasks, kernels, pool, lambda: trials.shown and trials.shown.outcome
         )
-        across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
+        self._across = across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
         for pane in (self.left, self.views):
             across.addWidget(pane)
         across.setSizes([560, 460])
-        centre = column(self.notices, across, spacing=0)
-        centre.setStretch(1, 1)
+        centre = column(self.exercise_bar, self.notices, across, spacing=0)
+        centre.setStretch(2, 1)
         self.setCentralWidget(boxed(row(centre, self.side, spacing=0)))
 
     def _build_bars(self) -> None:
@@ -162,7 +175,10 @@ class Window(QMainWindow):
             actions[title].setCheckable(True)
         rail.addSeparator()
         rail.addWidget(self._inside)
-        for each in (*self.page_buttons.values(), self._inside):
+        self._learn = tool_button(actions["Exercises"], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        self._learn.setText("Exercises")
+        rail.addWidget(self._learn)
+        for each in (*self.page_buttons.values(), self._inside, self._learn):
             each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
         self.addActions(list(actions.values()))  # so that the keys work while the menus are hidden
@@ -187,7 +203,7 @@ class Window(QMainWindow):
             saying.connect(self.status.showMessage)
         self.controller.state_changed.connect(self._follow_training)
         document.about_to_edit.connect(partial(self.notices.withdraw, "error"))
-        document.replaced.connect(self._start_afresh)
+        self.controller.stuck.connect(self._offer_new_weights)
         document.saved_changed.connect(self.autosave.save_now)
         for change in (document.changed, document.selection_changed, document.saved_changed):
             change.connect(self._refresh)
@@ -243,7 +259,8 @@ class Window(QMainWindow):
         self._refresh()
 
     def _show_rail(self) -> None:
-        self._inside.setIcon(theme.icon("inside", theme.current().muted))
+        for each in (self._inside, self._learn):
+            each.setIcon(theme.icon(each.text().lower(), theme.current().muted))
         for index, (title, each) in enumerate(self.page_buttons.items()):
             each.setChecked(index == self._pages.currentIndex())
             each.setIcon(
@@ -287,6 +304,7 @@ class Window(QMainWindow):
     def greet(self) -> None:
         self.document.open(starts.first_project(), is_greeting=True)
         offers = [
+            ("Exercises", self.exercises.choose),
             ("Font example", self.commands.actions["Font example"].trigger),
             ("Draw your own", self.files.new),
         ]
@@ -303,6 +321,23 @@ class Window(QMainWindow):
             )
 
         self.tasks.start("Recovering unsaved work", lambda _: slot.read(), restore, can_cancel=False)
+
+    def _offer_new_weights(self, message: str) -> None:
+        def try_again() -> None:
+            self.controller.new_weights()
+            self.controller.toggle()
+
+        self.notices.post("hint", message, [("Train from new weights", try_again)])
+
+    def show_manual(self) -> None:
+        self._manual = self._manual or Manual(self)
+        self._manual.show()
+        self._manual.activateWindow()
+
+    def list_shortcuts(self) -> None:
+        finder = Finder(self, (each for each in self.commands.actions.values() if each.shortcuts()))
+        finder.setWindowTitle("Keyboard shortcuts")
+        finder.open()
 
     def complain(self, message: str) -> None:
         if message not in self.notices.texts.values():
@@ -366,7 +401,7 @@ class Window(QMainWindow):
         ):
             event.accept()
             return True
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_inside"):
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_learn"):
             self.views.refresh()
             self._show_rail()
         return super().event(event)
@@ -391,5 +426,7 @@ class Window(QMainWindow):
         self.probe.close()
         self.autosave.close()
         preferences.settings().setValue("geometry", self.saveGeometry())
-        preferences.settings().setValue("splitter", self.left.saveState())
+        for key, splitter in (("splitter", self.left), ("across", self._across)):
+            preferences.settings().setValue(key, splitter.saveState())
+        preferences.settings().setValue("views", self.views.open_titles)
         self.closed.emit()

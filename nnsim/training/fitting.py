@@ -9,6 +9,8 @@ from nnsim.model.edits import initialise
 from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
+from nnsim.training.curve import Curve
+from nnsim.training.history import ACCURACY, SSE
 
 
 def adopted(network: Network, rule: rules.Rule) -> Network:
@@ -29,3 +31,19 @@ def adopted(network: Network, rule: rules.Rule) -> Network:
 
 def initialised_for(network: Network, rule: rules.Rule, patterns: Patterns | None, seed: int | None) -> Network:
     return initialise(network, seed) if rule.misfit(network) else rule.initialise(network, patterns, seed)
+
+
+def advice_if_stuck(curve: Curve, rule: rules.Rule) -> str:
+    """For a run whose last half gained under 2%, with patterns still wrong."""
+    low, half = curve.low[:, SSE], len(curve.low) // 2
+    if curve.epochs < 50 or not curve.last[ACCURACY] < 1 or low[half:].min() < 0.98 * low[:half].min():
+        return ""
+    cause = (
+        "No line may part these patterns."
+        if isinstance(rule, rules.Perceptron)
+        else "It may be on a plateau or in a local minimum, or the network may be too small."
+    )
+    return (
+        f"This run is stuck: the error has stopped falling, with {1 - curve.last[ACCURACY]:.0%} of the patterns "
+        f"wrong. {cause}"
+    )

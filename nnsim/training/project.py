@@ -16,6 +16,7 @@ from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule, Std_Backpropagation
 from nnsim.training.curve import Curve
+from nnsim.training.exercise import Exercise
 from nnsim.training.settings import Settings
 
 Use = Literal["training", "validation", "test", "unused"]
@@ -101,6 +102,7 @@ class Project:
     study: Study | None = None
     recipe: Recipe | None = None  # that the network and the sets were made with; the study may have changed since
     payoffs: Payoffs | None = None
+    exercise: Exercise | None = None
 
     def patterns(self, use: Use = "training") -> Patterns | None:
         return next((each.patterns for each in self.sets if each.use == use), None)

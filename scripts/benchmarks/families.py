@@ -11,19 +11,27 @@ import nnsim
 from nnsim import rules
 
 _TARGET = 2
+# Rprop, 16 candidates and up to 300 iterations, checked every 25, as in nnsim.
+_CASCADE = [0.5, 1.2, 1e-4, 0.5, 1.2, 0, 0.2, 3, 0, 0.01, 25, 300, 16, 1, 0.01, 25, 300]
 
 
-def _random(family: str, sizes: str, count: int) -> tuple[nnsim.Network, nnsim.Patterns]:
+def _random(family: str, sizes: str, count: int, hard: bool = False) -> tuple[nnsim.Network, nnsim.Patterns]:
     project, rng = nnsim.template(family, sizes), np.random.default_rng(0)
     network = project.network
     inputs = rng.uniform(-1, 1, (count, network.n_inputs))
-    classes = (inputs @ rng.standard_normal((network.n_inputs, max(network.n_outputs, 2)))).argmax(axis=1)
+    classes = np.sin(
+        inputs @ rng.standard_normal((network.n_inputs, max(network.n_outputs, 2))) * (1 if hard else 0.01)
+    ).argmax(axis=1)
     patterns = (
         nnsim.Patterns(np.sign(inputs))
         if family == "auto"
         else nnsim.Patterns(inputs, np.eye(network.n_outputs)[classes] if network.n_outputs else None)
     )
     return project.rule.initialise(network, patterns, 0), patterns
+
+
+def _numbered(network: nnsim.Network, patterns: nnsim.Patterns) -> tuple[nnsim.Network, nnsim.Patterns]:
+    return nnsim.template("lvq", f"{network.n_inputs}-1").network, nnsim.Patterns(patterns.inputs, patterns.winners)
 
 
 def _by_epochs():
@@ -53,12 +61,23 @@ def _whole_runs():
         1,
         [0.03, 0.03, 10, 1],
     )
-    yield "two spirals", (nnsim.template("cascade").network, spirals), rules.CascadeCorrelation(), 12, []
+    yield "64-1 × 3,000", _numbered(*_random("dda", "64-8", 3000)), rules.Dynamic_LVQ(cycles=20), 1, [0.03, 0.03, 20, 1]
+    yield "two spirals", (nnsim.template("cascade").network, spirals), rules.CascadeCorrelation(), 10, _CASCADE
+    yield "16-4 × 2,000", _random("cascade", "16-4", 2000, hard=True), rules.CascadeCorrelation(), 6, _CASCADE
 
 
 def _our_run(workload: Workload, rule, epochs: int):
+    """Cascade-Correlation adds its first unit in the second epoch here, and in SNNS in the first."""
+
     def once() -> float:
-        return peers.seconds(nnsim.train, workload.network, workload.patterns, rule, epochs=epochs, shuffle=False)
+        return peers.seconds(
+            nnsim.train,
+            workload.network,
+            workload.patterns,
+            rule,
+            epochs=epochs + (rule.snns_name == "CC"),
+            shuffle=False,
+        )
 
     return lambda times: sum(once() for _ in range(times))
 

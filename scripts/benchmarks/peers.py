@@ -58,7 +58,12 @@ class SnnsPeer:
 
     def whole_run(self, rule, epochs: int, parameters: list[float]) -> float:
         """Seconds from the untrained network, less those of as many idle calls."""
-        self._restart(rule)
+        # A new kernel each time, as the growing rules remember that they have finished.
+        self._kernel.load_network(self._folder / "peer.net")
+        self._kernel.load_patterns(self._folder / "peer.pat")
+        self._kernel.choose(rule.snns_name)
+        if rule.snns_name == "CC":
+            self._kernel.ask('s$setUpdateFunc("CC_Order"); s$initializeNet(c(-1, 1, 0, 0, 0), "CC_Weights"); 0')
         values = f"p <- c({', '.join(map(str, [*parameters, *[0] * 28][:28]))})"
         runs = (f"for (i in 1:{epochs}) .Call(f, {name}@variables$snnsCLibPointer, p)" for name in ("s", "idle"))
         found = 'f <- getNativeSymbolInfo("SnnsCLib__learnAllPatterns", "RSNNS")'

@@ -143,4 +143,5 @@ def _conclude(lesson: ConjugateLesson, work: Workspace, source: Source) -> None:
         lesson.damping += lesson.curvature * (1 - agreement) / max(square, 1e-60)
     is_flat = math.sqrt(_dot(lesson.downhill, lesson.downhill)) <= lesson.tolerance
     if lesson.idle > 2 or is_flat or not lesson.damping < 1e30:
-        work.finished, lesson.iterations, lesson.idle = 1, 0, 0
+        work.finished = is_flat or lesson.iterations <= 10  # else the direction may be to blame
+        lesson.iterations, lesson.idle = 0, 0

@@ -91,7 +91,7 @@ class ExperimentsPage(QWidget):
         self._document, self._kernels, self._files = document, kernels, files
         self._running, self._opening = Latest(tasks, "Running trials"), Latest(tasks, "Opening the trial")
         self.shown: _Shown | None = None
-        self._charts = [(_Chart(), label(style="help", wrap=True)) for _ in range(2)]
+        self.charts = [(_Chart(), label(style="help", wrap=True)) for _ in range(2)]
         self.grids, self.tabs = (RowsView("Settings compared"), RowsView("Trials")), QTabWidget()
         for grid, title in zip(self.grids, ("Summary", "Every trial"), strict=True):
             self.tabs.addTab(grid, title)
@@ -100,7 +100,7 @@ class ExperimentsPage(QWidget):
         self.verdict, self._export = label(style="heading", wrap=True), button("Export…", self.export)
         heading = row(self.verdict, self._export)
         heading.setStretch(0, 1)
-        self._frames = [boxed(column(*pair)) for pair in self._charts]
+        self._frames = [boxed(column(*pair)) for pair in self.charts]
         results = column(heading, row(*self._frames), self.tabs, margin=10)
         results.setStretch(1, 3)
         results.setStretch(2, 2)
@@ -216,11 +216,14 @@ class ExperimentsPage(QWidget):
         for grid in self.grids:
             grid.show_rows(Table(()))
 
+    def show_outcome(self, outcome: Outcome) -> None:
+        self._show(_Shown.of(outcome))
+
     def _show(self, shown: _Shown) -> None:
         self.shown = shown
         self.verdict.setText(shown.verdict)
         self._export.show()
-        for number, (frame, (chart, caption)) in enumerate(zip(self._frames, self._charts, strict=True)):
+        for number, (frame, (chart, caption)) in enumerate(zip(self._frames, self.charts, strict=True)):
             chart.figure = shown.figures[number] if number < len(shown.figures) else None
             caption.setText(chart.figure.caption if chart.figure else "")
             frame.setVisible(chart.figure is not None)

@@ -62,6 +62,10 @@ class Views(QScrollArea):
         self.show_alone(None)
         self.changed.emit()
 
+    def open_only(self, titles: list[str]) -> None:
+        for title in [*self.open_titles, *reversed(dict.fromkeys(titles))]:
+            self.toggle(title)
+
     def _make(self, title: str) -> Pane:
         pane = self.panes[title] = VIEWS[title](self._around)
         pane.setMinimumHeight(_LEAST_HEIGHT)

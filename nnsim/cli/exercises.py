@@ -1,0 +1,71 @@
+"""The commands for exercises, and for the desktop's menu."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+import nnsim
+from nnsim.cli.report import Command, Report, aligned, progress
+from nnsim.errors import NnsimError
+from nnsim.experiments.exercises import exercise_in, shipped, unmet_by_solution
+from nnsim.formats.files import blaming, writing
+from nnsim.locations import resources
+
+
+def _declare(parser: ArgumentParser) -> None:
+    parser.add_argument("files", type=Path, nargs="*", metavar="FILE", help="default: those that come with nnsim")
+    parser.add_argument("--check", action="store_true", help="run each worked solution against its goals")
+
+
+def exercises(arguments: Namespace) -> Report:
+    """List the exercises, or check their worked solutions."""
+    paths, found = arguments.files or shipped(), list[dict[str, Any]]()
+    with progress("Exercises") as report:
+        for path in paths:
+            with blaming(path):
+                project = nnsim.load_project(path)
+                unmet = [goal.text for goal in unmet_by_solution(project)] if arguments.check else None
+                found.append(
+                    {"name": path.stem, "title": exercise_in(project).title, "file": str(path), "unmet": unmet}
+                )
+            report(len(found) / len(paths))
+    rows = [
+        (
+            each["name"],
+            each["title"],
+            "FAILS: " + " ".join(each["unmet"]) if each["unmet"] else "solved" * arguments.check,
+        )
+        for each in found
+    ]
+    return Report("\n".join(aligned(rows)), {"exercises": found}, failed=any(each["unmet"] for each in found))
+
+
+def _quoted(word: str) -> str:
+    """By the rules for Exec in the Desktop Entry Specification, where a backslash is escaped twice."""
+    return '"' + "".join({"\\": "\\" * 4, "%": "%%"}.get(c, "\\\\" * (c in '"`$') + c) for c in word) + '"'
+
+
+def desktop(arguments: Namespace) -> Report:
+    """Add nnsim to the desktop's menu of applications."""
+    if sys.platform != "linux":
+        raise NnsimError("Desktop entries are for Linux. Make a shortcut to the nnsim program instead.")
+    folder = platformdirs.user_data_path()
+    entry = (
+        (resources() / "nnsim.desktop")
+        .read_text("utf-8")
+        .replace("Exec=nnsim", f"Exec={_quoted(sys.executable)} -P -m nnsim")
+    )
+    icon = (resources() / "icons" / "nnsim.svg").read_text("utf-8").replace("currentColor", "#0072b2")
+    files = {folder / "applications/nnsim.desktop": entry, folder / "icons/hicolor/scalable/apps/nnsim.svg": icon}
+    for path, text in files.items():
+        with blaming(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(path) as file:
+            file.write(text)
+    return Report("\n".join(f"Saved {path}." for path in files), {"files": list(map(str, files))})
+
+
+COMMANDS = {"exercises": Command(_declare, exercises), "desktop": Command(lambda parser: None, desktop)}

@@ -1,0 +1,79 @@
+"""What the commands do with exercises: open one from the gallery, set the window up for it, and make one."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nnsim.experiments.exercises import handout
+from nnsim.experiments.outcome import Outcome
+from nnsim.formats import registry
+from nnsim.gui.exercises.gallery import Gallery
+from nnsim.gui.exercises.making import Demands, ExerciseDialog
+from nnsim.gui.views.registry import VIEWS
+from nnsim.training.exercise import Exercise
+from nnsim.training.project import Project
+
+if TYPE_CHECKING:
+    from nnsim.gui.window import Window
+
+
+class ExerciseActions:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._document = window, window.document
+        window.document.replaced.connect(self._set_up)
+        window.exercise_bar.solved.connect(self._show_solution)
+
+    def choose(self) -> None:
+        Gallery(self._window, self.open).open()
+
+    def open(self, path: Path) -> None:
+        """Without its path, so that saving cannot replace it."""
+
+        def take(project: Project) -> None:
+            if self._window.files.may_discard():
+                self._document.open(project, is_greeting=True)
+
+        self._window.tasks.start("Opening the exercise", lambda _: registry.load_project(path), take)
+
+    def _set_up(self) -> None:
+        window = self._window
+        if exercise := self._document.project.exercise:
+            window.views.open_only([title for title in exercise.views if title in VIEWS])
+            if exercise.page == "data":
+                window.show_data()
+            else:
+                window.show_page(window.experiments_page if exercise.page == "experiments" else window.network_page)
+
+    def _show_solution(self, outcome: Outcome | None) -> None:
+        window = self._window
+        if outcome:
+            window.experiments_page.show_outcome(outcome)
+        window.show_page(
+            window.experiments_page
+            if outcome
+            else window.results_page
+            if self._document.project.recipe
+            else window.network_page
+        )
+        window.canvas.fit()
+
+    def make(self) -> None:
+        self._document.about_to_edit.emit()
+        project, result, window = self._document.project, self._window.probe.reading.whole_set, self._window
+
+        def save(exercise: Exercise, keeps_network: bool) -> None:
+            exercise = replace(exercise, views=tuple(window.views.open_titles))
+            window.files.export(
+                "Save the exercise",
+                (".nnsim",),
+                "exercise",
+                lambda path, _: registry.save_project(handout(project, exercise, keeps_network), path),
+            )
+
+        demands = Demands()
+        if result and not math.isnan(result.accuracy):
+            demands = Demands(accuracy=math.floor(100 * result.accuracy))
+        elif result and result.sse < 1e11:
+            demands = Demands(accuracy=0, sse=float(f"{1.3 * result.sse:.2g}"))
+        ExerciseDialog(window, project, demands, save).open()
