@@ -6,42 +6,77 @@ import sys
 import tempfile
 from dataclasses import replace
 
+import numpy as np
 from exercises import concept, course, family
 from make_screenshots import settle
 from PIL import Image, ImageOps, ImageQt
-from PySide6.QtCore import QPoint, QRect
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication
 
 import nnsim
 from nnsim.gui.application import prepared_program
 from nnsim.gui.exercises.gallery import PICTURE
+from nnsim.gui.views.drawing import Frame
 from nnsim.gui.window import Window
+from nnsim.insight.figure import Dots, Figure, Line, Text, span_of
 from nnsim.locations import resources
+from nnsim.training.history import SSE
+
+
+def _figure(window: Window, page: str) -> Figure | None:
+    pane, runs = window.views.first, window.document.project.runs
+    if window.page is window.experiments_page:
+        return window.experiments_page.shown.figures[-1]
+    if window.page is window.results_page:
+        scores = window.results_page.results.scores
+        curves = [Line(*scores.roc(k), k, 3) for k in range(len(scores.classes))]
+        return Figure(
+            [Line(np.arange(2), np.arange(2), "faint", is_dashed=True), *curves], (-0.02, 1.02), (-0.02, 1.02)
+        )
+    if pane and pane.title == "Recall":
+        recall = pane.recall
+        given, recalled = (recall.picture(each, "").marks[0] for each in (recall.start, recall.states[-1]))
+        width = given.across[1]
+        return Figure(
+            [given, recalled._replace(across=(1.2 * width, 2.2 * width))], (0, 2.2 * width), given.up, is_square=True
+        )
+    if pane or len(runs) < 2 or page == "data":
+        return getattr(pane, "figure", None)
+    curves = [Line(*run.curve.points(SSE), k, 3) for k, run in enumerate(runs)]
+    return Figure(curves, span_of(*(each.x for each in curves)), span_of(np.zeros(1), *(each.y[:1] for each in curves)))
+
+
+def _painted(figure: Figure) -> QPixmap:
+    """Without axes or words, which would be too small to read."""
+    marks = [
+        mark._replace(label="") if isinstance(mark, Line | Dots) else mark
+        for mark in figure.marks
+        if not isinstance(mark, Text)
+    ]
+    figure, pixmap = replace(figure, marks=marks, titles=("", ""), ticks=({}, {})), QPixmap(2 * PICTURE)
+    pixmap.fill(QColor("white"))
+    with QPainter(pixmap) as painter:
+        Frame.within(figure, QRectF(pixmap.rect())).paint(painter)
+    return pixmap
 
 
 def picture_of(window: Window, project: nnsim.Project) -> bytes:
     window.document.open(project)
     window.exercise_bar.solve()
     settle(window)
-    window.document.commit("", replace(window.document.project, exercise=None))
-    window.canvas.fit()
     if (pane := window.views.first) and pane.title == "Recall":
         pane.smudge()
-    for _ in range(5):
+    for _ in range(3):
         settle(window)
-    shown = pane.body if pane and pane.title != "Worked step" else window.canvas if window.shows_canvas else window.page
-    if window.page is window.experiments_page:
-        shown = window.experiments_page.charts[-1][0]
-    is_comparison = shown is window.canvas and len(window.document.project.runs) > 1 and project.exercise.page != "data"
-    shown = window.graph if is_comparison else shown
-    image = ImageQt.fromqpixmap(shown.grab(QRect(QPoint(), shown.size()))).convert("RGB")
-    image = ImageOps.pad(
-        image.crop(ImageOps.invert(image).getbbox()),
-        (2 * PICTURE.width() - 16, 2 * PICTURE.height() - 16),
-        Image.Resampling.LANCZOS,
-        "white",
-    )
-    ImageOps.expand(image, 8, "white").quantize(64).save(packed := io.BytesIO(), "PNG", optimize=True)
+    if not (figure := _figure(window, project.exercise.page)):
+        window.views.open_only([])
+        window.canvas.fit()
+        settle(window)
+    image = ImageQt.fromqpixmap(_painted(figure) if figure else window.canvas.grab()).convert("RGB")
+    size = 2 * PICTURE.width() - 24, 2 * PICTURE.height() - 24
+    image = ImageOps.pad(image.crop(ImageOps.invert(image).getbbox()), size, Image.Resampling.LANCZOS, "white")
+    ImageOps.expand(image, 12, "white").quantize(96).save(packed := io.BytesIO(), "PNG", optimize=True)
     return packed.getvalue()
 
 
@@ -49,7 +84,7 @@ def main(only: str) -> None:
     program = prepared_program(QApplication([]))
     program.start([])
     window = program.windows[0]
-    window.resize(1366, 640)
+    window.resize(1366, 768)
     for section in (course, concept, family):
         for number, make in enumerate(section.ALL, 1):
             name = f"{section.__name__.split('.')[-1]}-{number:02}-{make.__name__.replace('_', '-')}"

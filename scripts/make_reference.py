@@ -10,6 +10,7 @@ from nnsim.experiments.factors import Design
 from nnsim.experiments.plans import Evolution
 from nnsim.experiments.surgery import Pruning, Rewiring
 from nnsim.model.parameters import Declared
+from nnsim.training.exercise import Goal
 from nnsim.training.settings import Settings
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
@@ -26,7 +27,7 @@ def _described(kind: type[Declared], level: str = "###") -> Iterator[str]:
 def _lines() -> Iterator[str]:
     yield "# Reference\n\nGenerated from the declarations by `scripts/make_reference.py`."
     yield from _described(Settings, "##")
-    for kind in (Treatment, Design, Pruning, Rewiring, Evolution):
+    for kind in (Treatment, Design, Pruning, Rewiring, Evolution, Goal):
         yield from _described(kind, "##")
     yield "\n## Learning rules\n"
     yield "g = δ·o is the downhill slope of ½·SSE at a weight; for softmax outputs, of the cross-entropy."

@@ -65,6 +65,13 @@ def inside(window: Window) -> None:
     save(window, "inside")
 
 
+def gallery(window: Window) -> None:
+    window.exercises.choose()
+    settle(window)
+    (dialog := QApplication.activeModalWidget()).grab().save(str(FOLDER / "gallery.png"))
+    dialog.close()
+
+
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     program = prepared_program(QApplication([]))
@@ -72,7 +79,7 @@ def main() -> None:
     window = program.windows[0]
     window.resize(1366, 768)
     window.controller.set_pace(Pace.UNLIMITED)
-    for scene in (font, money, inside):
+    for scene in (font, money, inside, gallery):
         scene(window)
         window.document.open(nnsim.Project())
     window.close()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from nnsim.model.arrays import Array
 from nnsim.model.network import Network
-from nnsim.rules import Rule
+from nnsim.rules.base import Procedure, Rule
 from nnsim.training.history import Stop
 from nnsim.training.settings import Settings
 from nnsim.training.timeline import next_moment
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nnsim.training.trainer import Trainer
 
 _SPREAD_SECONDS = 4.0
+_RESHAPINGS_A_SECOND = 4.0  # such rules finish within a few epochs, however many are set
 _SNAPSHOT_SECONDS = 1 / 30
 _SNAPSHOT_SHARE = 0.04  # of the time, at most, goes into copying weights
 
@@ -91,6 +92,8 @@ class Worker(threading.Thread):
             if not self._one_step:
                 done = trainer.epochs_done * length + trainer.position
                 rate = request.pace.per_second(done, request.settings.epochs * length, length)
+                if request.pace is Pace.SPREAD and isinstance(request.rule, Procedure):
+                    rate = _RESHAPINGS_A_SECOND * length
                 credit, clock = min(credit + rate * (now - clock), rate + 1), now
             if credit >= 1:
                 until_moment = (moment - trainer.epochs_done) * length - trainer.position

@@ -75,4 +75,6 @@ class Recall:
         x, y = self.steps[: frame + 1], self.energies[: frame + 1]
         numbers = {"change": self.steps, "energy": self.energies}
         marks = Line(x, y, "signal"), Dots(x[-1:], y[-1:], "signal")
-        return Figure([*marks], span_of(self.steps), span_of(self.energies), ("Changes", "Energy"), numbers=numbers)
+        return Figure(
+            [*marks], span_of(self.steps, np.array([5])), span_of(self.energies), ("Changes", "Energy"), numbers=numbers
+        )

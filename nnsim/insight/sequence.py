@@ -10,8 +10,8 @@ from nnsim.insight.weights import named_ticks
 from nnsim.model.families import CONTEXT, answering_units, family_of
 from nnsim.model.network import Role
 
-_SHOWN, _RUN_UP = 200, 2000  # patterns
-_MOST_LINES, _MOST_ROWS = 3, 100
+_RUN_UP = 2000  # patterns
+_MOST_LINES, _MOST_ROWS = 4, 100
 _ANSWERS, _FREE, _STATE = range(3)
 
 
@@ -24,8 +24,9 @@ class Sequence(View):
         from nnsim.engine.evaluator import Evaluator
 
         network, whole = subject.network, subject.patterns
-        first = max(min(subject.index - _SHOWN // 2, len(whole) - _SHOWN), 0)
-        start, rows = max(first - _RUN_UP, 0), np.arange(first, min(first + _SHOWN, len(whole)))
+        shown = 40 if whole.levels else 160  # two-valued answers jump at every step
+        first = max(min(subject.index - shown // 2, len(whole) - shown), 0)
+        start, rows = max(first - _RUN_UP, 0), np.arange(first, min(first + shown, len(whole)))
         chosen = subject.units[network.units.role[subject.units] != Role.INPUT]
         units = (chosen if len(chosen) else answering_units(network))[:_MOST_LINES]
         units = np.arange(network.n_units)[-_MOST_ROWS:] if self.mode == _STATE else units
