@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import nnsim
+from nnsim.experiments.exercises import shipped
 from nnsim.model.grouping import with_inferred_layers
 from nnsim.model.network import Links, Network, Role, Units
 
@@ -32,6 +33,11 @@ def snns_file(relative):
 def shared_files(pattern):
     """For parametrising: one missing name, and so one skip, where the folder is absent."""
     return sorted(str(path.relative_to(SHARED)) for path in SHARED.glob(pattern)) or [pattern]
+
+
+def exercise_file(name):
+    (path,) = (path for path in shipped() if path.stem.endswith(name))
+    return path
 
 
 def xor():

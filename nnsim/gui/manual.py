@@ -2,8 +2,8 @@
 
 import re
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextTable
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QPixmap, QTextBlockFormat, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from nnsim.gui import theme
@@ -26,7 +26,7 @@ class Manual(QDialog):
         self.contents.addItems(list(self._pages))
         self.contents.currentTextChanged.connect(lambda title: self.show_page(QUrl(self._pages[title])))
         self.text.anchorClicked.connect(self.show_page)
-        self.text.setSearchPaths([str(docs())])
+        self.contents.setSpacing(3)
         self.search.returnPressed.connect(self._find)
         for widget, name in ((self.search, "Find"), (self.contents, "Pages")):
             widget.setAccessibleName(name)
@@ -40,8 +40,11 @@ class Manual(QDialog):
         if (name := link.path() or names[self.contents.currentRow()]) not in names:
             return
         self.contents.setCurrentRow(names.index(name))
-        self.text.setMarkdown((docs() / name).read_text("utf-8"))
-        document = self.text.document()
+        markdown, document = (docs() / name).read_text("utf-8"), self.text.document()
+        self.text.setMarkdown(markdown)
+        for picture in re.findall(r"!\[.*?\]\((.+?)\)", markdown):
+            document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture), self._picture(picture))
+        document.markContentsDirty(0, document.characterCount())
         document.setDocumentMargin(18)
         for table in (frame for frame in document.rootFrame().childFrames() if isinstance(frame, QTextTable)):
             style = table.format()
@@ -49,19 +52,23 @@ class Manual(QDialog):
             style.setBorderBrush(theme.alpha(theme.current().line, 1))
             table.setFormat(style)
         for block in map(document.findBlockByNumber, range(document.blockCount())):
-            cursor = QTextCursor(block)
             if block.blockFormat().headingLevel() > 1:
                 spaced = QTextBlockFormat()
                 spaced.setTopMargin(18)
-                cursor.mergeBlockFormat(spaced)
+                QTextCursor(block).mergeBlockFormat(spaced)
                 if re.sub(r"[^\w-]", "", block.text().lower().replace(" ", "-")) == link.fragment():
                     self.text.verticalScrollBar().setValue(
                         int(document.documentLayout().blockBoundingRect(block).top())
                     )
-            cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
-            if (picture := cursor.charFormat().toImageFormat()).isValid():
-                picture.setWidth(_PICTURE_WIDTH)
-                cursor.setCharFormat(picture)
+
+    def _picture(self, name: str) -> QPixmap:
+        """Scaled here, as a document would drop pixels."""
+        ratio = self.devicePixelRatioF()
+        picture = QPixmap(docs() / name).scaledToWidth(
+            int(_PICTURE_WIDTH * ratio), Qt.TransformationMode.SmoothTransformation
+        )
+        picture.setDevicePixelRatio(ratio)
+        return picture
 
     def _find(self) -> None:
         """The next place, on this page or a later one."""

@@ -335,7 +335,7 @@ class Window(QMainWindow):
         self._manual.activateWindow()
 
     def list_shortcuts(self) -> None:
-        finder = Finder(self, (each for each in self.commands.actions.values() if each.shortcuts()))
+        finder = Finder(self, (each for each in self.commands.actions.values() if not each.shortcut().isEmpty()))
         finder.setWindowTitle("Keyboard shortcuts")
         finder.open()
 

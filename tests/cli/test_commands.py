@@ -1,8 +1,11 @@
 """The command line."""
 
 import csv
+import shlex
 import subprocess
 import sys
+from configparser import ConfigParser
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,8 @@ import pytest
 
 import nnsim
 from nnsim.cli.main import main
+from nnsim.training.exercise import Goal
+from tests.support import exercise_file
 
 
 def test_info(nnsim_says, capsys):
@@ -73,3 +78,20 @@ def test_bad_input_gets_one_message(nnsim_says, line, message):
 def test_importing_loads_nothing_heavy():
     code = "import sys, nnsim; print({'PySide6', 'pandas', 'numba', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_desktop_entry_starts_this_installation(nnsim_says, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "share"))
+    entry, icon = map(Path, nnsim_says("desktop")["files"])
+    fields = ConfigParser(interpolation=None)
+    fields.read(entry)
+    assert entry.is_relative_to(tmp_path) and icon.stem == fields["Desktop Entry"]["Icon"]
+    command = shlex.split(fields["Desktop Entry"]["Exec"].replace("%F", "--version"))
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.startswith("nnsim ")
+
+
+def test_an_exercise_whose_solution_misses_its_goal_fails_the_check(nnsim_says):
+    project = nnsim.load_project(exercise_file("course-05-xor"))
+    goals = (*project.exercise.goals, Goal("Use 99 units.", units=99))
+    nnsim.save_project(replace(project, exercise=replace(project.exercise, goals=goals)), "hard.nnsim")
+    assert nnsim_says("exercises hard.nnsim --check", status=1)["exercises"][0]["unmet"] == ["Use 99 units."]

@@ -172,7 +172,7 @@ def test_a_bad_file_gives_its_line_and_changes_nothing(user, tmp_path):
 
 def test_recent_files_open_again(user):
     user.drop(FONT[0])
-    user.press("Ctrl+N", "Alt+F", *["Down"] * 3, "Right", "Return")
+    user.press("Ctrl+N", "Alt+F", *["Down"] * 4, "Right", "Return")
     user.settle()
     assert user.network.n_units == 699
 

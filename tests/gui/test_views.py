@@ -11,14 +11,10 @@ from PySide6.QtWidgets import QLabel
 import nnsim
 from nnsim.gui import theme
 from nnsim.gui.views.registry import VIEWS
+from tests.support import exercise_file
 
 XOR = nnsim.examples() / "xor.net", nnsim.examples() / "xor.pat"
-
-
-def view(user, title):
-    user.press(f"Alt+{list(VIEWS).index(title) + 1}")
-    user.settle()
-    return user.window.views.panes[title]
+NEEDS_OWN_FAMILY = {"Map": "kohonen", "Recall": "hopfield"}
 
 
 def pixel(pane, x, y):
@@ -34,9 +30,9 @@ def on_graph(user, epoch, run=0):
 
 @pytest.mark.parametrize("title", VIEWS)
 def test_each_view_says_what_it_needs_follows_training_and_exports(user, title, tmp_path):
-    pane = view(user, title)
+    pane = user.view(title)
     assert pane.need.text().startswith("This view") and pane.need.isVisible()
-    user.drop(*XOR)
+    user.drop(*([exercise_file(NEEDS_OWN_FAMILY[title])] if title in NEEDS_OWN_FAMILY else XOR))
     before = pane.table()
     user.train()
     assert pane.body.isVisible() and (pane.table() != before or title == "Activation function")
@@ -51,17 +47,17 @@ def test_each_view_says_what_it_needs_follows_training_and_exports(user, title, 
 
 def test_a_hidden_view_does_no_work(user):
     user.drop(*XOR)
-    pane = view(user, "Weights")
+    pane = user.view("Weights")
     figure = pane.figure
     user.click("Close Weights")
     user.train()
-    assert pane.figure is figure and view(user, "Weights").figure is not figure
+    assert pane.figure is figure and user.view("Weights").figure is not figure
 
 
 def test_a_worked_step_with_hidden_answers_and_its_worksheet(user, tmp_path):
     user.drop(*XOR)
     user.press("Right")
-    before, pane = user.network, view(user, "Worked step")
+    before, pane = user.network, user.view("Worked step")
     user.click("Hide answers")
     user.press("PgDown")
     user.settle()
@@ -94,7 +90,7 @@ def test_dragging_a_threshold_units_line_solves_and(user):
             nnsim.edits.set_links(n, [0, 1], weight=1), [2], activation="Act_Perceptron", bias=0.5
         ),
     )
-    pane, start = view(user, "Decision regions"), user.network
+    pane, start = user.view("Decision regions"), user.network
     assert pane.caption.text().count("✗") == 2 and "0·w₁ + 1·w₂ = 1.00 < θ" in pane.caption.text()
     user.drag(pane.body, pixel(pane, 0.25, 0.25), pixel(pane, 0.75, 0.75))
     user.settle()
@@ -107,7 +103,7 @@ def test_dragging_a_threshold_units_line_solves_and(user):
 
 
 def test_a_preset_and_a_race_from_a_click(user):
-    pane = view(user, "Error surface")
+    pane = user.view("Error surface")
     user.choose("Preset", "Plateau")
     user.settle()
     user.click(pane.body, pixel(pane, 5, -3))
@@ -119,14 +115,14 @@ def test_a_preset_and_a_race_from_a_click(user):
 
 def test_views_share_the_selection_with_the_canvas(user):
     user.drop(*XOR)
-    pane = view(user, "Weights")
+    pane = user.view("Weights")
     user.click(pane.body, pixel(pane, 1.5, 1.5))
     assert user.document.links.tolist() == [1]
     user.click(user.canvas, user.unit(4))
     user.settle()
     assert pane.figure.titles[1] == "To Output"
     user.click("Close Weights")
-    pane = view(user, "Activation function")
+    pane = user.view("Activation function")
     user.drag(pane.slider, *(QPointF(pane.slider.width() * share, 8) for share in (0.11, 1)))
     assert user.network.units.activation[2:].tolist() == ["Act_Logistic", "Act_Logistic", "Act_SteepLogistic(10)"]
 
@@ -135,7 +131,7 @@ def test_going_back_in_time_and_branching(user):
     user.drop(nnsim.examples() / "font_untrained.net", nnsim.examples() / "font.pat")
     start = user.document.project
     user.train()
-    end, pane = user.network, view(user, "Runs")
+    end, pane = user.network, user.view("Runs")
     user.until(lambda: [len(each.getData()[0]) for each in user.window.graph.curves.values()] == [100])
     user.drag(user.window.graph, on_graph(user, 60), on_graph(user, 20))
     then = nnsim.train(start.network, start.patterns(), start.rule, epochs=20, shuffle=False).network

@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from nnsim.gui.views.registry import VIEWS
+
 LEFT, PLAIN, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
 
@@ -47,7 +49,7 @@ class User:
         window = self.window
         for _ in range(2):
             QTest.qWait(1)
-            self.until(lambda: all(pane.is_settled for pane in window.views.panes.values()))
+            self.until(lambda: all(each.is_settled for each in (*window.views.panes.values(), window.exercise_bar)))
             self.until(lambda: not (window.tasks.running or window.controller.is_running) and window.probe.is_settled)
 
     def _done(self):
@@ -175,6 +177,14 @@ class User:
         self.double_click(self.canvas, QPointF(self.canvas.width() * across, self.canvas.height() * down))
         self.type(sizes)
         self.actions -= 1
+
+    def view(self, title):
+        if (number := list(VIEWS).index(title) + 1) < 10:
+            self.press(f"Alt+{number}")
+        else:
+            self.command(title)
+        self.settle()
+        return self.window.views.panes[title]
 
     def train(self):
         self.choose("Pace", "Unlimited")

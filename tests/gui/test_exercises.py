@@ -1,0 +1,103 @@
+"""The gallery, the bar with its goals, and the help."""
+
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QPointF, QUrl
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QApplication
+
+import nnsim
+from nnsim.experiments.exercises import shipped, unmet_by_solution
+from nnsim.locations import docs
+
+XOR = nnsim.examples() / "xor.net", nnsim.examples() / "xor.pat"
+
+
+def goals(user):
+    user.settle()
+    return [line.startswith("✓") for line in user.window.exercise_bar.goals.text().splitlines()]
+
+
+def test_an_exercise_opens_from_the_gallery_and_its_goals_are_checked_live(user, tmp_path):
+    user.press("Ctrl+E")
+    user.activate()
+    cards = QApplication.activeModalWidget().tabs.currentWidget()
+    assert cards.count() == 14 and not any(cards.item(k).icon().isNull() for k in range(14))
+    user.click(cards.viewport(), QPointF(cards.visualItemRect(cards.item(6)).center()))
+    user.activate()
+    assert not any(goals(user)) and user.document.path is None
+    user.click("Hint")
+    assert user.window.exercise_bar.text.text() == user.document.project.exercise.hint
+    user.click("Solution")
+    user.click("Run the solution")
+    assert all(goals(user)) and user.network.n_units == 699
+    user.press("Ctrl+Z")
+    assert user.network.n_units == 0
+    with user.answering(tmp_path / "mine.nnsim"):
+        user.press("Ctrl+S")
+    user.settle()
+    assert nnsim.load_project(tmp_path / "mine.nnsim").exercise.goals == user.document.project.exercise.goals
+
+
+@pytest.mark.parametrize("path", shipped(), ids=lambda path: path.stem)
+def test_no_exercise_is_done_when_it_opens(user, path):
+    user.drop(path)
+    assert not all(goals(user)) and user.window.advisor.problems == []
+    assert user.window.views.open_titles == list(user.document.project.exercise.views)
+
+
+def test_a_lecturer_makes_an_exercise_and_a_student_solves_it(user, tmp_path):
+    user.window.greet()
+    user.train()
+    user.view("Weights")
+    user.command("Make an exercise")
+    user.click("Title")
+    user.press("Ctrl+A", "Tab")
+    with user.answering(tmp_path / "task.nnsim"):
+        user.type("Teach it <b>XOR</b>.")
+        user.click("Save…")
+    user.activate()
+    user.click("Close Weights")
+    assert unmet_by_solution(nnsim.load_project(tmp_path / "task.nnsim")) == []
+    user.drop(tmp_path / "task.nnsim")
+    user.activate()
+    assert user.window.exercise_bar.text.text() == "Teach it <b>XOR</b>." and user.window.views.open_titles == [
+        "Weights"
+    ]
+    assert goals(user) == [False]
+    user.train()
+    assert goals(user) == [True]
+
+
+def test_a_stuck_run_says_so_and_offers_new_weights(user):
+    user.window.greet()
+    zeros = user.network.n_links * [0]
+    user.document.edit_network(
+        "Zero", lambda n: replace(n, links=n.links.assign(weight=zeros), units=n.units.assign(bias=0))
+    )
+    user.train()
+    assert "stuck" in user.notices and user.window.probe.reading.whole_set.accuracy < 1
+    user.click("Train from new weights")
+    user.settle()
+    assert "stuck" not in user.notices and user.window.probe.reading.whole_set.accuracy == 1
+
+
+def test_the_manual_holds_every_page_and_finds_words(user):
+    user.press("F1")
+    user.until(lambda: not user.window.isActiveWindow() and QApplication.activeWindow())
+    manual = QApplication.activeWindow()
+    assert manual.contents.count() == len(list(docs().glob("*.md"))) - 1
+    picture = manual.text.document().resource(QTextDocument.ResourceType.ImageResource, QUrl("images/inside.png"))
+    assert 500 < picture.width() < manual.text.width()
+    user.click(manual.search)
+    user.type("Optimal Brain Damage")
+    assert manual.text.textCursor().selectedText() == "Optimal Brain Damage" and manual.contents.currentRow() > 0
+
+
+def test_the_list_of_shortcuts(user):
+    user.press("Ctrl+/")
+    user.activate()
+    found = QApplication.activeModalWidget().list
+    keys = {item.text(0): item.text(2) for item in map(found.topLevelItem, range(found.topLevelItemCount()))}
+    assert len(keys) > 50 and all(keys.values()) and keys["New weights"] == "Ctrl+I"

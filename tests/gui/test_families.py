@@ -1,0 +1,78 @@
+"""The families beyond feed-forward, from File › New network to their own views."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+
+import nnsim
+from nnsim import rules
+from nnsim.model.families import CONTEXT, family_of
+from nnsim.training.templates import TEMPLATES
+from tests.support import exercise_file
+
+
+@pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
+def test_a_new_network_comes_with_its_rule_and_without_problems(user, template):
+    user.command(template.title)
+    user.click("OK")
+    user.settle()
+    assert user.network.name == template.title and user.document.project.rule == template.rule
+    assert user.window.advisor.problems == []
+
+
+def test_a_context_layer_brings_a_rule_that_fits(user):
+    user.draw("1-4-1")
+    user.click(user.canvas, user.title("Hidden"))
+    user.command("Add context layer")
+    assert family_of(user.network) is CONTEXT and user.network.n_units == 10
+    assert user.window.advisor.problems == [] and user.document.project.rule.family is CONTEXT
+    user.press("Ctrl+Z")
+    assert user.network.n_units == 6 and user.document.project.rule.family is not CONTEXT
+
+
+def test_the_list_of_rules_says_why_the_others_do_not_fit(user):
+    user.drop(nnsim.examples() / "xor.net")
+    user.click(choice := user.find("Learning rule"))
+    user.press("Esc")
+    items = {kind: choice.model().item(number) for number, kind in enumerate(choice.values)}
+    assert items[rules.SCG].isEnabled() and items[rules.SCG].text() == rules.SCG.title
+    assert not items[rules.HebbStorage].isEnabled() and "needs" in items[rules.HebbStorage].text()
+    enabled = [item.isEnabled() for item in items.values()]
+    assert enabled == sorted(enabled, reverse=True)
+
+
+def test_a_smudged_picture_is_recalled_as_the_energy_falls(user):
+    user.drop(exercise_file("hopfield"))
+    user.train()
+    pane, stored = user.window.views.panes["Recall"], user.document.patterns.inputs[0]
+    given = pane.frames()[0]
+    user.drag(pane.body, *(QPointF(*given.pixels(x, 4.5)[0].tolist()) for x in (1.5, 2.5, 3.5)))
+    user.settle()
+    assert (pane.recall.start != stored).sum() == 3
+    user.click("Smudge")
+    user.settle()
+    assert (pane.recall.start != stored).mean() == pytest.approx(0.2, abs=0.01)
+    assert np.array_equal(pane.recall.states[-1], stored) and pane.caption.text().startswith("It recalls")
+    assert np.all(np.diff(pane.recall.energies) <= 1e-6) and pane.recall.energies[-1] < pane.recall.energies[0]
+
+
+def test_a_map_unfolds_and_shows_in_four_ways(user):
+    user.drop(exercise_file("kohonen"))
+    user.train()
+    sse, pane, tables = user.document.project.runs[-1].curve.low[:, 0], user.window.views.panes["Map"], []
+    assert sse[-1] < sse[0] / 10
+    for mode in pane.view.modes:
+        user.choose("Map shows", mode)
+        user.settle()
+        tables.append(pane.figure.numbers)
+    assert len({tuple(numbers) for numbers in tables}) == 4
+    assert tables[1]["patterns won"].sum() == len(user.document.patterns)
+
+
+def test_cascade_correlation_grows_on_the_canvas_and_undo_takes_it_back(user):
+    user.drop(exercise_file("cascade"))
+    user.train()
+    assert user.network.n_units > 10 and len(user.canvas.stage.pixels) == user.network.n_units
+    assert user.window.probe.reading.whole_set.accuracy == 1
+    user.press("Ctrl+Z")
+    assert user.network.n_units == 3
