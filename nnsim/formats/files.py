@@ -5,21 +5,26 @@ import io
 import os
 import secrets
 import shutil
+import time
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
 import charset_normalizer
 
 from nnsim.errors import NnsimError
+from nnsim.model.limits import MAX_FILE_BYTES, check_unpacked_size
 
 PathLike = str | os.PathLike[str]
 _SAMPLE = 1 << 20
 _CHUNK = 1 << 18
 _LONGEST_LINE = 1 << 28
-MAX_TEXT = 16 * 10**9  # characters, after unpacking
+_BEST_PACKING = 1032  # the most that deflate can shrink anything by
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+_DRAFT_SECONDS = 24 * 3600  # after which a draft is the remnant of a killed save
 
 
 class FileError(NnsimError):
@@ -67,9 +72,25 @@ def blaming(path: Path, line: int | None = None) -> Iterator[None]:
         raise FileError(path, None, f"Cannot read it: {error.strerror}. Check the name and its permissions.") from None
 
 
+def most_bytes(path: Path) -> int:
+    """That a file can hold, once unpacked."""
+    return path.stat().st_size * (_BEST_PACKING if is_gzip(path) else 1)
+
+
+def unpacked(path: Path, limit: int) -> IO[bytes]:
+    """Refuses a file past the limit before any of it is parsed, or held in memory."""
+    if (size := most_bytes(path)) > limit and is_gzip(path):
+        with gzip.open(path) as file:
+            size = 0
+            while size <= limit and (chunk := file.read(_SAMPLE)):
+                size += len(chunk)
+    check_unpacked_size(size, limit)
+    return cast(IO[bytes], gzip.open(path) if is_gzip(path) else path.open("rb"))
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[TextIO]:
-    with blaming(path), cast(IO[bytes], gzip.open(path) if is_gzip(path) else path.open("rb")) as raw:
+    with blaming(path), unpacked(path, MAX_FILE_BYTES) as raw:
         sample = raw.read(_SAMPLE)
         if len(sample) == _SAMPLE:
             sample = sample.rstrip(bytes(range(128, 256)))  # it may end in mid-character
@@ -93,15 +114,10 @@ def encoding_of(data: bytes) -> str:
 
 def chunks(text: TextIO) -> Iterator[str]:
     """The rest of the text, in pieces of whole lines."""
-    total = 0
     while chunk := text.read(_CHUNK):
         rest = text.readline(_LONGEST_LINE)
-        total += len(chunk) + len(rest)
-        if len(rest) == _LONGEST_LINE or total > MAX_TEXT:
-            raise NnsimError(
-                f"The file is past nnsim's limits of {_LONGEST_LINE:,} characters a line "
-                f"and {MAX_TEXT:,} in all. Split it."
-            )
+        if len(rest) == _LONGEST_LINE:
+            raise NnsimError(f"A line is longer than nnsim's limit of {_LONGEST_LINE:,} characters. Break it.")
         yield chunk + rest
 
 
@@ -127,6 +143,10 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         problem = f"Cannot save it: {error.strerror}. Nothing was overwritten. Choose another folder, or make room."
         raise FileError(path, None, problem) from None
+    with suppress(OSError):
+        for remnant in real.parent.glob(f".nnsim-{'[0-9a-f]' * 12}.part"):
+            if remnant.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                remnant.unlink()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ import numpy as np
 
 from nnsim.errors import NnsimError, counted, warn
 from nnsim.formats import pat_header as keys
-from nnsim.formats.files import FileError, blaming, chunks, located, quoted, reading, stem_of
+from nnsim.formats.files import FileError, blaming, chunks, located, most_bytes, quoted, reading, stem_of
 from nnsim.formats.pat_header import Header, read_header
 from nnsim.formats.snns_text import number, numbers, unescaped, whole
 from nnsim.model.arrays import Array, freeze
@@ -32,7 +32,8 @@ def read_pat(path: Path) -> Patterns:
     for comma in (".", " "):
         with reading(path) as text:
             header = read_header(path, text)
-            parts, saw_comma = _read_quickly(header, text, comma)
+            may_be_true = header.counts[keys.PATTERNS] * header.counts[keys.INPUTS] <= most_bytes(path)
+            parts, saw_comma = _read_quickly(header, text, comma) if may_be_true else (None, False)
         if parts or not saw_comma:
             break
     with reading(path) as text:

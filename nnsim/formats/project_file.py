@@ -3,8 +3,8 @@
 import io
 import json
 import math
+import tokenize
 import zipfile
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,10 +19,10 @@ from nnsim.data.study import Shares, Study
 from nnsim.data.table import Column, Kind, Table
 from nnsim.data.treatments import Treatment
 from nnsim.errors import NnsimError
-from nnsim.formats.files import FileError, blaming, replacing
+from nnsim.formats.files import ZIP_DAMAGE, FileError, blaming, replacing
 from nnsim.model.arrays import Array, codes_of, freeze, is_filled
 from nnsim.model.consistency import check_consistent
-from nnsim.model.limits import MAX_PATTERN_VALUES, check_network_size
+from nnsim.model.limits import MAX_FILE_BYTES, check_network_size, check_unpacked_size
 from nnsim.model.network import Layer, Links, Network, Progress, SnnsDetails, Units
 from nnsim.model.patterns import Extent, Patterns
 from nnsim.training.curve import Curve
@@ -33,7 +33,6 @@ from nnsim.training.settings import Settings
 
 VERSION = 1
 _INDEX, _PICTURE = "project.json", "picture.png"
-_MOST_BYTES = 16 * MAX_PATTERN_VALUES
 _MOST_INDEX_BYTES = 1 << 28
 AnyTable = TypeVar("AnyTable", Units, Links)
 Values = dict[str, bool | int | float | str]
@@ -239,17 +238,17 @@ def unpack(file: Any, path: Path) -> Project:
 
 
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, AttributeError,
-    ArithmeticError, RuntimeError, MemoryError, SyntaxError,
+    *ZIP_DAMAGE, OSError, LookupError, TypeError, AttributeError, ArithmeticError, MemoryError, SyntaxError,
+    tokenize.TokenError,
 )  # fmt: skip
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, room: int = _MOST_BYTES) -> None:
+    def __init__(self, archive: zipfile.ZipFile, used: int = 0) -> None:
         # zipfile never unpacks more than a member's declared size.
-        self.room = room - sum(each.file_size for each in archive.infolist())
-        if self.room < 0 or archive.getinfo(_INDEX).file_size > _MOST_INDEX_BYTES:
-            raise NnsimError(f"It unpacks to more than nnsim's limit of {_MOST_BYTES:,} bytes. Split the project.")
+        self.used = used + sum(each.file_size for each in archive.infolist())
+        check_unpacked_size(self.used, MAX_FILE_BYTES)
+        check_unpacked_size(archive.getinfo(_INDEX).file_size, _MOST_INDEX_BYTES)
         content = json.loads(archive.read(_INDEX))
         if content["version"] > VERSION:
             raise NnsimError(
@@ -344,8 +343,8 @@ class _Reader:
         steps = []
         for number, step in enumerate(about.steps):
             with zipfile.ZipFile(io.BytesIO(self.archive.read(f"solution/{number}.nnsim"))) as archive:
-                inner = _Reader(archive, self.room)
-                self.room, inner.index.exercise = inner.room, None
+                inner = _Reader(archive, self.used)
+                self.used, inner.index.exercise = inner.used, None
                 steps.append(Step(inner.project(), step.action, step.options))
         parts: dict[str, Any] = {
             "goals": tuple(map(Goal.of, about.goals)),

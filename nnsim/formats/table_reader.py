@@ -1,38 +1,38 @@
 """Reads tables from delimited text, workbooks and ARFF files."""
 
 import csv
-import gzip
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from nnsim.data.cells import POINT
 from nnsim.data.table import KINDS, Kind, Table
 from nnsim.errors import NnsimError, warn
-from nnsim.formats.files import FileError, PathLike, blaming, encoding_of, is_gzip, kind_of, located
+from nnsim.formats.files import (
+    ZIP_DAMAGE,
+    FileError,
+    PathLike,
+    blaming,
+    encoding_of,
+    kind_of,
+    located,
+    unpacked,
+)
 from nnsim.formats.table_layout import GUESS, SEPARATORS, Hints, Imported, Report, Row, TableOptions, table_from
-from nnsim.model.limits import MAX_TABLE_BYTES, check_table_size
+from nnsim.model.limits import MAX_TABLE_BYTES, check_table_size, check_unpacked_size
 
 _END = "\uffff"
 _SAMPLE = 200_000  # characters
 
 
 def _text_of(path: Path) -> str:
-    with gzip.open(path) if is_gzip(path) else path.open("rb") as file:
-        # A plain file tells its size; a packed one shows it only by unpacking.
-        chunks, size = [], 0 if is_gzip(path) else path.stat().st_size
-        while size <= MAX_TABLE_BYTES and (chunk := file.read(1 << 24)):
-            chunks.append(chunk)
-            size += len(chunk) * is_gzip(path)
-    if size > MAX_TABLE_BYTES:
-        raise NnsimError(
-            f"The table is larger than nnsim's limit of {MAX_TABLE_BYTES:,} bytes. Use a sample of its rows."
-        )
-    data = b"".join(chunks)
+    with unpacked(path, MAX_TABLE_BYTES) as file:
+        data = file.read()
     return data.decode(encoding_of(data))
 
 
@@ -102,19 +102,32 @@ def _written(cell: Any) -> str:
     )
 
 
+def _check_unpacked(file: BinaryIO) -> None:
+    """The workbook library would unpack without end."""
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            check_unpacked_size(sum(member.file_size for member in archive.infolist()), MAX_TABLE_BYTES)
+            if damaged := archive.testzip():  # which also finds a size that is understated
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
+    file.seek(0)
+
+
 def _read_workbook(path: Path, options: TableOptions, hints: Hints, report: Report) -> Imported:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with path.open("rb") as file:
+            _check_unpacked(file)
             book = CalamineWorkbook.from_filelike(file)
         numbers = [options.sheet] if options.sheet else range(1, len(book.sheet_names) + 1)
         if options.sheet > len(book.sheet_names):
             raise NnsimError(f"There is no sheet {options.sheet}. The sheets are: {', '.join(book.sheet_names)}.")
         sheets = {number: book.get_sheet_by_index(number - 1, load_merged_cells=False) for number in numbers}
-    except CalamineError as error:
-        raise NnsimError(f"This is not a whole workbook ({error}). Save it again, without a password.") from None
-    number, sheet = max(sheets.items(), key=lambda pair: pair[1].height * pair[1].width)
+        number, sheet = max(sheets.items(), key=lambda pair: pair[1].height * pair[1].width)
+    except (CalamineError, *ZIP_DAMAGE) as error:
+        raise NnsimError(
+            f"This workbook cannot be read ({error}). Save it again, without a password or cells far from the table."
+        ) from None
     if sum(each.height > 1 for each in sheets.values()) > 1:
         warn(
             located(

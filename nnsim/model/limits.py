@@ -9,6 +9,7 @@ MAX_PATTERNS = 100_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000
 MAX_TABLE_BYTES = 2_000_000_000
+MAX_FILE_BYTES = 16_000_000_000
 
 
 def check_network_size(units: int = 0, links: int = 0) -> None:
@@ -24,6 +25,11 @@ def check_pattern_size(patterns: int, values_each: int) -> None:
 def check_table_size(rows: int, columns: int) -> None:
     _check(columns, MAX_COLUMNS, "columns", "Use fewer columns.")
     _check(rows * columns, MAX_CELLS, "cells", "Use a sample of the rows.")
+
+
+def check_unpacked_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise NnsimError(f"The file holds more than nnsim's limit of {limit:,} bytes. Split it, or use a sample.")
 
 
 def _check(size: int, limit: int, things: str, remedy: str) -> None:

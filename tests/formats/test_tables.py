@@ -136,7 +136,7 @@ def test_one_column_settles_the_doubt_of_another(tmp_path):
         ("t.csv", text().replace(",no\n345", ',"no\n345'), "line 3: .* quotation marks"),
         ("t.csv", "a,b\n", "no rows below these titles"),
         ("t.csv", "\n\n", "There is no table here"),
-        ("t.xlsx", "a,b\n1,2\n", "not a whole workbook"),
+        ("t.xlsx", "a,b\n1,2\n", "workbook cannot be read"),
         ("t.arff", "@relation r\n@attribute a real\n@data\nx\n", "not valid ARFF.* line 4"),
     ],
     ids=range(7),
