@@ -76,11 +76,11 @@ def predict(network: Network, inputs: ArrayLike | Patterns, **options: int) -> F
     return evaluate(network, Patterns(inputs.inputs, input_extent=inputs.input_extent), **options).outputs
 
 
-def recall(network: Network, inputs: ArrayLike) -> Floats:
+def recall(network: Network, inputs: ArrayLike, steps: int | None = None) -> Floats:
     """The states that an associative network goes through from one pattern, a row for each change."""
     from nnsim.engine.evaluator import Evaluator
 
-    return Evaluator().recall(network, as_matrix(inputs, "inputs").ravel())
+    return Evaluator(steps).recall(network, as_matrix(inputs, "inputs").ravel())
 
 
 def _table(data: Any, needed: Mapping[str, Kind] | None = None) -> Table:

@@ -46,7 +46,7 @@ def _conduct(arguments: Namespace, project: Project, plan: plans.Sweep | plans.E
             check_table_destination(path)
         registry.check_folder(path)
     if arguments.best:
-        registry.check_destination(arguments.best, network=True)
+        registry.check_holds(arguments.best, project)
     with progress("Trials") as report:
         outcome = plans.conduct(
             project,
@@ -117,9 +117,9 @@ def _declare_surgery(kind: type[Pruning | Rewiring], parser: ArgumentParser) -> 
 
 
 def _operate(kind: type[Pruning | Rewiring], arguments: Namespace) -> Report:
-    if arguments.output:
-        registry.check_destination(arguments.output, network=True)
     project = project_to_train(arguments)
+    if arguments.output:
+        registry.check_holds(arguments.output, project)
     with progress(kind.title) as report:
         after = (deque(kind.of(given(arguments, kind)).stages(project, report), maxlen=1) or [project.network])[0]
     if arguments.output:

@@ -101,6 +101,8 @@ def _declare_new(parser: ArgumentParser) -> None:
 def new(arguments: Namespace) -> Report:
     """Make a fully linked, initialised network."""
     if arguments.family:
+        if arguments.shortcuts or arguments.output_activation or arguments.activation != LOGISTIC:
+            raise NnsimError("A family brings its own activations and links. Leave out --family, or the other options.")
         nnsim.save_project(
             project := nnsim.template(arguments.family, arguments.sizes, arguments.seed), arguments.output
         )
@@ -153,9 +155,9 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
 
 def train(arguments: Namespace) -> Report:
     """Train a network on a pattern set."""
-    if arguments.output:
-        registry.check_destination(arguments.output, network=True)
     project = project_to_train(arguments)
+    if arguments.output:
+        registry.check_holds(arguments.output, project)
     network, rule, settings = project.network, project.rule, project.settings
     patterns, validation = registry.patterns_in(project), project.patterns("validation")
     if arguments.initialise:

@@ -87,10 +87,10 @@ def evaluation_kernel() -> Any:
 class Evaluator:
     """Keeps its plan while only the weights change. For one thread at a time."""
 
-    def __init__(self, **options: int) -> None:
+    def __init__(self, steps: int | None = None, free_from: int | None = None) -> None:
         """For an associative network, `steps` is the most sweeps. With contexts, `free_from` feeds the outputs back."""
         self._network: Network | None = None
-        self._options = options
+        self._options = {name: n for name, n in (("steps", steps), ("free_from", free_from)) if n is not None}
 
     @classmethod
     def for_thread(cls) -> "Evaluator":

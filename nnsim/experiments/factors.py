@@ -11,14 +11,14 @@ import numpy as np
 from nnsim import rules
 from nnsim.engine.activations import ACTIVATIONS, parse_activation
 from nnsim.errors import NnsimError
+from nnsim.experiments import shapes
 from nnsim.model import edits, layers, pattern_edits
-from nnsim.model.build import build
-from nnsim.model.bundles import find_bundles
 from nnsim.model.families import is_sequential
-from nnsim.model.network import Network, Role
+from nnsim.model.network import Network
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
-from nnsim.training.fitting import initialised_for
+from nnsim.rules.base import Growing
+from nnsim.training.fitting import adopted, initialised_for
 from nnsim.training.project import PatternSet, Project
 from nnsim.training.settings import Settings
 
@@ -100,24 +100,24 @@ def _own(kind: type[Declared], variant: Variant) -> dict[str, Any]:
     return {name: value for name, value in variant.items() if name in kind.parameters()}
 
 
-def _with_hidden(network: Network, hidden: str) -> Network:
-    units = network.units
-    inner = units.activation[units.role == Role.HIDDEN].tolist() or ["Act_Logistic"]
-    sizes = [str(network.n_inputs), *([] if hidden == "0" else [hidden]), str(network.n_outputs)]
-    made = build("-".join(sizes), 0, activation=inner[0], output_activation=units.activation[network.output_units[0]])
-    for theirs, ours in ((network.input_units, made.input_units), (network.output_units, made.output_units)):
-        made = edits.set_units(made, ours, name=units.name[theirs])
-    return made
-
-
-def _thinned(network: Network, percent: float, rng: np.random.Generator) -> Network:
-    dropped = []
-    for bundle in find_bundles(network):
-        rows = bundle.rows[np.lexsort((rng.random(len(bundle.rows)), network.links.target[bundle.rows]))]
-        targets = network.links.target[rows]
-        rank, count = np.arange(len(rows)) - targets.searchsorted(targets), np.bincount(targets)[targets]
-        dropped.append(rows[rank >= np.maximum(np.rint(count * percent / 100), 1)])
-    return edits.remove_links(network, np.concatenate(dropped))
+def _shaped(network: Network, design: Design, rule: rules.Rule, seed: int, rng: np.random.Generator) -> Network:
+    if isinstance(rule, Growing) and (design.hidden or design.shortcuts or design.density < 100):
+        raise NnsimError(f"{type(rule).__name__} makes its own hidden units and links. Vary its parameters instead.")
+    if design.hidden:
+        network = shapes.with_hidden(network, design.hidden)
+    if design.shortcuts:
+        network = edits.add_shortcuts(network, seed)
+    if design.density < 100:
+        network = shapes.thinned(network, design.density, rng)
+    if design.activation:
+        name = next(
+            (each for each in ACTIVATIONS if design.activation.lower() in (each.lower(), each[4:].lower())),
+            design.activation,
+        )
+        inner = shapes.inner_units(network)
+        network = edits.set_units(network, inner if len(inner) else network.output_units, activation=name)
+        parse_activation(name)
+    return network
 
 
 def _to_memorise(width: int, count: int, rng: np.random.Generator) -> Patterns:
@@ -130,35 +130,28 @@ def _to_memorise(width: int, count: int, rng: np.random.Generator) -> Patterns:
     return Patterns(bits, bits, name=f"{count} random")
 
 
+def check_variant(project: Project, variant: Variant) -> None:
+    trial = varied(project, variant, 0)
+    adopted(trial.network, trial.rule)
+
+
 def varied(project: Project, variant: Variant, number: int) -> Project:
     """The project of one trial, before training. It depends on nothing but the arguments."""
     design, seed = Design.of(_own(Design, variant)), project.settings.seed + number
     kind = rules.named(design.rule) if design.rule else type(project.rule)
     rule = kind.of((project.rule.values() if kind is type(project.rule) else {}) | _own(kind, variant))
     settings = Settings.of(project.settings.values() | _own(Settings, variant) | {"seed": seed, "threads": 1})
-    network, rng = (
-        _with_hidden(project.network, design.hidden) if design.hidden else project.network,
-        np.random.default_rng([seed, 1]),
-    )
-    if design.shortcuts:
-        network = edits.add_shortcuts(network, seed)
-    if design.density < 100:
-        network = _thinned(network, design.density, rng)
-    if design.activation:
-        name = next(
-            (each for each in ACTIVATIONS if design.activation.lower() in (each.lower(), each[4:].lower())),
-            design.activation,
-        )
-        hidden = np.flatnonzero(network.units.role == Role.HIDDEN)
-        network = edits.set_units(network, hidden if len(hidden) else network.output_units, activation=name)
-        parse_activation(name)
+    rng = np.random.default_rng([seed, 1])
+    network = _shaped(project.network, design, rule, seed, rng)
     if design.set:
         names = [each.patterns.name for each in project.sets]
         if design.set not in names:
             raise NnsimError(f"There is no set '{design.set}' to train on. The sets are: {', '.join(names)}.")
         project = project.with_use(names.index(design.set), "training")
     if design.memorised:
-        if network.n_outputs != network.n_inputs:
+        if not (network.n_outputs or rule.family.recalls):
+            raise NnsimError("A network without outputs has no memory capacity. Add an output layer.")
+        if network.n_outputs not in (0, network.n_inputs):
             network = layers.resize_layer(
                 network, int(network.units.layer[network.output_units[-1]]), network.n_inputs, seed
             )

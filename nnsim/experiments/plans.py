@@ -8,7 +8,7 @@ import numpy as np
 
 from nnsim.engine.support import check_known
 from nnsim.errors import NnsimError
-from nnsim.experiments.factors import Variant, variants_of, varied
+from nnsim.experiments.factors import Variant, check_variant, variants_of
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.trials import Lab, Trial, opened_lab
 from nnsim.model import pattern_edits
@@ -18,6 +18,19 @@ from nnsim.training.project import Project
 
 MOST_TRIALS = 200_000
 Finished = Callable[[Trial], object]
+_OPTIONAL_GENES: dict[str, dict[str, Any]] = {
+    "depth": {"hidden": "4-4"},
+    "density": {"density": 25.0},
+    "shortcuts": {"shortcuts": True},
+}
+
+
+def _fits(project: Project, variant: Variant) -> bool:
+    try:
+        check_variant(project, variant)
+    except NnsimError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Sweep:
 
     def run(self, lab: Lab, finished: Finished) -> list[Trial]:
         for variant in self.variants:  # a bad value is refused now, not after hours
-            varied(lab.base, variant, 0)
+            check_variant(lab.base, variant)
         # Seed by seed, so that every variant has a result early.
         return lab.run([(variant, number) for number in range(self.seeds) for variant in self.variants], finished)
 
@@ -58,17 +71,18 @@ class Evolution(Declared):
     def size(self) -> int:
         return self.generations * self.population
 
-    def _genes(self, asked: Any, project: Project) -> Variant:
+    def _genes(self, asked: Any, project: Project, free: set[str]) -> Variant:
         sizes = [asked.suggest_int(f"layer {k}", 1, self.largest, log=True) for k in range(2)]
-        genes = {
-            "hidden": "-".join(map(str, sizes[: asked.suggest_int("depth", 1, 2)])),
-            "density": float(asked.suggest_int("density", 25, 100, step=25)),
-            "shortcuts": asked.suggest_categorical("shortcuts", [False, True]),
-        }
+        depth = asked.suggest_int("depth", 1, 2 if "depth" in free else 1)
+        genes: dict[str, Any] = {"hidden": "-".join(map(str, sizes[:depth]))}
+        if "density" in free:
+            genes["density"] = float(asked.suggest_int("density", 25, 100, step=25))
+        if "shortcuts" in free:
+            genes["shortcuts"] = asked.suggest_categorical("shortcuts", [False, True])
         for name in sorted({"eta", "delta0"} & project.rule.parameters().keys()):
-            usual = getattr(project.rule, name) or 0.1
+            usual, most = getattr(project.rule, name) or 0.1, project.rule.parameters()[name].high
             genes[name] = float(
-                f"{asked.suggest_float(name, max(usual / 10, 1e-6), min(usual * 10, 1000), log=True):.2g}"
+                f"{asked.suggest_float(name, max(usual / 10, 1e-6), min(usual * 10, most), log=True):.2g}"
             )
         if "mu" in project.rule.parameters() and project.rule.period == 1:
             genes["mu"] = round(asked.suggest_float("mu", 0, 0.95), 2)
@@ -77,12 +91,14 @@ class Evolution(Declared):
     def run(self, lab: Lab, finished: Finished) -> list[Trial]:
         import optuna
 
+        check_variant(lab.base, {"hidden": "4"})
+        free = {gene for gene, sample in _OPTIONAL_GENES.items() if _fits(lab.base, {"hidden": "4"} | sample)}
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.NSGAIISampler(population_size=self.population, seed=lab.base.settings.seed % 2**32)
         study, trials = optuna.create_study(directions=["minimize", "minimize"], sampler=sampler), list[Trial]()
         for _ in range(self.generations):
             asked = [study.ask() for _ in range(self.population)]
-            jobs = [(self._genes(each, lab.base), len(trials) + k) for k, each in enumerate(asked)]
+            jobs = [(self._genes(each, lab.base, free), len(trials) + k) for k, each in enumerate(asked)]
             for each, trial in zip(asked, lab.run(jobs, finished), strict=True):
                 study.tell(each, [float(np.nan_to_num(trial.validation_mse, nan=1e30, posinf=1e30)), trial.links])
                 trials.append(trial)

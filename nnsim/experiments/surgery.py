@@ -16,7 +16,6 @@ from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import Links, Network, Role
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
-from nnsim.rules.base import Procedure
 from nnsim.rules.tidying import without_idle_units
 from nnsim.training.project import Project
 
@@ -24,11 +23,7 @@ Report = Callable[[float], object]
 
 
 def _training_set(project: Project) -> Patterns:
-    if (
-        check_runnable(project.network) is not FEED_FORWARD
-        or isinstance(project.rule, Procedure)
-        or project.rule.lesson == "radial"
-    ):
+    if check_runnable(project.network) is not FEED_FORWARD or not project.rule.takes_any_links:
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
     if (patterns := project.patterns()) is None:
         raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")

@@ -122,6 +122,14 @@ def check_destination(path: Path, network: bool = False) -> None:
     check_folder(path)
 
 
+def check_holds(path: Path, project: Project) -> None:
+    """Whether the network could be saved there once its rule has trained it."""
+    check_destination(path, network=True)
+    if kind_of(path) not in READ:
+        with blaming(path):
+            program_of(replace(project, network=project.rule.family.adopt(project.network)), "")
+
+
 def check_folder(path: Path) -> None:
     if not os.access(path.resolve().parent, os.W_OK) or path.is_dir():
         raise FileError(path, None, "Cannot save there: the folder is missing or read-only. Choose another place.")

@@ -4,7 +4,7 @@ import numpy as np
 
 from nnsim.errors import NnsimError
 from nnsim.model import edits, layers, layout
-from nnsim.model.families import CONTEXT
+from nnsim.model.families import CONTEXT, contexts_of, family_of
 from nnsim.model.network import Links, Network, Role
 
 
@@ -13,6 +13,8 @@ def add_context(network: Network, layer: int | str, memory: float = 0.3, seed: i
 
     That is the layer itself if it is hidden (Elman), and else the hidden units next to it (Jordan).
     """
+    if len(contexts_of(network)) and family_of(network) is not CONTEXT:
+        raise NnsimError(edits.FROZEN_MEANS_CONTEXT)
     origin, members, links = network.layer(layer), network.members(layer), network.links
     is_hidden = (network.units.role == Role.HIDDEN) & ~network.units.frozen
     neighbours = np.union1d(links.source[np.isin(links.target, members)], links.target[np.isin(links.source, members)])

@@ -15,6 +15,10 @@ from nnsim.model.wiring import Full, Grid, Wiring
 
 Group = str | int | Sequence[int] | Array  # a layer's name or id, or rows of the unit table
 
+FROZEN_MEANS_CONTEXT = (
+    "In a Jordan or Elman network a frozen hidden unit is a context unit. Freeze its incoming links instead."
+)
+
 
 def rows_of(network: Network, group: Group) -> Array:
     if isinstance(group, str | int | np.integer):
@@ -181,6 +185,10 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
     if values.keys() & {"activation", "output"}:
         values["type_name"] = ""  # a type dictates the functions
     units = network.units.assign(rows, **values)
+    if "frozen" in values and network.snns.update_function.startswith("JE_"):
+        turned = np.flatnonzero(units.frozen & ~network.units.frozen & (units.role == Role.HIDDEN))
+        if len(np.intersect1d(np.intersect1d(turned, network.links.source), network.links.target)):
+            raise NnsimError(FROZEN_MEANS_CONTEXT)
     if values.keys() & {"role", "frozen"}:
         units = units.assign(units.role == Role.CONSTANT, frozen=True)
     return replace(network, units=units)

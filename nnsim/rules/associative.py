@@ -27,7 +27,7 @@ class HebbStorage(Procedure):
         return np.asarray(signs.T @ signs)
 
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
-        if patterns.levels is None:
+        if patterns.levels is None or patterns.levels not in ((0, 1), (-1, 1)):
             raise NnsimError("A Hopfield network stores patterns of two values. Use 0 and 1, or −1 and 1.")
         yield
         links, everyone = network.links, network.output_units

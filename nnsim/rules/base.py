@@ -36,6 +36,7 @@ class Rule(Declared):
     n_memories: ClassVar[int] = 0  # numbers kept per weight, which start at 0
     rests: ClassVar[bool] = False  # a gradient of zero changes nothing, so zero inputs can be skipped
     averages: ClassVar[bool] = False  # `g` is the mean over the patterns of an update, not their sum
+    takes_any_links: ClassVar[bool] = True  # so that a network can be pruned or rewired between its epochs
 
     @property
     def period(self) -> int:
@@ -64,6 +65,10 @@ class Rule(Declared):
 
     def begin(self, network: Network) -> Network:
         """Before the rule's first epoch on a network."""
+        return network
+
+    def resume(self, network: Network) -> Network:
+        """Before every run, as the network may have been edited since the last."""
         return network
 
     def numbers(self, n_patterns: int) -> dict[str, float]:
@@ -96,6 +101,8 @@ class Rule(Declared):
 @dataclass(frozen=True)
 class Procedure(Rule):
     """Changes the network as a whole before each epoch. The epoch then only measures it."""
+
+    takes_any_links = False
 
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
         raise NotImplementedError

@@ -93,7 +93,8 @@ class CascadeCorrelation(Growing):
             )
             arrays, last = (inputs.ravel(), columns.ravel(), state, signs, sums, scores), -np.inf
             for done in range(0, self.iterations, stride):
-                cascade_kernel()(*arrays, (*inputs.shape, columns.shape[1]), FUNCTIONS.index(function), k, stride)
+                count = min(stride, self.iterations - done)
+                cascade_kernel()(*arrays, (*inputs.shape, columns.shape[1]), FUNCTIONS.index(function), k, count)
                 if stride < _CHECK_EVERY:
                     yield
                 if (done + stride) % _CHECK_EVERY < stride:

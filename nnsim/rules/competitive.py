@@ -110,6 +110,13 @@ class Dynamic_LVQ(Growing):
     eta_minus: float = parameter(0.03, "Repulsion", "Of the wrong winner.", 0, 1, symbol="η⁻", slot=1)
     cycles: int = parameter(5, "Cycles", "Passes in an epoch; the last only counts.", 1, 10**6, slot=2)
 
+    def misfit(self, network: Network) -> str:
+        labels = network.biases[network.hidden_units]
+        are_classes = np.all((labels == labels.round()) & (labels >= 0))
+        return super().misfit(network) or "needs no hidden units, or ones whose bias is a class number" * (
+            not are_classes
+        )
+
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
         from nnsim.rules.kernels import tiles
 

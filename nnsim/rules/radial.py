@@ -57,13 +57,14 @@ class RadialBasisLearning(Rule):
     title = "Radial basis: gradient"
     snns_name = "RadialBasisLearning"
     lesson = "radial"
+    takes_any_links = False
     n_memories = 2  # the last step, and which kind of number this is
 
     eta_centres: float = parameter(0.001, "Centre rate", "The learning rate of the centres.", 0, 1000, slot=0)
     eta_widths: float = parameter(0.0, "Width rate", "That of the hidden biases.", 0, 1000, slot=1)
     eta: float = parameter(0.002, "Learning rate", "That of the outputs.", 0, 1000, symbol="η", slot=2)
     dmax: float = tolerance(slot=3)
-    mu: float = parameter(0.8, "Momentum", "For the links to the outputs.", 0, 1, symbol="μ", slot=4)
+    mu: float = parameter(0.8, "Momentum", "For the centres and the links to the outputs.", 0, 1, symbol="μ", slot=4)
 
     @property
     def period(self) -> int:
@@ -78,13 +79,16 @@ class RadialBasisLearning(Rule):
     def misfit(self, network: Network) -> str:
         return _radial_misfit(network)
 
-    def begin(self, network: Network) -> Network:
+    def resume(self, network: Network) -> Network:
         is_output = network.units.role == Role.OUTPUT
         kinds = (
             np.where(is_output, _OUTPUT_BIAS, _WIDTH),
             np.where(is_output[network.links.target], _OUTPUT_LINK, _CENTRE),
         )
-        units, links = (np.c_[np.zeros(len(each)), each] for each in kinds)
+        units, links = (
+            np.c_[memory[:, 0], each]
+            for memory, each in zip((network.units.memory, network.links.memory), kinds, strict=True)
+        )
         return replace(network, units=network.units.assign(memory=units), links=network.links.assign(memory=links))
 
     def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
@@ -134,14 +138,13 @@ class RBF_Weights(Procedure):
                 np.flatnonzero(network.links.target == unit),
                 parse_activation(network.units.activation[unit])[0].bias_sign,
             )
-            used = np.append(place_of[network.links.source[rows]], np.full(int(sign != 0), len(sources)))
-            system = products[np.ix_(used, used)] + self.smoothness * np.diag(used < len(sources))
-            fitted = np.linalg.lstsq(system, sums[used, column], rcond=1e-12)[0]
-            if not network.units.frozen[unit]:
-                weights[rows], biases[unit] = (
-                    np.where(network.links.frozen[rows], weights[rows], fitted[: len(rows)]),
-                    sign * fitted[-1],
-                )
+            fixed, free = rows[network.links.frozen[rows]], rows[~network.links.frozen[rows]]
+            used = np.append(place_of[network.links.source[free]], np.full(int(sign != 0), len(sources)))
+            if len(used) and not network.units.frozen[unit]:
+                system = products[np.ix_(used, used)] + self.smoothness * np.diag(used < len(sources))
+                given = products[np.ix_(used, place_of[network.links.source[fixed]])] @ weights[fixed]
+                fitted = np.linalg.lstsq(system, sums[used, column] - given, rcond=1e-12)[0]
+                weights[free], biases[unit] = fitted[: len(free)], sign * fitted[-1]
             yield
         return replace(network, units=network.units.assign(bias=biases), links=network.links.assign(weight=weights))
 
@@ -164,6 +167,8 @@ class RBF_DDA(Growing):
         hidden, fed = network.hidden_units, np.bincount(network.links.source, minlength=network.n_units)
         if np.any(network.units.activation[hidden] != _GAUSSIAN) or np.any(fed[hidden] != 1):
             return "needs no hidden units, or Gaussians of one class each"
+        if network.links.frozen.any() or network.units.frozen[network.units.role != Role.INPUT].any():
+            return "needs no frozen units or links"
         has_shortcuts = len(edits.links_between(network, network.input_units, network.output_units)) > 0
         return (
             FEED_FORWARD.misfit(network)

@@ -73,8 +73,9 @@ class Template(NamedTuple):
             raise NnsimError(
                 f"This kind of network takes {count} size{'s' * (count > 1)}. Write them as in {self.sizes}."
             )
+        settings = Settings(self.epochs, seed=seed)
         network = self.rule.initialise(adopted(self.make(sizes), self.rule), None, seed)
-        return Project(replace(network, name=self.title), rule=self.rule, settings=Settings(self.epochs, seed=seed))
+        return Project(replace(network, name=self.title), rule=self.rule, settings=settings)
 
 
 TEMPLATES = {

@@ -19,7 +19,7 @@ from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule
 from nnsim.rules.base import WHOLE_EPOCH, Procedure, Steps
 from nnsim.training.fitting import adopted
-from nnsim.training.history import N_COLUMNS, Run, Stop
+from nnsim.training.history import ACCURACY, N_COLUMNS, Run, Stop
 from nnsim.training.loop import Course, training_kernel
 from nnsim.training.settings import Settings
 from nnsim.training.team import Team
@@ -66,7 +66,7 @@ class Trainer:
             network = replace(rule.begin(network.afresh()), progress=Progress(epochs=network.progress.epochs))
         self._course = Course(best_error=np.inf, measures_only=isinstance(rule, Procedure))
         self._hand_over_history()
-        self._load(network)
+        self._load(rule.resume(network))
         self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
 
     def _load(self, network: Network) -> None:
@@ -199,7 +199,7 @@ class Trainer:
             budget -= budget % self._work.block
         (self._team.advance if self._team else self._advance_alone)(min(most, budget))
         if isinstance(self.rule, Procedure) and not course.begun and self.stop in (Stop.RUNNING, Stop.EPOCHS):
-            accuracy = self._training.correct / self.n_patterns
+            accuracy = course.history[(course.recorded - 1) * N_COLUMNS + ACCURACY]
             course.stop = Stop.FINISHED if self.rule.is_finished(self._before, self._network, accuracy) else course.stop
         if course.recorded * N_COLUMNS == len(course.history):
             self._hand_over_history()

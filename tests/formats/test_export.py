@@ -144,3 +144,27 @@ def test_what_cannot_be_exported_or_opened(tmp_path, capsys):
     assert main(["info", str(tmp_path / "a.onnx")]) == 2
     assert "only writes" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["a.onnx"]
+
+
+def test_a_large_radial_network(tmp_path):
+    inputs = np.random.default_rng(0).random((100, 300), np.float32)
+    network = nnsim.template("rbf", "300-100-3").network
+    network = nnsim.train(network, nnsim.Patterns(inputs, inputs[:, :3]), nnsim.rules.RBF_Weights(smoothness=1)).network
+    check(network, inputs[:10], tmp_path)
+    assert "_Thread_local" not in (tmp_path / "net.c").read_text()
+
+
+def test_a_wide_network_stays_off_the_stack(tmp_path):
+    nnsim.save_network(network := nnsim.build("1-40000-1", 0), tmp_path / "wide.c")
+    command = ["cc", "-std=c11", "-Wall", "-pedantic", "-Wframe-larger-than=10000", "-Werror", "-shared", "-fPIC"]
+    subprocess.run([*command, "wide.c", "-o", "wide.so", "-lm"], cwd=tmp_path, check=True)
+    given, answer = ctypes.c_float(0.5), ctypes.c_float()
+    for _ in range(2):
+        ctypes.CDLL(tmp_path / "wide.so").wide_predict(ctypes.byref(given), ctypes.byref(answer))
+        assert answer.value == pytest.approx(nnsim.predict(network, [0.5])[0, 0], abs=1e-5)
+
+
+def test_an_export_that_cannot_be_is_refused_before_training(tmp_path, capsys):
+    files = [str(DATA / "snns" / "made" / name) for name in ("elman.net", "sequences.pat")]
+    assert main(["train", *files, "--epochs", "1000000000", "-o", str(tmp_path / "a.c")]) == 2
+    assert "Only a feed-forward network" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 """What every family has in common, and each against its mathematics."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from nnsim import rules
 from nnsim.engine.activations import RADIAL_SLOPES
 from nnsim.insight.recall import energies
 from nnsim.model import families, prototypes
+from nnsim.rules.base import Growing
 from nnsim.training.history import Stop
 from nnsim.training.settings import Settings
 from nnsim.training.templates import TEMPLATES
@@ -216,3 +218,96 @@ def test_a_drawn_cycle_becomes_a_recurrent_network():
     with pytest.raises(nnsim.NnsimError, match="closes a cycle"):
         nnsim.predict(network, xor())
     assert families.family_of(nnsim.train(network, xor(), rules.BPTT(), epochs=1).network) is families.RECURRENT
+
+
+def test_cascade_correlation_grows_on_a_curve_that_is_all_positive():
+    x = np.linspace(0, 1, 100)
+    network, patterns = nnsim.template("cascade", "1-1").network, nnsim.Patterns(x, 0.5 + 0.4 * np.sin(12 * x))
+    run = nnsim.train(network, patterns, rules.CascadeCorrelation(most_units=20))
+    assert len(run.network.hidden_units) == 20 and run.sse[-1] < run.sse[0] / 20
+    short, longer = (nnsim.train(network, patterns, rules.CascadeCorrelation(iterations=n), epochs=1) for n in (1, 2))
+    assert short.network != longer.network
+
+
+@OTHERS
+def test_links_frozen_between_two_runs_stay(kind):
+    network, patterns = task_for(kind)
+    trained = nnsim.train(network, patterns, kind(), epochs=2).network
+    frozen = nnsim.edits.set_links(trained, rows := np.arange(0, trained.n_links, 3), frozen=True)
+    if not kind().misfit(frozen):
+        after = nnsim.train(frozen, patterns.take(range(50)), kind(), epochs=3).network
+        np.testing.assert_array_equal(after.weights[after.links.frozen], trained.weights[rows])
+    else:
+        assert "frozen" in kind().misfit(frozen)
+
+
+def test_least_squares_fits_around_a_frozen_link():
+    network, patterns = task_for(rules.RBF_Weights)
+    row = np.flatnonzero(network.links.target == network.output_units[0])[:1]
+    frozen = nnsim.edits.set_links(network, row, weight=0, frozen=True)
+    with_zero, without = (
+        nnsim.train(each, patterns, rules.RBF_Weights()).sse
+        for each in (frozen, nnsim.edits.remove_links(network, row))
+    )
+    assert with_zero == pytest.approx(without, rel=1e-4)
+
+
+def test_least_squares_leaves_an_output_without_links():
+    patterns = nnsim.Patterns([[0, 0], [1, 1]], [[1, 0], [1, 0]])
+    grown = nnsim.train(nnsim.template("dda").network, patterns, rules.RBF_DDA()).network
+    values = np.exp([0, -2])  # of the one Gaussian, for its own pattern and the other
+    least = 2 - values.sum() ** 2 / (values @ values)
+    assert nnsim.train(grown, patterns, rules.RBF_Weights()).sse[-1] == pytest.approx(least, rel=1e-4)
+
+
+def test_freezing_does_not_turn_a_hidden_layer_into_a_context():
+    with pytest.raises(nnsim.NnsimError, match="Freeze its incoming links"):
+        nnsim.edits.set_units(nnsim.template("elman").network, "Hidden", frozen=True)
+    with pytest.raises(nnsim.NnsimError, match="Freeze its incoming links"):
+        nnsim.add_context(nnsim.edits.set_units(nnsim.build("1-3-3-1"), [1, 2, 3], frozen=True), "Output")
+
+
+@pytest.mark.parametrize("family", ["hopfield", "auto"])
+@pytest.mark.parametrize("activation", ["Act_RBF_MultiQuadratic", "Act_MinOutPlusWeight"])
+def test_an_associative_layer_must_sum(family, activation):
+    network = nnsim.edits.set_units(nnsim.template(family, "20").network, "Memory", activation=activation)
+    with pytest.raises(nnsim.NnsimError, match="sum their inputs"):
+        nnsim.predict(network, np.ones(20))
+
+
+def test_random_biases_are_not_taken_for_classes():
+    with pytest.raises(nnsim.NnsimError, match="class number"):
+        nnsim.train(nnsim.build("2-3-1", 0), xor(), rules.Dynamic_LVQ())
+
+
+def test_a_cooled_map_learns_again_with_a_new_rate():
+    points = np.random.default_rng(0).random((200, 2))
+    cooled = nnsim.train(nnsim.template("map").network, nnsim.Patterns(points), rules.SelfOrganisingMap(), epochs=400)
+    again = nnsim.train(cooled.network, nnsim.Patterns(points + 3), rules.SelfOrganisingMap(0.5, 5), epochs=100)
+    assert again.sse[-1] < 5 * cooled.sse[-1]
+
+
+@pytest.mark.parametrize("kind", [type(each.rule) for each in TEMPLATES.values() if not each.rule.is_plain()])
+def test_every_experiment_runs_or_says_why_not(kind):
+    network, patterns = task_for(kind)
+    project = nnsim.Project(network, rule=kind(), settings=Settings(epochs=2)).with_set(patterns)
+    has_sizes = not (kind.family.recalls or issubclass(kind, Growing))
+    with nullcontext() if has_sizes else pytest.raises(nnsim.NnsimError, match="Vary"):
+        outcome = nnsim.sweep(project, {"hidden": [3, 5]}, seeds=1)
+        small, large = (outcome.project_of(trial).network for trial in outcome.trials)
+        assert small.n_units < large.n_units < network.n_units and families.family_of(small) is kind.family
+        assert len(nnsim.evolve(project, generations=2, population=4).trials) == 8
+    for experiment in (lambda: nnsim.capacity(project, 1, 4), lambda: nnsim.sweep(project, {"density": [50]}, 1)):
+        with suppress(nnsim.NnsimError):
+            assert np.isfinite(experiment().best.sse)
+
+
+def test_a_sweep_leaves_the_context_units_as_they_are():
+    network, patterns = task_for(rules.JE_BP_Momentum)
+    project = nnsim.Project(network, rule=rules.JE_BP(), settings=Settings(epochs=3)).with_set(patterns)
+    first, second = nnsim.sweep(project, {"activation": ["", "Logistic"]}, seeds=1).trials
+    assert first.sse == second.sse
+
+
+def test_a_hopfield_network_holds_about_a_tenth_as_many_patterns_as_units():
+    assert 7 <= nnsim.capacity(nnsim.template("hopfield"), most=30).capacity <= 15

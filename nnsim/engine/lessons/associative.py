@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from nnsim.engine import combiners
+from nnsim.engine.activations import parse_activation
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
@@ -18,6 +20,7 @@ from nnsim.engine.lessons.base import Lesson
 from nnsim.engine.plan import Plan
 from nnsim.engine.stand_in import StandIn, delayed
 from nnsim.engine.workspace import Indices, Reals, Workspace, attach_workspace
+from nnsim.errors import NnsimError
 from nnsim.model import families
 from nnsim.model.network import Network, Role
 
@@ -43,6 +46,8 @@ class AssociativeLesson(Lesson):
     @staticmethod
     def stand_in(network: Network) -> StandIn:
         layer = families.answering_units(network)
+        if parse_activation(name := network.units.activation[layer[0]])[0].combiner is not combiners.SUM:
+            raise NnsimError(f"An associative layer needs units that sum their inputs. Use another than {name}.")
         plain = replace(network, units=network.units.assign(layer, role=Role.OUTPUT))
         role = Role.INPUT if network.n_outputs else Role.CONSTANT
         return replace(delayed(plain, np.isin(network.links.source, layer), layer, role), is_dense=True)

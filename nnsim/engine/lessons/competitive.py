@@ -39,7 +39,7 @@ class CompetitiveLesson(Lesson):
     down: Reals
     point: Reals  # the pattern as it is compared
 
-    remembered = ("eta_left", "radius_left")
+    remembered = ("eta_left", "radius_left", "eta", "radius")
 
     @staticmethod
     def stand_in(network: Network) -> StandIn:
@@ -51,6 +51,7 @@ class CompetitiveLesson(Lesson):
         self.point, vars(self)["network"] = np.zeros(work.n_inputs, np.float32), network
 
     def adjust(self, values: Mapping[str, Any], work: Workspace) -> None:
+        before = self.eta, self.radius
         super().adjust(values, work)
         network: Network = vars(self)["network"]
         hidden = network.hidden_units
@@ -62,6 +63,8 @@ class CompetitiveLesson(Lesson):
         places = np.pad(np.divmod(cells, width or 1), ((0, 0), (0, LANES))).astype(np.float32)
         self.down, self.across = places[0].copy(), places[1].copy()
         self.radius = values.get("radius", _WINNER_ALONE) or float(places.max() + 1) / 2
+        if (self.eta, self.radius) != before:  # the new values are meant from now on
+            self.eta_left = self.radius_left = 1
 
 
 LESSON, _attach = CompetitiveLesson, attacher(CompetitiveLesson)

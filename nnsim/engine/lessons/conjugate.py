@@ -85,6 +85,8 @@ def _move(lesson: ConjugateLesson, work: Workspace, distance: float) -> None:
 @inline
 def _set_out(lesson: ConjugateLesson, work: Workspace) -> None:
     copy(work.weights, lesson.origin)
+    for at in range(0, len(work.weights), LANES):  # a weight may have been frozen since the last run
+        store(lesson.direction, at, where(mask_of(item(work.trainable, at // LANES)), load(lesson.direction, at), 0))
     if lesson.iterations == 0:
         copy(lesson.downhill, lesson.direction)
         lesson.damping, lesson.applied, lesson.has_failed = lesson.first_damping, 0.0, 0

@@ -13,11 +13,15 @@ from nnsim.model.arrays import Array
 
 _TYPES: dict[Any, str] = {np.float32: "float", np.float64: "double", bool: "int", object: "char *", np.int64: "int"}
 _SAME_TEXT = """
+#ifndef NNSIM_SAME_TEXT
+#define NNSIM_SAME_TEXT
 /* Letter case does not count, and NULL is the empty text. */
 static int same_text(const char *a, const char *b) {
     for (a = a ? a : ""; *a && tolower((unsigned char)*a) == tolower((unsigned char)*b); a++) b++;
     return !*a && !*b;
-}"""
+}
+#endif"""
+_MOST_ON_STACK = 32_000  # values; a thread's stack may be as small as 512 KB
 
 
 def _identifier(text: str, fallback: str) -> str:
@@ -44,7 +48,7 @@ def _table(name: str, values: Array, dtype: Any, storage: str = "static ") -> st
     return f"{storage}const {_TYPES[dtype]} {name}[] = {{{body}}};"
 
 
-def _statements(step: Step) -> Iterator[str]:
+def _statements(step: Step, on_stack: bool) -> Iterator[str]:
     kind, value, operands, data = step
     name, each, first = value.name, f"for (int i = 0; i < {value.width}; i++)", operands[0].name if operands else ""
 
@@ -54,7 +58,8 @@ def _statements(step: Step) -> Iterator[str]:
     if kind == "constant":
         yield _table(name, data, value.dtype)
         return
-    yield f"{_TYPES[value.dtype]} {name}[{value.width}] = {{0}};"
+    array = f"{_TYPES[value.dtype]} {name}[{value.width}]"
+    yield f"{array} = {{0}};" if on_stack else f"static _Thread_local {array}; memset({name}, 0, sizeof {name});"
     if kind == "cast":
         yield f"{each} {name}[i] = ({_TYPES[value.dtype]}){first}[i];"
     elif kind == "take":
@@ -113,7 +118,8 @@ def _lines(program: Program) -> Iterator[str]:
             f"    const {_TYPES[step.result.dtype]} {'const ' * (step.result.dtype is object)}*{step.result.name} "
             f"= {origin};"
         )
-    yield from (f"    {line}" for step in program.steps if step.kind != "input" for line in _statements(step))
+    on_stack = sum(step.result.width for step in program.steps if step.kind != "constant") <= _MOST_ON_STACK
+    yield from (f"    {line}" for step in program.steps if step.kind != "input" for line in _statements(step, on_stack))
     yield f"    memcpy({title}, {result.name}, sizeof {result.name});\n}}"
 
 

@@ -100,6 +100,11 @@ def _combined(
         matrix = np.zeros((sources.width, len(has_kind)), np.float32)
         matrix[columns, targets] = links.weight
         return sources.times(matrix)
+    if combiner is combiners.SQUARED_DISTANCE:  # Σo² − 2Σw·o + Σw², in doubles as the terms nearly cancel
+        ones, centres = np.zeros((2, sources.width, len(has_kind)))
+        ones[columns, targets], centres[columns, targets], exact = 1, links.weight, sources.cast(np.float64)
+        square: Any = (exact * exact).times(ones) - exact.times(2 * centres) + (centres**2).sum(axis=0)
+        return np.maximum(square, 0).cast(np.float32)
     rank, total = (
         np.arange(len(targets)) - targets.searchsorted(targets),
         np.float32(np.clip(combiner.start, -3e38, 3e38)),

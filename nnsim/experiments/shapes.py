@@ -1,0 +1,54 @@
+"""Other shapes of a network, within its family."""
+
+import numpy as np
+
+from nnsim.errors import NnsimError
+from nnsim.model import edits, layers
+from nnsim.model.arrays import Array
+from nnsim.model.build import build
+from nnsim.model.bundles import find_bundles
+from nnsim.model.context import add_context
+from nnsim.model.families import CONTEXT, FEED_FORWARD, contexts_of, family_of
+from nnsim.model.network import Network
+
+
+def inner_units(network: Network) -> Array:
+    """The hidden units, but no context units."""
+    is_context = family_of(network) is CONTEXT
+    return np.setdiff1d(network.hidden_units, contexts_of(network)) if is_context else network.hidden_units
+
+
+def with_hidden(network: Network, hidden: str) -> Network:
+    family, units, inner = family_of(network) or FEED_FORWARD, network.units, inner_units(network)
+    if family is FEED_FORWARD and network.n_outputs:
+        return _rebuilt(network, hidden)
+    if family.recalls or len(set(units.layer[inner])) != 1 or hidden == "0" or "-" in hidden:
+        raise NnsimError(f"This {family.title} cannot take the hidden layers '{hidden}'. Vary something else.")
+    layer, contexts = int(units.layer[inner[0]]), np.setdiff1d(network.hidden_units, inner)
+    feeding = network.links.take(np.isin(network.links.target, contexts))
+    own = feeding.weight[feeding.source == feeding.target]
+    network = layers.resize_layer(edits.remove_units(network, contexts), layer, hidden, 0)
+    for origin in np.unique(units.layer[np.setdiff1d(feeding.source, contexts)]).tolist():
+        network = add_context(network, origin, float(own.mean()) if len(own) else 0, 0)
+    return network
+
+
+def _rebuilt(network: Network, hidden: str) -> Network:
+    units = network.units
+    inner = units.activation[network.hidden_units].tolist() or ["Act_Logistic"]
+    sizes = [str(network.n_inputs), *([] if hidden == "0" else [hidden]), str(network.n_outputs)]
+    made = build("-".join(sizes), 0, activation=inner[0], output_activation=units.activation[network.output_units[0]])
+    for theirs, ours in ((network.input_units, made.input_units), (network.output_units, made.output_units)):
+        made = edits.set_units(made, ours, name=units.name[theirs])
+    return made
+
+
+def thinned(network: Network, percent: float, rng: np.random.Generator) -> Network:
+    """Links that do not learn, such as those into context units, stay."""
+    dropped = [np.empty(0, int)]
+    for bundle in find_bundles(network):
+        rows = bundle.rows[np.lexsort((rng.random(len(bundle.rows)), network.links.target[bundle.rows]))]
+        targets = network.links.target[rows]
+        rank, count = np.arange(len(rows)) - targets.searchsorted(targets), np.bincount(targets)[targets]
+        dropped.append(rows[(rank >= np.maximum(np.rint(count * percent / 100), 1)) & ~network.units.frozen[targets]])
+    return edits.remove_links(network, np.concatenate(dropped))
