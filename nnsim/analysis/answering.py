@@ -155,6 +155,8 @@ def answer_columns(
 def answered_rows(project: Project, scores: Scores, answers_first: bool = False) -> Table:
     """The rows that were judged, each with its answer."""
     answers = answer_columns(scores.answers, scores.classes, project.recipe, project.payoffs)
+    if scores.classes and not scores.of_table:
+        answers[0] = Column("prediction", "text", scores.predicted.astype(np.int32), scores.answer_names)
     if scores.of_table and project.study:
         own = project.study.table.take(scores.rows)
     else:

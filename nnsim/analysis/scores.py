@@ -10,7 +10,14 @@ from nnsim.data.payoffs import Payoffs
 from nnsim.model.arrays import Array
 
 RIGHT, WRONG, UNKNOWN = range(3)
+UNDECIDED = "(tie)"
 VERDICTS = ("right", "wrong", "unknown")
+
+
+def strongest(outputs: Array) -> Array:
+    """Each row's highest output, or one past the last where several are tied, as when none fires."""
+    is_tied = (outputs == outputs.max(axis=1, keepdims=True)).sum(axis=1) > 1
+    return np.asarray(np.where(is_tied, outputs.shape[1], outputs.argmax(axis=1)))
 
 
 class Money(NamedTuple):
@@ -51,7 +58,13 @@ class Scores:
 
     @cached_property
     def predicted(self) -> Array:
-        return np.asarray(self.answers.argmax(axis=1)) if self.classes else self.answers
+        if not self.classes:
+            return self.answers
+        return self.answers.argmax(axis=1) if self.of_table or self.outputs.shape[1] == 1 else strongest(self.outputs)
+
+    @cached_property
+    def answer_names(self) -> tuple[str, ...]:
+        return self.classes + (UNDECIDED,) * bool(self.classes and np.any(self.predicted == len(self.classes)))
 
     @cached_property
     def counts(self) -> Array:
@@ -65,8 +78,8 @@ class Scores:
     @cached_property
     def confusion(self) -> Array:
         """A row per true class, a column per answer."""
-        count = len(self.classes)
-        return np.bincount(self.actual * count + self.predicted, minlength=count * count).reshape(count, count)
+        shape = len(self.classes), len(self.answer_names)
+        return np.bincount(self.actual * shape[1] + self.predicted, minlength=shape[0] * shape[1]).reshape(shape)
 
     @property
     def residuals(self) -> Array:

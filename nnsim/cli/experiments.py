@@ -15,6 +15,7 @@ from nnsim.experiments import plans
 from nnsim.experiments.factors import declared_factors
 from nnsim.experiments.report import save_outcome
 from nnsim.experiments.surgery import Pruning, Rewiring
+from nnsim.experiments.values import split_values
 from nnsim.formats import registry
 from nnsim.formats.files import kind_of
 from nnsim.formats.table_writer import check_table_destination
@@ -85,7 +86,9 @@ def _declare_sweep(parser: ArgumentParser) -> None:
 def sweep(arguments: Namespace) -> Report:
     """Train every combination of some values, over several seeds. Without --vary: restarts."""
     project = project_to_train(arguments)
-    factors = {name: values.split(",") for name, values in assignments(arguments.vary, "--vary eta=0.2,0.5").items()}
+    factors = {
+        name: split_values(name, values) for name, values in assignments(arguments.vary, "--vary eta=0.2,0.5").items()
+    }
     return _conduct(arguments, project, plans.Sweep.over(project, factors, arguments.seeds))
 
 

@@ -127,7 +127,7 @@ def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
     yield from (f"  {caveat}" for caveat in summary.caveats(scores))
     if 0 < len(scores.classes) <= _MOST_CLASSES_SHOWN:
         rows = [(name, *counts) for name, counts in zip(scores.classes, scores.confusion.tolist(), strict=True)]
-        yield from aligned([("true \\ answer", *scores.classes), *rows], right=True)
+        yield from aligned([("true \\ answer", *scores.answer_names), *rows], right=True)
     if payoffs:
         money = scores.money(payoffs)
         yield (

@@ -14,6 +14,7 @@ from nnsim.experiments import plans
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.surgery import Pruning, Rewiring
 from nnsim.experiments.trials import with_run
+from nnsim.experiments.values import split_values
 from nnsim.locations import resources
 from nnsim.model.network import Network
 from nnsim.training.exercise import Exercise, Goal, Step
@@ -107,7 +108,9 @@ def _taken(step: Step, project: Project, check: Callable[[], object]) -> tuple[P
         stages = (Pruning if step.action == "prune" else Rewiring).of(options).stages(project, lambda _: check())
         return replace(project, network=(deque(stages, maxlen=1) or [project.network])[0]), None
     makers: dict[str, Callable[[], plans.Sweep | plans.Evolution]] = {
-        "sweep": lambda: plans.Sweep.over(project, {name: values.split(",") for name, values in options.items()}, 3),
+        "sweep": lambda: plans.Sweep.over(
+            project, {name: split_values(name, values) for name, values in options.items()}, 3
+        ),
         "capacity": lambda: plans.capacity_sweep(project, 3),
         "evolve": lambda: plans.Evolution.of(options),
     }
@@ -139,5 +142,8 @@ def handout(project: Project, exercise: Exercise, keeps_network: bool) -> Projec
     start = replace(solution, network=untrained.afresh() if keeps_network else Network())
     start = replace(start, exercise=replace(exercise, steps=(Step(solution, "show"),)))
     for goal in unmet_by_solution(start):
-        raise NnsimError(f"The network on the canvas does not meet the goal '{goal.text}' Train it, or ask for less.")
+        raise NnsimError(
+            f"The network on the canvas does not meet the goal '{goal.text}' Train it, or ask for less. "
+            "Your words are kept."
+        )
     return start

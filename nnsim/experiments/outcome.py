@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,11 @@ class Outcome:
             is_open = self.capacity == max(variant["memorised"] for variant in self.variants)
             return f"{done}. The network holds {'at least ' * is_open}{counted(self.capacity, 'pattern')}."
         kind = "MSE" if np.isnan(self.best.validation_mse) else "validation MSE"
+        if not self.population and 1 < len(self.groups) < len(self.trials):  # one lucky seed proves little
+            error, variant = min(
+                ((median([*map(self.error_of, group)]), group[0].variant) for group in self.groups), key=itemgetter(0)
+            )
+            return f"{done}. Best: {label_of(variant)}, with a median {kind} of {error:.4g}."
         return (
             f"{done}. Best: {label_of(self.best.variant)}, seed {self._seed(self.best)}, "
             f"with {kind} {self.error_of(self.best):.4g}."
@@ -128,11 +134,12 @@ class Outcome:
         """A row per variant, with medians; of a genetic search, the front."""
         if self.population:
             return self.table_of(self.front)
+        can_succeed = self.project.settings.goal or any(t.reached or not np.isnan(t.accuracy) for t in self.trials)
         rows = [
             {
                 "setting": label_of(group[0].variant),
                 "trials": len(group),
-                "success in %": 100 * sum(t.reached > 0 for t in group) / len(group),
+                "success in %": 100 * sum(t.reached > 0 for t in group) / len(group) if can_succeed else np.nan,
             }
             | {"epochs to goal": median([t.reached for t in group if t.reached])}
             | {"ms to goal": median([1000 * t.seconds * t.reached / t.epochs for t in group if t.reached])}

@@ -111,6 +111,7 @@ class _Exercise(BaseModel):
     solution: str
     page: Page
     views: tuple[str, ...]
+    is_logarithmic: bool = False
     goals: list[Values]
     steps: list[_Step]
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nnsim.analysis.scores import UNDECIDED, strongest
 from nnsim.data.table import Column, Table
 from nnsim.engine.support import needs_targets
 from nnsim.formats.files import FileError, PathLike, kind_of
@@ -37,7 +38,7 @@ def save_results(
     titles = ["prediction"] if len(names) == 1 else [f"p_{name}" for name in names]
     columns = [Column.of_floats(title, values) for title, values in zip(titles, outputs.T, strict=True)]
     if len(names) > 1 and needs_targets(network) and (patterns.targets is None or patterns.winners is not None):
-        columns.insert(0, Column("prediction", "text", outputs.argmax(axis=1).astype(np.int32), tuple(names)))
+        columns.insert(0, Column("prediction", "text", strongest(outputs).astype(np.int32), (*names, UNDECIDED)))
     if family_of(network) is MAP:
         columns = [Column("winner", "number", nearest(network, patterns.inputs)[0] + 1.0), *columns]
     save_table((origin or table_of(patterns)).beside(columns), path)

@@ -151,7 +151,11 @@ def _read_arff(path: Path, options: TableOptions, hints: Hints, report: Report) 
     dates = re.compile(r"""(?im)^(\s*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)date\b.*""")
     try:
         content = arff.load(io.StringIO(dates.sub(r"\1string", _text_of(path)), newline=None))
-    except (arff.ArffException, ValueError, IndexError) as error:
+    except arff.ArffException as error:  # whose own text fails on a value with a % in it
+        raise NnsimError(
+            f"This is not valid ARFF: {error.message.replace('%d', str(error.line))} Correct it."
+        ) from None
+    except (ValueError, IndexError) as error:
         raise NnsimError(f"This is not valid ARFF: {error} Correct it.") from None
     rows = [[name for name, _ in content["attributes"]], *(list(map(_written, cells)) for cells in content["data"])]
     nominal: dict[str, Kind] = {name: "text" for name, kind in content["attributes"] if isinstance(kind, list)}

@@ -68,13 +68,14 @@ class Answers(QWidget):
         )
 
     def _refresh(self) -> None:
-        table = self._table()
+        table, patterns = self._table(), self._document.patterns
         self.setVisible(
             table is not None
             or (
                 self._probe.reading.whole_set is not None
                 and self._document.network.n_outputs > 2
                 and needs_targets(self._document.network)
+                and (patterns is None or patterns.levels is None or patterns.winners is not None)  # several may be on
             )
         )
         self.setFixedWidth(int((34 * table.n_inputs + 112 * table.n_outputs + 28 if table else 140) * _scale()))

@@ -180,7 +180,8 @@ class ErrorGraph(QWidget):
             curve.setSegmentedLineMode("off" if is_validation else "on")
             curve.opts["pen"].setCapStyle(Qt.PenCapStyle.FlatCap)
             self.plot.addItem(curve)
-            self._legend.addItem(curve, html.escape(f"{number + 1}: validation" if is_validation else run.name))
+            name = run.name + f", on {run.trained_on[:30]}" * (len({each.trained_on for each in wanted.values()}) > 1)
+            self._legend.addItem(curve, html.escape(f"{number + 1}: validation" if is_validation else name))
             self.curves[number, is_validation] = curve
         self._legend.setVisible(bool(wanted))
 
@@ -189,6 +190,8 @@ class ErrorGraph(QWidget):
         epochs, values = run.curve.points(measure.validation_column if is_validation else measure.column, _MOST_BUCKETS)
         values = values * measure.scale(run, run.n_validation if is_validation else run.n_patterns)
         values = np.log10(np.maximum(values, _LOG_FLOOR)) if self.logarithmic.isChecked() else values
+        if len(epochs) == 1:  # a line needs two ends
+            epochs, values = epochs[0] + np.array([-0.2, 0.2]), values.repeat(2)
         return (epochs + float(run.first_epoch))[np.isfinite(values)], values[np.isfinite(values)]
 
     def _frame(self, runs: tuple[RunRecord, ...]) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from nnsim.analysis.modelling import study_in
 from nnsim.experiments.surgery import Pruning, Rewiring
+from nnsim.gui import theme
 from nnsim.gui.commands import Command, Menus
 from nnsim.gui.pictures import print_picture
 from nnsim.gui.views.registry import VIEWS
@@ -319,6 +320,10 @@ def _view(window: "Window") -> Menus:
             Command("Maximise or restore the graph", partial(window.arrangement.maximise, window.graph), "Shift+F11"),
             Command("Maximise or restore the top view", partial(window.arrangement.maximise, window.views), "Ctrl+F11"),
             Command("Presentation", window.arrangement.toggle_presentation, "F5"),
+        ],
+        "View/Theme": [
+            Command(f"{title} theme", partial(theme.choose, name))
+            for title, name in (("System", ""), ("Light", "light"), ("Dark", "dark"))
         ],
         "View/Pan": [
             Command(

@@ -3,10 +3,12 @@
 import html
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from nnsim.gui import theme
+from nnsim.insight.figure import round_ticks
 from nnsim.model.arrays import Array
 
 _MOST_POINTS = 600
@@ -18,10 +20,16 @@ class _Axis(pg.AxisItem):
     def logTickStrings(self, values: Any, scale: float, spacing: Any) -> list[str]:
         span = self.range[1] - self.range[0]
         named = ("1",) if span > 2.2 else ("1", "2", "5") if span > 0.7 else tuple("123456789")
-        return [f"{10.0**value:.3g}" if span < 0.3 or f"{10.0**value:.0e}"[0] in named else "" for value in values]
+        return [f"{10.0**value:.6g}" if span < 0.3 or f"{10.0**value:.0e}"[0] in named else "" for value in values]
 
     def tickStrings(self, values: Any, scale: float, spacing: Any) -> list[str]:
         return self.logTickStrings(values, scale, spacing) if self.logMode else [f"{value:,.10g}" for value in values]
+
+    def logTickValues(self, minVal: float, maxVal: float, size: float, stdTicks: Any) -> Any:
+        """A narrow range may hold no whole multiple of a power of ten."""
+        if maxVal - minVal >= 0.3:
+            return super().logTickValues(minVal, maxVal, size, stdTicks)
+        return [(None, np.log10([each for each in round_ticks((10.0**minVal, 10.0**maxVal), 3) if each > 0]).tolist())]
 
 
 class Plot(pg.PlotWidget):

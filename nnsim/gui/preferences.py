@@ -26,6 +26,10 @@ def recent_files() -> list[Path]:
     return [Path(name) for name in texts("recent")]
 
 
+def remember_solved(title: str) -> None:
+    settings().setValue("solved", [*dict.fromkeys([*texts("solved"), title])])
+
+
 def remember_file(path: Path) -> None:
     paths = dict.fromkeys([path.absolute(), *recent_files()])
     settings().setValue("recent", [str(each) for each in paths][:_MOST_RECENT])

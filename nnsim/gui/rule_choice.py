@@ -16,7 +16,16 @@ class RuleChoice(Choice):
         super().__init__((kind.title, kind) for kind in RULES.values())
         self.setAccessibleName("Learning rule")
         self.setMaxVisibleItems(24)
-        self._document, self._judged = document, Network()
+        self._document = document
+        self._judged: Network | None = None
+        document.changed.connect(self._forget_verdicts)
+
+    def _forget_verdicts(self) -> None:
+        project = self._document.project
+        if self._judged is not None and not project.network.same_structure(self._judged):
+            self._judged = None
+            self.set_items((kind.title, kind) for kind in RULES.values())
+            self.show_value(type(project.rule))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.judge()
@@ -29,7 +38,7 @@ class RuleChoice(Choice):
 
     def judge(self) -> None:
         project, model = self._document.project, self.model()
-        if project.network.same_structure(self._judged) or not isinstance(model, QStandardItemModel):
+        if self._judged is not None or not isinstance(model, QStandardItemModel):
             return
         self._judged = network = project.network
         misfits = {

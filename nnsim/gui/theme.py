@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QImage, QPainter, QPalette, QPix
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+from nnsim.gui import preferences
 from nnsim.locations import resources
 from nnsim.model.arrays import Array
 
@@ -74,8 +75,8 @@ def current() -> Theme:
 
 
 def follow_system(application: QApplication) -> None:
-    """NNSIM_THEME=light or dark overrides the system."""
-    wanted = os.environ.get("NNSIM_THEME")
+    """Unless the user has chosen light or dark."""
+    wanted = preferences.settings().value("theme") or os.environ.get("NNSIM_THEME")
     is_dark = wanted == "dark" if wanted else application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     apply(application, PRESENTATION if _is_presenting else DARK if is_dark else LIGHT)
 
@@ -83,6 +84,15 @@ def follow_system(application: QApplication) -> None:
 def present(is_presenting: bool) -> None:
     global _is_presenting
     _is_presenting = is_presenting
+    _reapply()
+
+
+def choose(name: str) -> None:
+    preferences.settings().setValue("theme", name)
+    _reapply()
+
+
+def _reapply() -> None:
     if isinstance(application := QApplication.instance(), QApplication):
         follow_system(application)
 

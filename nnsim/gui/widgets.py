@@ -174,9 +174,9 @@ class Field(QLineEdit):
         """Enter and Escape hand the keyboard back, so that Space trains again."""
         if event.key() == Qt.Key.Key_Escape and self.isModified():
             self.setText(self._shown)
+        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.window().setFocus()  # first, as the edit may hide this field and pass the focus to the next
         super().keyPressEvent(event)
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.hasFocus():
-            self.window().setFocus()
 
     def show_text(self, text: str) -> None:
         self._shown = text

@@ -55,6 +55,7 @@ from nnsim.gui.views.pane import Surroundings
 from nnsim.gui.views.registry import VIEWS, Views
 from nnsim.gui.views.worked import WorkedPane
 from nnsim.gui.widgets import boxed, column, row, uses_key, without_mnemonics
+from nnsim.rules import Perceptron
 from nnsim.training import starts
 from nnsim.training.project import Project
 
@@ -141,7 +142,7 @@ class Window(QMainWindow):
         pool, trials = ThreadPoolExecutor(1, "views"), self.experiments_page
         self.views = Views(Surroundings(document, self.controller, self.canvas, self.files, kernels, pool))
         self.exercise_bar = ExerciseBar(
-            document, self.tasks, kernels, pool, lambda: trials.shown and trials.shown.outcome
+            self.controller, document, self.tasks, kernels, pool, lambda: trials.shown and trials.shown.outcome
         )
         self._across = across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
         for pane in (self.left, self.views):
@@ -327,7 +328,8 @@ class Window(QMainWindow):
             self.controller.new_weights()
             self.controller.toggle()
 
-        self.notices.post("hint", message, [("Train from new weights", try_again)])
+        has_minima = not isinstance(self.document.project.rule, Perceptron)
+        self.notices.post("hint", message, [("Train from new weights", try_again)] * has_minima)
 
     def show_manual(self) -> None:
         self._manual = self._manual or Manual(self)
@@ -340,7 +342,7 @@ class Window(QMainWindow):
         finder.open()
 
     def complain(self, message: str) -> None:
-        if message not in self.notices.texts.values():
+        if not any(message.startswith(text) for text in self.notices.texts.values()):
             self.notices.post("error", message, is_problem=True)
 
     def _warn(self, message: str) -> None:

@@ -66,7 +66,7 @@ class Codes(View):
                 **{unit_name(network, unit): column for unit, column in zip(units, outputs.T, strict=True)},
             },
             Picks("pattern", 0 * y + len(units) / 2, y, rows),
-            (named_ticks(network, units), dict(zip(y.tolist(), captions, strict=True))),
+            (named_ticks(subject, units), dict(zip(y.tolist(), captions, strict=True))),
         )
 
 

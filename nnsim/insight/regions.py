@@ -119,7 +119,7 @@ def _circles(network: Network, columns: Array, chosen: Array) -> list[Mark]:
 def _inequalities(network: Network, boundary: Boundary, patterns: Patterns) -> str:
     """What each pattern demands of a threshold output, and whether it holds."""
     (w1, w2), theta = boundary.normal, -boundary.constant
-    lines = [f"w₁ = {w1:.2f}, w₂ = {w2:.2f}, θ = {theta:.2f}"]
+    lines = [f"w₁ = {w1:z.2f}, w₂ = {w2:z.2f}, θ = {theta:z.2f}"]
     is_output = network.units.role[boundary.unit] == Role.OUTPUT and patterns.remapped_targets is not None
     for number, (x, y) in enumerate(patterns.inputs.tolist() if len(patterns) <= _MOST_INEQUALITIES else []):
         total = w1 * x + w2 * y
@@ -129,7 +129,7 @@ def _inequalities(network: Network, boundary: Boundary, patterns: Patterns) -> s
         else:
             should = fires
         lines.append(
-            f"{x:g}·w₁ + {y:g}·w₂ = {total:.2f} {'≥' if should else '<'} θ"
+            f"{x:g}·w₁ + {y:g}·w₂ = {total:z.2f} {'≥' if should else '<'} θ"
             + ("  ✓" if should == fires else "  ✗") * is_output
         )
     return "\n".join(lines).replace("-", "−")

@@ -24,7 +24,9 @@ class Sequence(View):
         from nnsim.engine.evaluator import Evaluator
 
         network, whole = subject.network, subject.patterns
-        shown = 40 if whole.levels else 160  # two-valued answers jump at every step
+        shown = (
+            160 if not whole.levels else 40 if network.n_outputs < 2 else 12
+        )  # two-valued answers jump at every step
         first = max(min(subject.index - shown // 2, len(whole) - shown), 0)
         start, rows = max(first - _RUN_UP, 0), np.arange(first, min(first + shown, len(whole)))
         chosen = subject.units[network.units.role[subject.units] != Role.INPUT]
@@ -60,9 +62,7 @@ class Sequence(View):
             else "← and → step through the sequence."
         )
         ticks = (
-            {len(units) - at: name for at, name in (named_ticks(network, units) or {}).items()}
-            if self.mode == _STATE
-            else None
+            {len(units) - at: name for at, name in named_ticks(subject, units).items()} if self.mode == _STATE else None
         )
         return Figure(
             marks,

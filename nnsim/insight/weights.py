@@ -10,6 +10,7 @@ from nnsim.errors import NnsimError, counted
 from nnsim.insight.figure import Boxes, Figure, Line, Mark, Picks, Picture, Subject, Text, View, span_of, unit_name
 from nnsim.model import edits
 from nnsim.model.arrays import Array
+from nnsim.model.naming import class_of_output
 from nnsim.model.network import Network
 
 _MOST_CELLS = 1_000_000
@@ -18,12 +19,16 @@ _MOST_PICTURES = 64
 _SATURATED = 0.05  # of the range, from either end
 
 
-def named_ticks(network: Network, rows: Array) -> dict[float, str]:
-    return (
-        {k + 0.5: unit_name(network, row).removeprefix("unit ") for k, row in enumerate(rows)}
-        if len(rows) <= 40
-        else {}
-    )
+def named_ticks(subject: Subject, rows: Array) -> dict[float, str]:
+    network, patterns = subject.network, subject.shown
+    taught = class_of_output(patterns) if patterns and patterns.n_outputs == network.n_outputs else None
+    names = {
+        row: name for row, name in zip(network.output_units, taught or (), strict=False) if not network.units.name[row]
+    }
+    return {
+        k + 0.5: names.get(row) or unit_name(network, row).removeprefix("unit ")
+        for k, row in enumerate(rows if len(rows) <= 40 else ())
+    }
 
 
 def _listed(network: Network, rows: Array) -> dict[str, Array]:
@@ -78,10 +83,10 @@ class Weights(View):
             across,
             up,
             ("From", f"To {layer.name}"),
-            f"The largest is {largest:.3g} in size. Select a layer to see its links.",
+            f"The largest is {np.abs(weights).max():.3g} in size. Select a layer to see its links.",
             _listed(network, rows),
             Picks("link", x, y, rows),
-            (named_ticks(network, sources), named_ticks(network, targets[::-1])),
+            (named_ticks(subject, sources), named_ticks(subject, targets[::-1])),
             is_square=1 / 4 <= len(sources) / len(targets) <= 4,
         )
 
@@ -177,5 +182,5 @@ class Histograms(View):
             caption,
             numbers,
             Picks("unit", x + 0.5, shares, units),
-            (named_ticks(network, units), None),
+            (named_ticks(subject, units), None),
         )

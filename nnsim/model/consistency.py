@@ -22,6 +22,9 @@ def check_consistent(network: Network) -> None:
     )
     rules: dict[str, Callable[[], object]] = {
         "a number is not finite": lambda: all(np.isfinite(column).all() for column in numbers),
+        "its count of epochs is impossible": lambda: all(
+            0 <= done < 2**62 for done in (network.progress.epochs, network.progress.updates)
+        ),
         "a link ends at a missing unit": lambda: all(
             ((e >= 0) & (e < count)).all() for e in (links.source, links.target)
         ),

@@ -42,6 +42,8 @@ class Parameter:
             return "one of " + ", ".join(self.choices)
         if isinstance(self.default, str):
             return "any text"
+        if isinstance(self.default, float):  # where a typed comma is a decimal comma
+            return f"{self.low:g} to {self.high:g}"
         return f"{self.low:,.10g} to {self.high:,.10g}"
 
     def accepts(self, value: object) -> bool:

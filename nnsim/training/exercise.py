@@ -54,4 +54,5 @@ class Exercise:
     steps: tuple[Step, ...] = ()
     page: Page = "network"
     views: tuple[str, ...] = ()
+    is_logarithmic: bool = False  # the error graph
     picture: bytes = field(default=b"", repr=False)  # a PNG, for the gallery

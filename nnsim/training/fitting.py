@@ -38,12 +38,8 @@ def advice_if_stuck(curve: Curve, rule: rules.Rule) -> str:
     low, half = curve.low[:, SSE], len(curve.low) // 2
     if curve.epochs < 50 or not curve.last[ACCURACY] < 1 or low[half:].min() < 0.98 * low[:half].min():
         return ""
-    cause = (
-        "No line may part these patterns."
+    return "This run is stuck: the error has stopped falling, and some patterns are still wrong. " + (
+        "If no straight line parts the classes, a perceptron never learns them."
         if isinstance(rule, rules.Perceptron)
         else "It may be on a plateau or in a local minimum, or the network may be too small."
-    )
-    return (
-        f"This run is stuck: the error has stopped falling, with {1 - curve.last[ACCURACY]:.0%} of the patterns "
-        f"wrong. {cause}"
     )

@@ -65,6 +65,8 @@ class RunRecord:
             if getattr(rule, name) and each.symbol
         )
         name = f"{len(earlier) + 1}: {rule.title}, {values}".rstrip(", ")
+        if earlier and (last := earlier[-1].network) and last.n_units != network.n_units:
+            name += f", {network.n_units:,} units"
         return cls(
             name,
             rule,

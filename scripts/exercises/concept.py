@@ -266,6 +266,7 @@ def generalisation():
             "leaves the noise out. As the validation set chose the weights, only a test set can judge them."
         ),
         steps=[replace(start, settings=replace(start.settings, patience=200)), start],
+        is_logarithmic=True,
         views=("Decision regions",),
     )
 

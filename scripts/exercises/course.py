@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 from exercises.parts import digits, exercise, letters, noisy_sine, numbers, perceptron, project, table, truth
 
 import nnsim
 from nnsim import generators, rules
 from nnsim.experiments.plans import COURSE_SETTINGS
+from nnsim.model.naming import output_names
 from nnsim.training.exercise import Goal, Step
 
 _UNTIL_RIGHT = {"rule": rules.Perceptron(), "epochs": 100, "goal": 0.001, "shuffle": False}
@@ -18,6 +20,7 @@ def _font() -> nnsim.Project:
         nnsim.load_network(nnsim.examples() / "font_untrained.net"),
         nnsim.load_patterns(nnsim.examples() / "font.pat"),
     )
+    patterns = patterns.changed(classes=np.take(output_names(network), patterns.winners))
     return project(network, patterns, rule=rules.BackpropMomentum(0.8, 0.6), epochs=50, shuffle=False)
 
 
@@ -112,7 +115,7 @@ def capitals():
         Goal("Read 90% of the smudged ones.", "test", accuracy=90),
         hint=(
             "Results (Ctrl+4) reports on the test set. Patterns › Change set › Noisy and shifted copies makes "
-            "more to learn from."
+            "more to learn from: try 60 copies with 6% flipped, and shuffle."
         ),
         solution=(
             "The rule stops as soon as each letter is just on the right side, "
@@ -151,9 +154,9 @@ def encoders():
         "6. Encoders",
         "The output is to copy the input through a narrow middle. Train this 4-2-4 encoder, "
         "then a 4-3-4 and an 8-4-8, each from new weights. Compare the epochs, and look at the hidden codes.",
-        Goal("Learn 4-2-4.", "Identity 4", units=10, accuracy=100),
-        Goal("Learn 4-3-4.", "Identity 4", units=11, accuracy=100),
-        Goal("Learn 8-4-8.", "Identity 8", units=20, accuracy=100),
+        Goal("Learn 4-2-4.", "Identity 4", units=10, epochs=1, accuracy=100),
+        Goal("Learn 4-3-4.", "Identity 4", units=11, epochs=1, accuracy=100),
+        Goal("Learn 8-4-8.", "Identity 8", units=20, epochs=1, accuracy=100),
         hint=(
             "Click a layer's title and change its size on the right; Ctrl+I gives new weights. For 8-4-8, "
             "pick Identity 8 under Train on."
@@ -213,6 +216,7 @@ def four_rules():
             "here, and they need many epochs to recover. Both change the weights only once an epoch."
         ),
         steps=[replace(_font(), rule=rule) for rule in chosen],
+        is_logarithmic=True,
     )
 
 

@@ -84,3 +84,11 @@ def test_a_validation_set_calibrates_an_overconfident_network():
     project = nnsim.Project(network).with_set(held_out, "validation").with_set(test, "test")
     np.testing.assert_allclose(nnsim.assess(project).answers[:, 1], 1 / (1 + np.exp(-test.inputs[:, 0])), atol=0.03)
     assert not nnsim.assess(project, 0).is_calibrated  # never on the rows that are reported
+
+
+def test_tied_outputs_are_no_answer():
+    network = nnsim.edits.initialise(nnsim.build("3-3", activation="Act_Perceptron"), spread=0)
+    project = nnsim.Project(network).with_set(nnsim.generators.Identity(3).make())
+    scores = nnsim.assess(project)
+    assert scores.figures["accuracy"] == nnsim.evaluate(network, project.patterns()).accuracy == 0
+    assert scores.confusion.tolist() == [[0, 0, 0, 1]] * 3 and scores.answer_names[-1] == "(tie)"

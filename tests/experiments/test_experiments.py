@@ -11,7 +11,9 @@ import pytest
 
 import nnsim
 from nnsim.experiments import plans, trials
-from nnsim.experiments.factors import varied
+from nnsim.experiments.factors import declared_factors, varied
+from nnsim.experiments.values import split_values, suggested_values
+from nnsim.training import starts
 from nnsim.training.settings import Settings
 from tests.support import DATA, shared, xor
 
@@ -159,3 +161,23 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path):
                 worker.kill()
                 worker.wait()
     assert results(remote) == results(plans.conduct(project, plan))
+
+
+@pytest.mark.parametrize("text", ["0.2,0.5", "0.2, 0.5", "0,2, 0,5", "0,2; 0,5", "0,2 0,5", " 0.2 ;0.5; "])
+def test_values_as_people_type_them(text):
+    assert split_values("eta", text) == ["0.2", "0.5"]
+
+
+@pytest.mark.parametrize("text", ["0,5", "0,2,0,5"])
+def test_a_comma_that_may_be_either_is_refused(text):
+    assert split_values("hidden", text) == text.split(",")
+    with pytest.raises(nnsim.NnsimError, match="decimal comma"):
+        split_values("eta", text)
+
+
+def test_every_suggestion_of_values_is_valid():
+    project = starts.first_project()
+    for name, declared in declared_factors().items():
+        rule = next((kind() for kind in nnsim.rules.RULES.values() if name in kind.parameters()), project.rule)
+        values = split_values(name, suggested_values(name, replace(project, rule=rule)))
+        assert values and all(declared.accepts(declared.parse(each)) for each in values), name

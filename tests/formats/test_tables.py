@@ -230,3 +230,9 @@ def test_further_spellings(content, name, expected, tmp_path):
 def test_north_america_is_not_a_gap(tmp_path):
     table = load(tmp_path, "region,good\nNA,yes\nEU,NA\nAPAC,no\n")
     assert [column.gaps.tolist() for column in table.columns] == [[False] * 3, [False, True, False]]
+
+
+def test_an_undeclared_arff_value_with_a_percent_sign_is_named(tmp_path):
+    (tmp_path / "a.arff").write_text("@relation a\n@attribute b {x, y}\n@data\nx\n'5%s'\n")
+    with pytest.raises(nnsim.NnsimError, match=r"5%s.*line 5"):
+        nnsim.load_table(tmp_path / "a.arff")

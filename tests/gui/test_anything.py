@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QTabBar
 
 from nnsim.gui.widgets import Choice, Field
 
-_LEFT_OUT = ("Close window", "Quit", "New window", "Print the canvas", "Coupons (synthetic) example")
+_LEFT_OUT = ("Close window", "Quit", "New window", "Print the canvas", "Dark theme", "Coupons (synthetic) example")
 _TYPED = ("3", "2-3-2", "1-4-1", "4x3", "0", "-1", "1e30", "0,5", "abc", "<b>|'\"", "")
 
 

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QApplication
 
 import nnsim
 from nnsim.experiments.exercises import shipped, unmet_by_solution
+from nnsim.gui import theme
 from nnsim.locations import docs
+from tests.support import exercise_file
 
 XOR = nnsim.examples() / "xor.net", nnsim.examples() / "xor.pat"
 
@@ -101,3 +103,52 @@ def test_the_list_of_shortcuts(user):
     found = QApplication.activeModalWidget().list
     keys = {item.text(0): item.text(2) for item in map(found.topLevelItem, range(found.topLevelItemCount()))}
     assert len(keys) > 50 and all(keys.values()) and keys["New weights"] == "Ctrl+I"
+
+
+def test_a_refused_goal_keeps_what_was_typed(user):
+    user.window.greet()
+    user.settle()
+    user.command("Make an exercise")
+    user.click("Task")
+    user.type("My words")
+    user.click("Least accuracy in %")
+    user.press("Ctrl+A", "9", "9")
+    user.click("Save…")
+    user.activate()
+    user.settle()
+    assert "does not meet the goal" in user.notices
+    user.command("Make an exercise")
+    assert user.find("Task").toPlainText() == "My words" and user.find("Least accuracy in %").text() == "99"
+    user.click("Cancel")
+
+
+def test_a_validation_error_passed_on_the_way_meets_no_goal(user):
+    user.drop(exercise_file("generalisation"))
+    user.press("Space")
+    assert goals(user) == [True, False] and user.window.graph.logarithmic.isChecked()
+
+
+def test_space_runs_the_experiment_of_an_exercise_and_the_gallery_ticks_it(user):
+    user.drop(exercise_file("capacity"))
+    user.press("Space")
+    assert goals(user) == [True]
+    user.click("Next exercise…")
+    cards = QApplication.activeModalWidget().tabs.currentWidget()
+    assert [k for k in range(cards.count()) if cards.item(k).text().startswith("✓")] == [12]
+    QApplication.activeModalWidget().reject()
+
+
+def test_space_trains_after_a_layer_is_resized(user):
+    user.drop(exercise_file("encoders"))
+    user.click(user.canvas, user.title("Hidden"))
+    user.fill("Size", "3")
+    assert goals(user) == [False] * 3
+    user.press("Space")
+    assert goals(user) == [False, True, False]
+
+
+def test_the_theme_is_chosen_in_the_menu(user):
+    user.command("Dark theme")
+    assert theme.current() is theme.DARK
+    user.command("System theme")
+    assert theme.current() is theme.LIGHT

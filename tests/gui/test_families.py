@@ -76,3 +76,11 @@ def test_cascade_correlation_grows_on_the_canvas_and_undo_takes_it_back(user):
     assert user.window.probe.reading.whole_set.accuracy == 1
     user.press("Ctrl+Z")
     assert user.network.n_units == 3
+
+
+def test_the_list_of_rules_forgets_the_network_before(user):
+    user.drop(nnsim.examples() / "xor.net")
+    user.click(choice := user.find("Learning rule"))
+    user.press("Esc")
+    user.drop(exercise_file("hopfield"))
+    assert choice.currentText() == rules.HebbStorage.title

@@ -89,22 +89,27 @@ class Surface(QWidget):
 
 
 class PixelGrid(Surface):
-    """A stroke that starts on ink erases. The arrow keys move a cursor, and X flips its cell."""
+    """A click flips a cell, a stroke paints, and one with the right button erases.
+
+    The arrow keys move a cursor, and X flips its cell.
+    """
 
     wants_arrows = True
 
     def __init__(self, document: Document, probe: Probe) -> None:
         super().__init__(document, probe)
-        self._value, self._cursor = 1.0, (0, 0)
+        self._touched, self._cursor = set[tuple[int, ...]](), (0, 0)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("Pixel painter")
 
     def stroke(self, start: QPointF, end: QPointF, erases: bool, is_first: bool) -> None:
         path = np.linspace((start.y(), start.x()), (end.y(), end.x()), 2 * max(self.ink.shape)) * self.ink.shape
         cells = np.floor(path[((path >= 0) & (path < self.ink.shape)).all(axis=1)]).astype(int)
-        if is_first:
-            self._value = 0.0 if erases or (len(cells) and self.ink[tuple(cells[0])] > 0.5) else 1.0
-        self.ink[tuple(cells.T)] = self._value
+        self._touched = (set() if is_first else self._touched) | set(map(tuple, cells.tolist()))
+        if erases or len(self._touched) > 1:
+            self.ink[tuple(np.array([*self._touched], int).reshape(-1, 2).T)] = not erases
+        elif is_first and len(cells):
+            self.ink[tuple(cells[0])] = self.ink[tuple(cells[0])] <= 0.5
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         dx, dy = ARROWS.get(Qt.Key(event.key()), (0, 0))

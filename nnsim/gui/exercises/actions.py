@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 class ExerciseActions:
     def __init__(self, window: "Window") -> None:
         self._window, self._document = window, window.document
+        self._has_set_up = False
+        self._draft: tuple[Exercise, Demands] | None = None  # what was typed, in case it could not be saved
+        window.exercise_bar.next_wanted.connect(self.choose)
         window.document.replaced.connect(self._set_up)
         window.exercise_bar.solved.connect(self._show_solution)
 
@@ -37,9 +40,12 @@ class ExerciseActions:
         self._window.tasks.start("Opening the exercise", lambda _: registry.load_project(path), take)
 
     def _set_up(self) -> None:
-        window = self._window
-        if exercise := self._document.project.exercise:
-            window.views.open_only([title for title in exercise.views if title in VIEWS])
+        window, exercise = self._window, self._document.project.exercise
+        if exercise or self._has_set_up:
+            window.views.open_only([title for title in exercise.views if title in VIEWS] if exercise else [])
+            window.graph.logarithmic.setChecked(bool(exercise and exercise.is_logarithmic))
+        self._has_set_up, self._draft = exercise is not None, None
+        if exercise:
             if exercise.page == "data":
                 window.show_data()
             else:
@@ -62,18 +68,22 @@ class ExerciseActions:
         self._document.about_to_edit.emit()
         project, result, window = self._document.project, self._window.probe.reading.whole_set, self._window
 
-        def save(exercise: Exercise, keeps_network: bool) -> None:
-            exercise = replace(exercise, views=tuple(window.views.open_titles))
+        def save(made: Project) -> None:
             window.files.export(
-                "Save the exercise",
-                (".nnsim",),
-                "exercise",
-                lambda path, _: registry.save_project(handout(project, exercise, keeps_network), path),
+                "Save the exercise", (".nnsim",), "exercise", lambda path, _: registry.save_project(made, path)
             )
+
+        def check(exercise: Exercise, demands: Demands) -> None:
+            self._draft = exercise, demands
+            exercise = replace(
+                exercise, views=tuple(window.views.open_titles), is_logarithmic=window.graph.logarithmic.isChecked()
+            )
+            window.tasks.start("Checking the goals", lambda _: handout(project, exercise, demands.keeps_network), save)
 
         demands = Demands()
         if result and not math.isnan(result.accuracy):
             demands = Demands(accuracy=math.floor(100 * result.accuracy))
         elif result and result.sse < 1e11:
             demands = Demands(accuracy=0, sse=float(f"{1.3 * result.sse:.2g}"))
-        ExerciseDialog(window, project, demands, save).open()
+        draft = self._draft or (project.exercise or Exercise(project.network.name, "", ()), demands)
+        ExerciseDialog(window, project, *draft, check).open()

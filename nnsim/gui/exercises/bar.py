@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QFrame
 
 from nnsim.experiments.exercises import is_met, worked
 from nnsim.experiments.outcome import Outcome
+from nnsim.gui import preferences
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
+from nnsim.gui.controller import Controller
 from nnsim.gui.document import Document
 from nnsim.gui.widgets import Choice, button, close_button, column, label, row
 from nnsim.training.exercise import Exercise
@@ -20,10 +22,12 @@ _CHECK_MS = 250
 
 class ExerciseBar(QFrame):
     solved = Signal(object)  # with the solution's last experiment, if it has one
+    next_wanted = Signal()
     _checked = Signal(object, object)
 
     def __init__(
         self,
+        controller: Controller,
         document: Document,
         tasks: Tasks,
         kernels: Kernels,
@@ -33,6 +37,7 @@ class ExerciseBar(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self._document, self._kernels, self._pool, self._outcome = document, kernels, pool, outcome
+        self._controller, self._next = controller, button("Next exercise…", self.next_wanted.emit, "small")
         self._solving = Latest(tasks, "Working the solution")
         self.met: set[int] = set()
         self._is_busy = False
@@ -58,6 +63,7 @@ class ExerciseBar(QFrame):
             self._title,
             *self._parts.values(),
             self._run,
+            self._next,
             None,
             self._sets_title,
             self.sets,
@@ -72,13 +78,18 @@ class ExerciseBar(QFrame):
         self._checked.connect(self._tick, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self._follow)
         document.replaced.connect(self._start)
-        for change in (tasks.changed, kernels.progressed):
+        for change in (tasks.changed, kernels.progressed, controller.state_changed):
             change.connect(self._schedule)
         self.hide()
 
     @property
     def is_settled(self) -> bool:
         return not (self._is_busy or self._timer.isActive())
+
+    @property
+    def _is_solved(self) -> bool:
+        exercise = self._document.project.exercise
+        return exercise is not None and len(self.met) == len(exercise.goals) > 0
 
     def _start(self) -> None:
         self._solving.cancel()
@@ -112,7 +123,8 @@ class ExerciseBar(QFrame):
                 part.setVisible(bool(texts[title]))
             self.text.setText(next((texts[title] for title, part in self._parts.items() if part.isChecked()), ""))
             self._run.setVisible(self._parts["Solution"].isChecked() and bool(exercise.steps))
-            self._title.setText(exercise.title + "  ✓ Solved" * (len(self.met) == len(exercise.goals) > 0))
+            self._title.setText(exercise.title + "  ✓ Solved" * self._is_solved)
+            self._next.setVisible(self._is_solved)
             self.goals.setText(
                 "\n".join(f"{'✓' if k in self.met else '○'}  {goal.text}" for k, goal in enumerate(exercise.goals))
             )
@@ -126,7 +138,9 @@ class ExerciseBar(QFrame):
         if self._is_busy:
             self._timer.start()
         elif project.exercise and self._kernels.is_ready and self.window().isVisible():
-            left = {k: goal for k, goal in enumerate(project.exercise.goals) if k not in self.met}
+            # A run may pass through a low validation error without keeping it.
+            waits = ("validation", "test") if self._controller.is_running else ()
+            left = {k: a for k, a in enumerate(project.exercise.goals) if k not in self.met and a.set not in waits}
             self._is_busy, history = True, self._document.history
             checking = self._pool.submit(lambda: {k for k, goal in left.items() if is_met(goal, project, outcome)})
             checking.add_done_callback(lambda done: self._checked.emit(history, done))
@@ -135,6 +149,8 @@ class ExerciseBar(QFrame):
         self._is_busy = False
         if history is self._document.history and not done.cancelled():
             self.met |= done.result()
+            if done.result() and self._is_solved and (exercise := self._document.project.exercise):
+                preferences.remember_solved(exercise.title)
             self._show_text()
 
     def _train_on(self, index: int) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QDialog, QListView, QListWidget, QListWidgetItem, QTabWidget, QWidget
 
 from nnsim.experiments.exercises import SECTIONS, shipped
+from nnsim.gui import preferences
 from nnsim.gui.widgets import column, tooltip
 
 PICTURE = QSize(192, 120)
@@ -21,6 +22,7 @@ class Gallery(QDialog):
         self.setWindowTitle("Exercises and demonstrations")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._action, self.tabs = action, QTabWidget()
+        solved = preferences.texts("solved")
         for section, title in SECTIONS.items():
             cards = QListWidget()
             cards.setViewMode(QListView.ViewMode.IconMode)
@@ -36,11 +38,11 @@ class Gallery(QDialog):
                 picture.loadFromData(exercise.picture)
                 for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
                     icon.addPixmap(picture, mode)
-                card = QListWidgetItem(icon, exercise.title, cards)
+                card = QListWidgetItem(icon, "✓ " * (exercise.title in solved) + exercise.title, cards)
                 card.setSizeHint(PICTURE + QSize(14, 46))
                 card.setToolTip(tooltip(exercise.task))
                 card.setData(Qt.ItemDataRole.UserRole, str(path))
-            cards.setCurrentRow(0)
+            cards.setCurrentRow(next((k for k in range(cards.count()) if cards.item(k).text()[0] != "✓"), 0))
             for chosen in (cards.itemClicked, cards.itemActivated):
                 chosen.connect(self._open)
             self.tabs.addTab(cards, title)

@@ -26,6 +26,10 @@ class Demands(Declared):
     sse: float = parameter(0.0, "Greatest SSE", "On the same set. 0 for none.", 0, 1e12)
     same_size: bool = parameter(False, "Same size", "As many units and links as this network.")
 
+    @property
+    def keeps_network(self) -> bool:
+        return self.start == _UNTRAINED
+
     def goals(self, project: Project) -> tuple[Goal, ...]:
         use, network = "test" if project.patterns("test") else "training", project.network
         wanted = {
@@ -42,12 +46,17 @@ class Demands(Declared):
 
 class ExerciseDialog(QDialog):
     def __init__(
-        self, parent: QWidget, project: Project, demands: Demands, action: Callable[[Exercise, bool], object]
+        self,
+        parent: QWidget,
+        project: Project,
+        old: Exercise,
+        demands: Demands,
+        action: Callable[[Exercise, Demands], object],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Make an exercise")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._project, self._action, old = project, action, project.exercise or Exercise(project.network.name, "", ())
+        self._project, self._action = project, action
         self._title, self._form, fields = QLineEdit(old.title), Form(demands), QFormLayout()
         self._texts = {name: QPlainTextEdit(getattr(old, name.lower())) for name in ("Task", "Hint", "Solution")}
         for name, field in {"Title": self._title, **self._texts}.items():
@@ -82,5 +91,5 @@ class ExerciseDialog(QDialog):
             demands = self._form.value
             self._action(
                 Exercise(self._title.text().strip() or "Exercise", task, demands.goals(self._project), hint, solution),
-                demands.start == _UNTRAINED,
+                demands,
             )

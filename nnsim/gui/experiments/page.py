@@ -19,6 +19,7 @@ from nnsim.experiments.factors import declared_factors
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.report import save_outcome
 from nnsim.experiments.trials import Trial, replayed
+from nnsim.experiments.values import split_values, suggested_values
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
 from nnsim.gui.files import Files
@@ -39,7 +40,7 @@ _SWEEP, _RESTARTS, _COURSE, _SIZE, _COUNT, _CAPACITY, _GENETIC = _KINDS = (
     "Memory capacity",
     "Genetic search",
 )
-_FIRST_FACTORS = (("eta", "0.2, 0.5, 1"), ("", ""), ("", ""), ("", ""))
+_MOST_FACTORS = 4
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,6 @@ class _Shown(NamedTuple):
             return cls(
                 outcome, charts(outcome), (outcome.summary, outcome.table), (bests, outcome.trials), outcome.verdict
             )
-
-
-def _hint_at(values: QLineEdit, factor: str) -> None:
-    values.setPlaceholderText(declared_factors()[factor].help if factor else "")
 
 
 class _Chart(QWidget):
@@ -115,16 +112,15 @@ class ExperimentsPage(QWidget):
         self.kind = Choice((each, each) for each in _KINDS)
         self.kind.setAccessibleName("Experiment")
         self.kind.currentIndexChanged.connect(self._show_forms)
-        names = [("–", ""), *((f"{name}: {each.label.lower()}", name) for name, each in declared_factors().items())]
-        self.factors = [
-            (Choice(names), QLineEdit(values, placeholderText="Values, parted by commas"))
-            for _, values in _FIRST_FACTORS
+        names = [
+            (name if name == each.label.lower() else f"{name}: {each.label.lower()}", name)
+            for name, each in declared_factors().items()
         ]
-        for number, ((choice, values), (name, _)) in enumerate(zip(self.factors, _FIRST_FACTORS, strict=True), 1):
-            choice.show_value(name)
+        self.factors = [(Choice([("–", ""), *names]), QLineEdit()) for _ in range(_MOST_FACTORS)]
+        for number, (choice, values) in enumerate(self.factors, 1):
             choice.setAccessibleName(f"Vary {number}")
             values.setAccessibleName(f"Values {number}")
-            choice.on_choice(partial(_hint_at, values))
+            choice.on_choice(partial(self._vary, number - 1))
         self._varying = boxed(
             column(label("Vary", "heading"), *(column(*pair, spacing=2) for pair in self.factors), spacing=8)
         )
@@ -150,6 +146,14 @@ class ExperimentsPage(QWidget):
         self._show_forms()
         return side
 
+    def _vary(self, place: int, name: str) -> None:
+        choice, values = self.factors[place]
+        choice.show_value(name)
+        values.setText(name and suggested_values(name, self._document.project))
+        values.setCursorPosition(0)
+        values.setPlaceholderText(name and declared_factors()[name].help)
+        values.setVisible(bool(name))
+
     def _show_forms(self) -> None:
         self._varying.setVisible(self.kind.value == _SWEEP)
         self.repeats.setVisible(self.kind.value not in (_COURSE, _GENETIC))
@@ -158,13 +162,10 @@ class ExperimentsPage(QWidget):
     def _plan(self, project: Project) -> tuple[Project, plans.Sweep | plans.Evolution]:
         kind, seeds = self.kind.value, self.repeats.value.seeds
         project = plans.with_validation(project) if kind in (_SIZE, _COUNT) else project
-        # With semicolons between the values, a comma is a decimal comma.
         factors = {
-            choice.value: [
-                each for each in (text.replace(",", ".").split(";") if ";" in text else text.split(",")) if each.strip()
-            ]
+            choice.value: split_values(choice.value, values.text())
             for choice, values in self.factors
-            if choice.value and (text := values.text() or " ")
+            if choice.value and kind == _SWEEP
         }
         makers: dict[str, Callable[[], plans.Sweep | plans.Evolution]] = {
             _SWEEP: lambda: plans.Sweep.over(project, factors, seeds),
@@ -209,7 +210,11 @@ class ExperimentsPage(QWidget):
     def _clear(self) -> None:
         self._running.cancel()
         self._opening.cancel()
-        self.shown = None
+        self.shown, project = None, self._document.project
+        actions = [step.action for step in project.exercise.steps] if project.exercise else []
+        self.kind.show_value(_CAPACITY if "capacity" in actions else _SIZE if "evolve" in actions else _SWEEP)
+        for place in range(_MOST_FACTORS):
+            self._vary(place, "" if place else next(iter(project.rule.parameters()), "epochs"))
         self.verdict.setText("Choose what to compare for the network on the canvas, and press Run.")
         for widget in (self._export, *self._frames):
             widget.hide()

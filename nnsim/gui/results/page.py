@@ -82,6 +82,7 @@ class ResultsPage(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=250)  # training changes the project many times a second
         self._timer.timeout.connect(self._follow)
         document.changed.connect(self._schedule)
+        document.replaced.connect(lambda: self.tabs.setCurrentIndex(0))
 
     @property
     def is_settled(self) -> bool:

@@ -27,7 +27,7 @@ class _Confusion(QAbstractTableModel):
         self.counts = np.zeros((0, 0), int)
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.classes)
+        return len(self.counts)
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.classes)
@@ -87,15 +87,18 @@ class Quality(QWidget):
     def show_scores(self, scores: Scores, table: Table) -> None:
         """`table` has a row per answer."""
         self._scores, self._table, count = scores, table, len(scores.classes)
-        if scores.classes != self._cells.classes:
+        if scores.answer_names != self._cells.classes:
             self.focus.set_items((name, k) for k, name in enumerate(scores.classes))
             self.focus.setCurrentIndex(scores.focus if count else -1)
         self._cells.beginResetModel()
-        self._cells.classes, self._cells.counts = scores.classes, scores.confusion if count else np.zeros((0, 0), int)
+        self._cells.classes, self._cells.counts = (
+            scores.answer_names,
+            scores.confusion if count else np.zeros((0, 0), int),
+        )
         self._cells.endResetModel()
         for header, room, least in ((self.matrix.horizontalHeader(), 290, 26), (self.matrix.verticalHeader(), 200, 20)):
             header.setMinimumSectionSize(least)
-            header.setDefaultSectionSize(max(least, room // max(count, 1)))
+            header.setDefaultSectionSize(max(least, room // max(len(scores.answer_names), 1)))
         for each in (self._left, self.focus):
             each.setVisible(count > 0)
         shares = (
@@ -118,7 +121,7 @@ class Quality(QWidget):
                 (first, "the other rows", scores.roc(self.focus.value)),
                 (second, "all rows", scores.gain(self.focus.value)),
             ):
-                plot.start(f"Share of {across} picked", f"Share of '{name}' found")
+                plot.start(f"Share of {across} picked", f"'{name[:12]}' found")
                 plot.line(_DIAGONAL, _DIAGONAL, colours.faint, is_guide=True)
                 plot.line(x, y, colours.accent)
         else:
@@ -142,7 +145,7 @@ class Quality(QWidget):
         rows, which = np.arange(len(scores)), ""
         for cell in picked:
             rows = np.flatnonzero((scores.actual == cell.row()) & (scores.predicted == cell.column()))
-            which = f" of '{scores.classes[cell.row()][:20]}' answered '{scores.classes[cell.column()][:20]}'"
+            which = f" of '{scores.classes[cell.row()][:20]}' answered '{scores.answer_names[cell.column()][:20]}'"
         self._which.setText(counted(len(rows), "row") + which)
         self._all.setVisible(bool(picked))
         rounded = (

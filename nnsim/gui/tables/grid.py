@@ -104,13 +104,12 @@ class RowsView(Grid):
         if is_alike:
             cells.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
             self.setCurrentIndex(cells.index(current.row(), current.column()))
-            return
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        else:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         for number, column in enumerate(table.columns[:_SIZED_COLUMNS]):
-            widest = max(
-                map(self.fontMetrics().horizontalAdvance, [column.name, column.kind, *column.cells(slice(30))])
-            )
-            self.setColumnWidth(number, min(widest + 26, 220))
+            longest = max(column.cells(slice(200)), key=len, default="")
+            widest = max(map(self.fontMetrics().horizontalAdvance, [column.name, column.kind, longest]))
+            self.setColumnWidth(number, max(min(widest + 26, 340), self.columnWidth(number) * is_alike))
 
     @property
     def selected_rows(self) -> Array:
