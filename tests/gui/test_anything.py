@@ -8,8 +8,10 @@ import pytest
 from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QTabBar
 
+from nnsim.experiments.exercises import shipped
 from nnsim.gui.widgets import Choice, Field
 
+ACTIONS = int(os.environ.get("NNSIM_TEST_ACTIONS", 250))
 _LEFT_OUT = ("Close window", "Quit", "New window", "Print the canvas", "Dark theme", "Coupons (synthetic) example")
 _TYPED = ("3", "2-3-2", "1-4-1", "4x3", "0", "-1", "1e30", "0,5", "abc", "<b>|'\"", "")
 
@@ -31,14 +33,16 @@ def act(user, rng):
         return [QPointF(*(rng.random(2) * (widget.width(), widget.height())).tolist()) for _ in range(count)]
 
     kind = rng.choice(
-        ["command", "train", "draw", "drag", "choose", "type", "button", "tab"],
-        p=[0.34, 0.08, 0.05, 0.23, 0.12, 0.06, 0.08, 0.04],
+        ["command", "train", "draw", "drag", "choose", "type", "button", "tab", "exercise"],
+        p=[0.32, 0.08, 0.05, 0.23, 0.12, 0.06, 0.08, 0.04, 0.02],
     )
     if kind == "command":
         actions = [
             each for title, each in window.commands.actions.items() if title not in _LEFT_OUT and each.isEnabled()
         ]
         actions[rng.integers(len(actions))].trigger()
+    elif kind == "exercise":
+        window.exercises.open(rng.choice([path for path in shipped() if "coupons" not in path.name]))
     elif kind == "train":
         window.train_or_pause()
     elif kind == "draw" and window.canvas.isVisible():
@@ -73,7 +77,7 @@ def test_random_actions(user, qtbot, seed):
     timer.start()
     user.window.greet()
     with qtbot.captureExceptions() as exceptions:
-        for _ in range(250):
+        for _ in range(ACTIONS):
             act(user, rng)
             qtbot.wait(3)
             if popup := QApplication.activePopupWidget():
@@ -81,3 +85,5 @@ def test_random_actions(user, qtbot, seed):
         user.window.tasks.cancel()
     timer.stop()
     assert not exceptions, "".join(traceback.format_exception(*exceptions[0]))
+    qtbot.wait(10)
+    assert len(QApplication.allWidgets()) < 1500  # every view and page open makes some 900

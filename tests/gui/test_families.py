@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF
 
 import nnsim
 from nnsim import rules
+from nnsim.experiments.exercises import shipped
 from nnsim.model.families import CONTEXT, family_of
 from nnsim.training.templates import TEMPLATES
 from tests.support import exercise_file
@@ -84,3 +85,15 @@ def test_the_list_of_rules_forgets_the_network_before(user):
     user.press("Esc")
     user.drop(exercise_file("hopfield"))
     assert choice.currentText() == rules.HebbStorage.title
+
+
+@pytest.mark.parametrize("path", shipped("family"), ids=lambda path: path.stem)
+def test_every_page_shows_every_family(user, path):
+    user.drop(path)
+    user.press(".")
+    for keys in ("Ctrl+4", "Ctrl+3", "Ctrl+2"):
+        user.press(keys)
+        user.settle()
+        user.window.grab()
+    patterns = user.document.patterns
+    assert user.window.data_page.table.cells.columnCount() == 1 + patterns.n_inputs + patterns.n_outputs

@@ -43,7 +43,7 @@ class PatternModel(QAbstractTableModel):
             inputs = network.units.name[network.input_units].tolist()
             if len(set(inputs) - {""}) != patterns.n_inputs or len(inputs) != patterns.n_inputs:
                 inputs = [f"x{k + 1}" for k in range(patterns.n_inputs)]
-            fits = network.n_outputs == patterns.n_outputs
+            fits = 0 < network.n_outputs == patterns.n_outputs
             outputs = output_names(network, patterns) if fits else range(1, patterns.n_outputs + 1)
             titles = ["class", *inputs, *(f"→ {name}" for name in outputs)]
         if titles != self._titles or len(patterns or ()) != self.rowCount():
@@ -52,7 +52,8 @@ class PatternModel(QAbstractTableModel):
             self.endResetModel()
         elif patterns is not self.patterns:
             self.patterns = patterns
-            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, len(titles) - 1))
+            if patterns:
+                self.dataChanged.emit(self.index(0, 0), self.index(len(patterns) - 1, len(titles) - 1))
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.patterns or ())
