@@ -60,13 +60,13 @@ def _write_net(project: Project, path: Path) -> None:
 
 # pydantic takes a tenth of a second to import, which only project files need to pay.
 def _read_project(path: Path) -> Project:
-    from nnsim.formats.project_file import read_project
+    from nnsim.formats.project_reader import read_project
 
     return read_project(path)
 
 
 def _write_project(project: Project, path: Path) -> None:
-    from nnsim.formats.project_file import write_project
+    from nnsim.formats.project_writer import write_project
 
     write_project(project, path)
 

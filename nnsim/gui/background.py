@@ -24,7 +24,6 @@ class Task:
     can_cancel: bool
     share: float | None = None
     cancelled: bool = False
-    succeeded: bool = False
 
     def report(self, share: float) -> None:
         """For the work to call now and then; ends it once cancelled."""
@@ -85,7 +84,6 @@ class Tasks(QObject):
         elif isinstance(result, Exception):
             raise result
         else:
-            task.succeeded = True
             task.done(result)
         for warning in warnings:
             self.warned.emit(warning)

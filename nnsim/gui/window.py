@@ -12,16 +12,13 @@ from PySide6.QtWidgets import (
     QMenu,
     QMessageBox,
     QScrollArea,
-    QSizePolicy,
     QSplitter,
     QStackedWidget,
     QTabWidget,
-    QToolBar,
-    QToolButton,
     QWidget,
 )
 
-from nnsim.gui import preferences, theme
+from nnsim.gui import preferences
 from nnsim.gui.advisor import Advisor
 from nnsim.gui.answers import Answers
 from nnsim.gui.arrangement import Arrangement
@@ -45,12 +42,13 @@ from nnsim.gui.manual import Manual
 from nnsim.gui.menus import menus_for
 from nnsim.gui.notices import Notices, Offer
 from nnsim.gui.probe import Probe
+from nnsim.gui.rail import Rail
 from nnsim.gui.results.page import ResultsPage
 from nnsim.gui.status import Status
 from nnsim.gui.strip import PatternStrip
 from nnsim.gui.tables.actions import TableActions
 from nnsim.gui.tables.page import TablePage
-from nnsim.gui.top_bar import TopBar, tool_button
+from nnsim.gui.top_bar import TopBar
 from nnsim.gui.views.pane import Surroundings
 from nnsim.gui.views.registry import VIEWS, Views
 from nnsim.gui.views.worked import WorkedPane
@@ -156,32 +154,10 @@ class Window(QMainWindow):
         actions, menus = self.commands.actions, self.commands.menus
         self.top_bar = TopBar(self.document, self.controller, self.probe, actions)
         self.addToolBar(self.top_bar)
-        self.rail = rail = QToolBar("Pages", movable=False)
-        rail.setObjectName("rail")
-        self.page_buttons = {
-            title: tool_button(actions[title], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            for title in ("Network", "Data", "Experiments", "Results")
-        }
-        for each in self.page_buttons.values():
-            each.setCheckable(True)
-            rail.addWidget(each)
-        self._inside = QToolButton(
-            toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon,
-            popupMode=QToolButton.ToolButtonPopupMode.InstantPopup,
-        )
-        self._inside.setText("Inside")
-        self._inside.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._inside.setMenu(self.commands.fill(QMenu(self), VIEWS))
+        self.rail = Rail(actions, self.commands.fill(QMenu(self), VIEWS))
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.rail)
         for title in VIEWS:
             actions[title].setCheckable(True)
-        rail.addSeparator()
-        rail.addWidget(self._inside)
-        self._learn = tool_button(actions["Exercises"], Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        self._learn.setText("Exercises")
-        rail.addWidget(self._learn)
-        for each in (*self.page_buttons.values(), self._inside, self._learn):
-            each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
         self.addActions(list(actions.values()))  # so that the keys work while the menus are hidden
         self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["Open"]])
         self.data_page.sets.more_menu.addActions([*menus["Patterns/Change set"].actions(), actions["Export patterns"]])
@@ -256,17 +232,8 @@ class Window(QMainWindow):
         else:
             self.document.select()
             self.setFocus()
-        self._show_rail()
+        self.rail.show_page(self._pages.currentIndex())
         self._refresh()
-
-    def _show_rail(self) -> None:
-        for each in (self._inside, self._learn):
-            each.setIcon(theme.icon(each.text().lower(), theme.current().muted))
-        for index, (title, each) in enumerate(self.page_buttons.items()):
-            each.setChecked(index == self._pages.currentIndex())
-            each.setIcon(
-                theme.icon(title.lower(), theme.current().accent if each.isChecked() else theme.current().muted)
-            )
 
     def toggle_view(self, title: str) -> None:
         self.views.toggle(title)
@@ -403,9 +370,9 @@ class Window(QMainWindow):
         ):
             event.accept()
             return True
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_learn"):
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "rail"):
             self.views.refresh()
-            self._show_rail()
+            self.rail.show_page(self._pages.currentIndex())
         return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

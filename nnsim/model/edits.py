@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nnsim.errors import NnsimError
-from nnsim.model import graph, layout
+from nnsim.model import layout
 from nnsim.model.arrays import Array, Floats
 from nnsim.model.limits import check_network_size
 from nnsim.model.network import PLAIN_LINK, Links, Network, Role
@@ -144,10 +144,6 @@ def remove_links(network: Network, rows: Sequence[int] | Array) -> Network:
     keep = np.ones(network.n_links, bool)
     keep[_checked_rows(rows, network.n_links, "link")] = False
     return replace(network, links=network.links.take(keep))
-
-
-def remove_feedback(network: Network) -> Network:
-    return remove_links(network, graph.feedback_links(network))
 
 
 def keep_units(network: Network, rows: Array) -> Network:

@@ -135,15 +135,6 @@ def paint_curve(patterns: Patterns, ends: Array, spacing: float) -> Patterns:
     return joined.take(np.argsort(joined.inputs[:, 0], kind="stable"))
 
 
-def with_outputs(patterns: Patterns, count: int) -> Patterns:
-    """Add low target columns at the end, or drop the last."""
-    _check_plain(patterns)
-    targets = np.full((len(patterns), count), (patterns.levels or (0, 1))[0], np.float32)
-    if patterns.targets is not None:
-        targets[:, : patterns.n_outputs] = patterns.targets[:, :count]
-    return patterns.changed(targets=targets)
-
-
 @dataclass(frozen=True)
 class Split(Declared):
     """Parts with the same mix of classes. The rest is for training, and the whole set is kept."""

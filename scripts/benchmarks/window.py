@@ -45,11 +45,18 @@ main([])
 
 @cache
 def _window():
-    program = prepared_program(QApplication([]))
+    program = prepared_program(QApplication.instance() or QApplication([]))
     program.start([])
     delays_until(lambda: program.kernels.is_ready)
     program.windows[0].controller.set_pace(Pace.UNLIMITED)
     return program.windows[0]
+
+
+def close_window() -> None:
+    if _window.cache_info().currsize:
+        _window().document.open(nnsim.Project())
+        _window().close()
+        _window.cache_clear()
 
 
 def opened(network, patterns, **more):
@@ -124,7 +131,7 @@ def views(folder: Path):
     window = opened(*stock("font_untrained", "font"), settings=Settings(epochs=10**9))
     size = window.size()
     window.showNormal()
-    window.resize(1366, 3200)
+    window.resize(1366, 360 * len(VIEWS))
     for title in VIEWS:
         window.toggle_view(title)
     delays_for(3)
@@ -188,6 +195,4 @@ def canvas(folder: Path):
 def rows(folder: Path, only: str):
     os.environ["NNSIM_STATE"] = str(folder)
     yield from chosen_rows((launch, training, views, long_run, canvas), folder, only)
-    if _window.cache_info().currsize:
-        _window().document.open(nnsim.Project())
-        _window().close()
+    close_window()

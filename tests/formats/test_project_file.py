@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import nnsim
-from nnsim.formats.project_file import VERSION
+from nnsim.formats.project_index import VERSION
 from tests.support import DATA
 
 KEPT = DATA / "projects" / "version-1.nnsim"

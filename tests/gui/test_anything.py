@@ -6,7 +6,7 @@ import traceback
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QTimer
-from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QTabBar
+from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QTabBar, QWidget
 
 from nnsim.experiments.exercises import shipped
 from nnsim.gui.widgets import Choice, Field
@@ -86,4 +86,4 @@ def test_random_actions(user, qtbot, seed):
     timer.stop()
     assert not exceptions, "".join(traceback.format_exception(*exceptions[0]))
     qtbot.wait(10)
-    assert len(QApplication.allWidgets()) < 1500  # every view and page open makes some 900
+    assert len(user.window.findChildren(QWidget)) < 1500  # every view and page makes some 1,100

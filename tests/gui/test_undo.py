@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import nnsim
 from nnsim import edits, layers, wiring
-from nnsim.formats.project_file import pack, unpack
+from nnsim.formats.project_reader import unpack
+from nnsim.formats.project_writer import pack
 from nnsim.gui.document import Document
 from nnsim.gui.undo import UndoHistory
 from nnsim.model.sketch import sketch

@@ -30,7 +30,7 @@ class NetworkEditor:
         self._cursor = -1  # the row that the keyboard reached last
 
     def copy(self) -> None:
-        from nnsim.formats.project_file import pack
+        from nnsim.formats.project_writer import pack
 
         if len(self._document.units):
             packed, data = io.BytesIO(), QMimeData()
@@ -39,7 +39,7 @@ class NetworkEditor:
             QGuiApplication.clipboard().setMimeData(data)
 
     def paste(self) -> None:
-        from nnsim.formats.project_file import unpack
+        from nnsim.formats.project_reader import unpack
 
         data, bounds = QGuiApplication.clipboard().mimeData(), self._canvas.stage.scene.bounds
 

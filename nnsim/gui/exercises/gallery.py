@@ -16,7 +16,7 @@ PICTURE = QSize(192, 120)
 
 class Gallery(QDialog):
     def __init__(self, parent: QWidget, action: Callable[[Path], object]) -> None:
-        from nnsim.formats.project_file import read_cover
+        from nnsim.formats.project_reader import read_cover
 
         super().__init__(parent)
         self.setWindowTitle("Exercises and demonstrations")

@@ -30,6 +30,11 @@ _OF_FIT, _OF_NETWORK = "Cross-validation of the automatic fit", "Cross-validatio
 class _Results(NamedTuple):
     scores: Scores
     table: Table  # a row per answer
+    project: Project  # that they are of; the document may have gone on
+
+    @classmethod
+    def of(cls, project: Project, scores: Scores) -> "_Results":
+        return cls(scores, answering.answered_rows(project, scores, answers_first=True), project)
 
 
 class ResultsPage(QWidget):
@@ -82,7 +87,7 @@ class ResultsPage(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=250)  # training changes the project many times a second
         self._timer.timeout.connect(self._follow)
         document.changed.connect(self._schedule)
-        document.replaced.connect(lambda: self.tabs.setCurrentIndex(0))
+        document.replaced.connect(self._forget)
 
     @property
     def is_settled(self) -> bool:
@@ -94,6 +99,13 @@ class ResultsPage(QWidget):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and getattr(self, "results", None):
             self._show_tab()
+
+    def _forget(self) -> None:
+        self._judged = ()
+        self._judging.cancel()
+        self._show("")
+        self.tabs.setCurrentIndex(0)
+        self._follow()
 
     def _schedule(self) -> None:
         if self._document.project.network is self._shown.network:
@@ -151,9 +163,7 @@ class ResultsPage(QWidget):
             self._judged = key
             self._judging.start(partial(self._judge, project, source), self._show)
         elif is_new_payoffs and self.results:
-            self._show(
-                _Results(self.results.scores, answering.answered_rows(project, self.results.scores, answers_first=True))
-            )
+            self._show(_Results.of(replace(self.results.project, payoffs=project.payoffs), self.results.scores))
 
     def _judge(self, project: Project, source: int | str, task: Task) -> _Results | str:
         self._kernels.wait(task)
@@ -165,7 +175,7 @@ class ResultsPage(QWidget):
             else:
                 scores = answering.assess(project, source)
             summary.facts(scores)  # worked out here, and kept
-            return _Results(scores, answering.answered_rows(project, scores, answers_first=True))
+            return _Results.of(project, scores)
         except NnsimError as error:
             return str(error)
 
@@ -195,7 +205,7 @@ class ResultsPage(QWidget):
         if (results := self.results) is None:
             return
         showing: dict[QWidget, Callable[[], object]] = {
-            self.quality: lambda: self.quality.show_scores(*results),
+            self.quality: lambda: self.quality.show_scores(results.scores, results.table),
             self.money: lambda: self.money.show_scores(results.scores),
             self.asking: self.asking.follow,
         }
@@ -220,7 +230,9 @@ class ResultsPage(QWidget):
 
     def export(self) -> None:
         if self.results:
-            table = answering.answered_rows(self._shown, self.results.scores)
+            table = answering.answered_rows(
+                replace(self.results.project, payoffs=self._shown.payoffs), self.results.scores
+            )
             self._actions.export("Export the scored rows", replace(table, name=f"{self._shown.network.name}_scored"))
 
     def copy(self) -> None:

@@ -81,7 +81,7 @@ class Pane(QFrame):
         layout.setStretch(3, 1)
         self.setLayout(layout)
         self.need.hide()
-        self._is_stale, self._is_busy, self._spent = True, False, 0.0
+        self._is_stale, self._is_busy = True, False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.wake)
         self._done.connect(self._receive, Qt.ConnectionType.QueuedConnection)

@@ -1,0 +1,111 @@
+"""The `.nnsim` file is a zip of `.npy` arrays and this index. `docs/file-formats.md` describes it."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from nnsim import rules
+from nnsim.data.payoffs import Payoffs
+from nnsim.data.recipe import Recipe
+from nnsim.data.table import Kind
+from nnsim.model.network import Layer, Progress, SnnsDetails
+from nnsim.model.patterns import Extent
+from nnsim.training.exercise import Action, Page
+from nnsim.training.project import Project, RunRecord, Use
+from nnsim.training.settings import Settings
+
+VERSION = 1
+INDEX, PICTURE = "project.json", "picture.png"
+Values = dict[str, bool | int | float | str]
+
+
+class AboutNetwork(BaseModel):
+    name: str
+    n_units: int
+    n_links: int
+    layers: tuple[Layer, ...]
+    snns: SnnsDetails
+    progress: Progress
+
+
+class AboutSet(BaseModel):
+    name: str
+    use: Use
+    redistribution: tuple[int, ...]
+    remap: tuple[str, tuple[float, ...]] | None
+    input_extent: Extent | None
+    target_extent: Extent | None
+
+
+class AboutTraining(BaseModel):
+    rule: str
+    parameters: Values
+    settings: Values
+
+    @staticmethod
+    def fields_of(owner: Project | RunRecord) -> dict[str, Any]:
+        return {
+            "rule": type(owner.rule).__name__,
+            "parameters": owner.rule.values(),
+            "settings": owner.settings.values(),
+        }
+
+    def restore(self) -> tuple[rules.Rule, Settings]:
+        return rules.named(self.rule).of(self.parameters), Settings.of(self.settings)
+
+
+class AboutRun(AboutTraining):
+    name: str
+    n_patterns: int
+    n_validation: int
+    n_outputs: int
+    epochs: int
+    stride: int
+    first_epoch: int
+    is_hidden: bool
+    trained_on: str = ""
+    end: AboutNetwork | None
+
+
+class AboutColumn(BaseModel):
+    name: str
+    kind: Kind
+
+
+class AboutStudy(BaseModel):
+    name: str
+    columns: list[AboutColumn]
+    target: str
+    chosen: dict[str, dict[str, int | str]]
+    shares: Values
+
+
+class AboutStep(BaseModel):
+    action: Action
+    options: dict[str, str]
+
+
+class AboutExercise(BaseModel):
+    title: str
+    task: str
+    hint: str
+    solution: str
+    page: Page
+    views: tuple[str, ...]
+    is_logarithmic: bool = False
+    goals: list[Values]
+    steps: list[AboutStep]
+
+
+class Index(AboutTraining):
+    version: int
+    network: AboutNetwork
+    origin: AboutNetwork | None
+    is_branch: bool
+    sets: list[AboutSet]
+    runs: list[AboutRun]
+    study: AboutStudy | None
+    recipe: Recipe | None
+    payoffs: Payoffs | None
+    exercise: AboutExercise | None = None
+    texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
