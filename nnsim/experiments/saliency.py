@@ -35,6 +35,8 @@ class _Pass:
         self.weights = csr_array(
             (links.weight.astype(np.float64), (links.source, links.target)), (len(units), len(units))
         )
+        self._is_dense = len(units) ** 2 < min(40 * len(links), 4 * _VALUES_AT_ONCE)  # a full product is then faster
+        self.weights = self.weights.toarray() if self._is_dense else self.weights
         sums, self.slopes = self.outputs @ self.weights, np.zeros_like(self.outputs)
         for name in set(units.activation[units.role != Role.INPUT].tolist()):
             (function, k), rows = parse_activation(name), (units.activation == name) & (units.role != Role.INPUT)
@@ -50,7 +52,7 @@ class _Pass:
         """What comes back to each unit's output, through weights and derivatives raised to this power."""
         start = np.zeros_like(self.outputs[rows])
         start[:, self.network.output_units] = at_outputs
-        found, back = start, self.weights.power(power).T
+        found, back = start, (self.weights**power).T
         for _ in range(self._depth):
             found = start + (found * self.slopes[rows] ** power) @ back
         return found
@@ -58,6 +60,8 @@ class _Pass:
     def per_link(self, at_source: Array, at_target: Array) -> Array:
         """Summed over the patterns."""
         links, step = self.network.links, _VALUES_AT_ONCE // len(at_source) + 1
+        if self._is_dense:
+            return np.asarray((at_source.T @ at_target)[links.source, links.target])
         parts = (slice(k, k + step) for k in range(0, len(links), step))
         return np.concatenate(
             [(at_source[:, links.source[part]] * at_target[:, links.target[part]]).sum(axis=0) for part in parts]
@@ -130,15 +134,20 @@ def skeletonisation(network: Network, patterns: Patterns, count: int, memory: Me
 def non_contributing(network: Network, patterns: Patterns, count: int, memory: Memory) -> Network:
     """The unit that is nearest to constant, to another, or to one less another (Sietsma and Dow, 1991)."""
     outputs, height, best = _Pass(network, patterns).outputs, graph.heights(network), None
+    means = outputs.mean(axis=0)
+    centred = np.ascontiguousarray((outputs - means)[:, hidden := network.hidden_units].T)
+    covariance = centred @ centred.T / len(outputs)
     for unit in _free_units(network).tolist():
-        own = outputs[:, unit, None]
-        others = np.flatnonzero(
-            (height >= height[unit]) & (np.arange(len(height)) != unit) & (network.units.role == Role.HIDDEN)
-        )
-        # Each way writes the unit as constant + factor × another.
-        ways = [(float(own.std()), unit, float(own.mean()), 0, unit)]
+        own, places = hidden.searchsorted(unit), np.flatnonzero((height[hidden] >= height[unit]) & (hidden != unit))
+        others, variances = hidden[places], covariance[own, own] + covariance[places, places]
+        # Each way writes the unit as constant + factor × another, with its mean squared error.
+        ways = [(float(covariance[own, own]), unit, float(means[unit]), 0, unit)]
         for constant, factor in ((0.0, 1), (1.0, -1)) if len(others) else ():
-            distances = np.sqrt(((own - constant - factor * outputs[:, others]) ** 2).mean(axis=0))
+            distances = (
+                variances
+                - 2 * factor * covariance[own, places]
+                + (means[unit] - factor * means[others] - constant) ** 2
+            )
             ways.append((float(distances.min()), unit, constant, factor, int(others[distances.argmin()])))
         best = min([*ways, *([best] if best else [])])
     if best is None:
