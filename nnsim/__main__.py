@@ -1,5 +1,5 @@
 import sys
 
-from nnsim.cli.main import main
+from nnsim.cli.main import launch
 
-sys.exit(main())
+sys.exit(launch())

@@ -1,6 +1,7 @@
 """Parses the command line, runs one command and prints its report."""
 
 import argparse
+import gc
 import json
 import math
 import os
@@ -92,3 +93,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     text = json.dumps(_without_nan({**report.facts, "warnings": warnings})) if as_json else report.text
     print(text.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"))
     return int(report.failed)
+
+
+def launch() -> int:
+    """As a process of its own, where searching the imported libraries for garbage would take a fifth of a short run."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -11,7 +11,7 @@ biases, in slot order. Then come the links into each stage, in *bundles* of two 
 - sparse: links into one tile. Each lane of a row has a source of its own, listed in `sources`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -80,13 +80,27 @@ class Plan:
     twins: tuple[Ints, Ints]  # their slots, and those of their units
 
 
+_MOST_KEPT = 10_000
+_last: tuple[Network, Plan] | None = None
+
+
 def tiles_for(count: Array | int) -> Array:
     return np.asarray(-(-count // LANES))
 
 
 def make_plan(network: Network, signal: Signal = Signal.GRADIENT, stand_in: StandIn | None = None) -> Plan:
-    """For a network that has been checked."""
-    units, stand_in = network.units, stand_in or StandIn(network)
+    """For a network that has been checked. Trials of a small network would spend a third of their time here."""
+    global _last
+    if stand_in or network.n_links + network.n_units > _MOST_KEPT:
+        return _planned(network, signal, stand_in or StandIn(network))
+    kept = _last
+    if not (kept and kept[1].signal is signal and network.same_structure(kept[0])):
+        kept = _last = network, _planned(network, signal, StandIn(network))
+    return replace(kept[1], stages=kept[1].stages.copy(), bundles=kept[1].bundles.copy())  # a workspace writes to these
+
+
+def _planned(network: Network, signal: Signal, stand_in: StandIn) -> Plan:
+    units = network.units
     stages, stage_of, slot_of, functions = _stages(stand_in.network, signal)
     is_output = units.role == Role.OUTPUT
     if signal is Signal.GRADIENT:

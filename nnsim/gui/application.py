@@ -16,6 +16,8 @@ from nnsim.gui.autosave import Slot
 from nnsim.gui.background import Kernels
 from nnsim.gui.window import Window
 
+_GARBAGE_THRESHOLDS = 700, 10, 10  # per generation; small collections make short pauses
+
 
 class Program(QObject):
     def __init__(self, application: QApplication, kernels: Kernels) -> None:
@@ -78,7 +80,7 @@ def collect_garbage_here(parent: QObject) -> None:
     """Python would collect on any thread, and Qt's objects may die only on this one."""
 
     def collect() -> None:
-        due = [count > most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        due = [count > most for count, most in zip(gc.get_count(), _GARBAGE_THRESHOLDS, strict=True)]
         if due[0]:
             gc.collect(2 if due[2] else int(due[1]))
 

@@ -24,7 +24,7 @@ from nnsim.training.settings import Settings
 # Prints when the window has been painted, when it can train, and its longest pause in between.
 _LAUNCH = """
 import os, time
-from nnsim.cli.main import main
+from nnsim.cli.main import launch
 from nnsim.gui import application
 from PySide6.QtCore import QTimer
 def start(program, files, start=application.Program.start):
@@ -39,7 +39,7 @@ def start(program, files, start=application.Program.start):
     timer.timeout.connect(tick)
     timer.start()
 application.Program.start = start
-main([])
+launch()
 """
 
 
