@@ -35,6 +35,7 @@ def start(program, files, start=application.Program.start):
             ticks.append(time.time())
         if program.kernels.is_ready:
             print(ticks[1], ticks[-1], max(b - a for a, b in zip(ticks[1:], ticks[2:])), flush=True)
+            program.kernels._process.waitForFinished(-1)  # the other families, which would slow the next measure
             os._exit(0)
     timer.timeout.connect(tick)
     timer.start()
