@@ -139,7 +139,7 @@ class Scores:
             outputs.max(axis=1, keepdims=True),
         )
         is_clear = {
-            "winner takes all": ((outputs == highest).sum(axis=1) == 1) & (highest[:, 0] > 0),
+            "winner takes all": (strongest(outputs) < outputs.shape[1]) & (highest[:, 0] > 0),
             "402040": (highest[:, 0] >= np.float32(0.6)) & ((outputs > np.float32(0.4)).sum(axis=1) == 1),
         }
         return {name: np.where(clear, judged, UNKNOWN) for name, clear in is_clear.items()} | found

@@ -39,9 +39,6 @@ _DRESS: tuple[tuple[re.Pattern[str], Any], ...] = (
     (re.compile(r"^\(([\d., ]+)\)$", re.M), r"-\1"),
     (re.compile(r"^([\d., ]+)-$", re.M), r"-\1"),
 )
-_UNIT = re.compile(
-    r"(?<=\d) (eur|usd|gbp|chf|[km]?wh?|[kcm]?m[23]?|[km]?g|t|m?l|h|min|m?s|°[cf]|km/h|years|months|days)$", re.M
-)
 _CODE = re.compile(r"^(?:0\d+|\d{16,}|\+\d{7,})$", re.M)  # would not survive being a number
 
 _DATE_LIKE = re.compile(
@@ -84,8 +81,6 @@ def _plain(cells: Sequence[str]) -> str:
 
 def _numbers(text: str) -> dict[str, Array]:
     if re.search(r"[^\d\n.,e+-]|-$", text, re.M | re.A):
-        if len(set(_UNIT.findall(text))) == 1:  # two different ones would need converting
-            text = _UNIT.sub("", text)
         for dress, bare in _DRESS:
             text = dress.sub(bare, text)
     ways = list(_MARKS) if "," in text or "." in text else [POINT]

@@ -46,8 +46,9 @@ class Design(Declared):
     )
 
 
-def declared_factors() -> dict[str, Any]:
-    kinds: tuple[type[Declared], ...] = (Design, *rules.RULES.values(), Settings)
+def declared_factors(*first: type[rules.Rule]) -> dict[str, Any]:
+    """Where rules share a name, the declaration of the `first` counts."""
+    kinds: tuple[type[Declared], ...] = (Design, *first, *rules.RULES.values(), Settings)
     found = ChainMap(*(kind.parameters() for kind in kinds))
     return {name: found[name] for kind in kinds for name in kind.parameters() if name not in ("seed", "threads")}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,12 @@ class Outcome:
 
     @property
     def best(self) -> Trial:
-        return min(self.trials, key=self.error_of)
+        """Of the setting with the lowest median error, as one lucky seed proves little."""
+        return min(self.trials if self.population else self._best_group, key=self.error_of)
+
+    @property
+    def _best_group(self) -> list[Trial]:
+        return min(self.groups, key=lambda group: median([*map(self.error_of, group)]))
 
     def project_of(self, trial: Trial) -> Project:
         return replayed(self.project, trial)
@@ -95,11 +99,9 @@ class Outcome:
             is_open = self.capacity == max(variant["memorised"] for variant in self.variants)
             return f"{done}. The network holds {'at least ' * is_open}{counted(self.capacity, 'pattern')}."
         kind = "MSE" if np.isnan(self.best.validation_mse) else "validation MSE"
-        if not self.population and 1 < len(self.groups) < len(self.trials):  # one lucky seed proves little
-            error, variant = min(
-                ((median([*map(self.error_of, group)]), group[0].variant) for group in self.groups), key=itemgetter(0)
-            )
-            return f"{done}. Best: {label_of(variant)}, with a median {kind} of {error:.4g}."
+        if not self.population and 1 < len(self.groups) < len(self.trials):
+            error = median([*map(self.error_of, self._best_group)])
+            return f"{done}. Best: {label_of(self.best.variant)}, with a median {kind} of {error:.4g}."
         return (
             f"{done}. Best: {label_of(self.best.variant)}, seed {self._seed(self.best)}, "
             f"with {kind} {self.error_of(self.best):.4g}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnsim.engine.support import check_known
 from nnsim.errors import NnsimError
-from nnsim.experiments.factors import Variant, check_variant, variants_of
+from nnsim.experiments.factors import Variant, check_variant, variants_of, varied
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.trials import Lab, Trial, opened_lab
 from nnsim.model import pattern_edits
@@ -18,6 +18,7 @@ from nnsim.training.project import Project
 
 MOST_TRIALS = 200_000
 Finished = Callable[[Trial], object]
+_SAMPLE = {"hidden": "4"}
 _OPTIONAL_GENES: dict[str, dict[str, Any]] = {
     "depth": {"hidden": "4-4"},
     "density": {"density": 25.0},
@@ -25,12 +26,13 @@ _OPTIONAL_GENES: dict[str, dict[str, Any]] = {
 }
 
 
-def _fits(project: Project, variant: Variant) -> bool:
+def _changes_links(project: Project, variant: Variant) -> bool:
+    """Within what the rule can train."""
     try:
-        check_variant(project, variant)
+        check_variant(project, _SAMPLE | dict(variant))
     except NnsimError:
         return False
-    return True
+    return len({varied(project, each, 0).network.n_links for each in (_SAMPLE, _SAMPLE | dict(variant))}) > 1
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,8 @@ class Evolution(Declared):
     def run(self, lab: Lab, finished: Finished) -> list[Trial]:
         import optuna
 
-        check_variant(lab.base, {"hidden": "4"})
-        free = {gene for gene, sample in _OPTIONAL_GENES.items() if _fits(lab.base, {"hidden": "4"} | sample)}
+        check_variant(lab.base, _SAMPLE)
+        free = {gene for gene, sample in _OPTIONAL_GENES.items() if _changes_links(lab.base, sample)}
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.NSGAIISampler(population_size=self.population, seed=lab.base.settings.seed % 2**32)
         study, trials = optuna.create_study(directions=["minimize", "minimize"], sampler=sampler), list[Trial]()

@@ -11,7 +11,6 @@ _USUAL = {
     "hidden": "2, 4, 8, 16",
     "density": "50, 75, 100",
     "activation": "Logistic, TanH, ReLU",
-    "mu": "0, 0.5, 0.9",
     "patterns": "10, 20, 40",
     "memorised": "10, 20, 40",
 }
@@ -22,17 +21,24 @@ def split_values(name: str, text: str) -> list[str]:
     declared, text = declared_factors().get(name), text.strip()
     parts = text.split(";") if ";" in text else text.split(",")
     if declared and isinstance(declared.default, float):
-        spaced = re.split(r",?\s+", text)
-        if ";" not in text and len(spaced) > 1 and all(each.count(",") + each.count(".") < 2 for each in spaced):
-            parts = spaced
-        elif re.fullmatch(r"\d,\d+|(0,\d+,?)+", text):
-            raise NnsimError(f"In '{text}' a comma may be a decimal comma. Write 0.5, or part the values as in 0; 5.")
+        if ";" not in text and "." not in text and re.search(r"\d,\d", text):
+            spaced = re.split(r",?\s+", text)
+            if len(spaced) > 1 and all(
+                re.fullmatch(r"\d+|0,\d+" if ", " in text else r"\d+(,\d+)?", a) for a in spaced
+            ):
+                parts = spaced
+            elif len(spaced) > 1 or text.startswith("0,"):
+                raise NnsimError(
+                    f"In '{text}' a comma may be a decimal comma. Write 0.5, or part the values as in 0; 5."
+                )
         parts = [each.replace(",", ".") for each in parts]
     return [each.strip() for each in parts if each.strip()]
 
 
 def suggested_values(name: str, project: Project) -> str:
-    declared = declared_factors()[name]
+    declared = declared_factors(type(project.rule))[name]
+    if name == "mu" and declared.high == 1:
+        return "0, 0.5, 0.9"
     if name in _USUAL:
         return _USUAL[name]
     if isinstance(declared.default, bool | str):

@@ -85,12 +85,15 @@ def _write_c(project: Project, path: Path) -> None:
     write_c(program_of(project, stem_of(path)), path)
 
 
-def _patterns_format(title: str, read: Callable[[Path], Patterns], write: Callable[[Patterns, Path], None]) -> Format:
+def _patterns_format(
+    title: str, read: Callable[[Path], Patterns], write: Callable[[Patterns, Path], None], is_text: bool = True
+) -> Format:
     return Format(
         title,
         lambda path: Project().with_set(read(path)),
         lambda project, path: write(patterns_in(project), path),
         holds_patterns=True,
+        is_text=is_text,
     )
 
 
@@ -105,6 +108,8 @@ FORMATS = {
     ".c": Format("C source", _unreadable, _write_c, holds_network=True),
 }
 READ = {kind: each for kind, each in FORMATS.items() if each.read is not _unreadable}
+OF_NETWORKS = [kind for kind, each in FORMATS.items() if each.holds_network and not each.holds_patterns]
+OF_PATTERNS = [kind for kind, each in FORMATS.items() if each.holds_patterns and not each.holds_network]
 
 
 def format_of(path: Path) -> Format:
@@ -136,7 +141,8 @@ def check_folder(path: Path) -> None:
 
 
 def load_project(path: PathLike) -> Project:
-    return format_of(Path(path)).read(Path(path))
+    with blaming(Path(path)):
+        return format_of(Path(path)).read(Path(path))
 
 
 def save_project(project: Project, path: PathLike) -> None:

@@ -153,7 +153,7 @@ def _read_arff(path: Path, options: TableOptions, hints: Hints, report: Report) 
         content = arff.load(io.StringIO(dates.sub(r"\1string", _text_of(path)), newline=None))
     except arff.ArffException as error:  # whose own text fails on a value with a % in it
         raise NnsimError(
-            f"This is not valid ARFF: {error.message.replace('%d', str(error.line))} Correct it."
+            f"This is not valid ARFF: {str(error.line).join(error.message.rsplit('%d', 1))} Correct it."
         ) from None
     except (ValueError, IndexError) as error:
         raise NnsimError(f"This is not valid ARFF: {error} Correct it.") from None

@@ -122,7 +122,7 @@ class Files(QObject):
         if len(paths) == 1 and kind_of(paths[0]) in TABLE_READERS:
             self.table_wanted.emit(paths[0])
             return
-        ordered = sorted(paths, key=lambda path: kind_of(path) not in (".net", ".nnsim"))
+        ordered = sorted(paths, key=lambda path: kind_of(path) in registry.OF_PATTERNS)
         before = self._document.project
 
         def read(task: Task) -> list[tuple[Path, Project]]:
@@ -212,7 +212,7 @@ class Files(QObject):
             self._save(path)
 
     def export_network(self) -> None:
-        for path in self.destination("Export network", (".net", ".onnx", ".c")):
+        for path in self.destination("Export network", registry.OF_NETWORKS):
             self._save(path)
 
     def _save(self, path: Path) -> None:
@@ -235,7 +235,7 @@ class Files(QObject):
         if (patterns := self._document.patterns) is not None:
             self.export(
                 "Export patterns",
-                (".pat", ".csv"),
+                registry.OF_PATTERNS,
                 patterns.name,
                 lambda path, _: registry.save_patterns(patterns, path),
             )

@@ -32,6 +32,7 @@ class RuleChoice(Choice):
         super().focusInEvent(event)
 
     def showPopup(self) -> None:
+        self._judged = None  # a rule may ask for certain weights too
         self.judge()
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         super().showPopup()

@@ -182,7 +182,8 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
         values["type_name"] = ""  # a type dictates the functions
     units = network.units.assign(rows, **values)
     if "frozen" in values and network.snns.update_function.startswith("JE_"):
-        turned = np.flatnonzero(units.frozen & ~network.units.frozen & (units.role == Role.HIDDEN))
+        is_computing = (units.role == Role.HIDDEN) & (units.activation != "Act_Identity")  # a context only copies
+        turned = np.flatnonzero(units.frozen & ~network.units.frozen & is_computing)
         if len(np.intersect1d(np.intersect1d(turned, network.links.source), network.links.target)):
             raise NnsimError(FROZEN_MEANS_CONTEXT)
     if values.keys() & {"role", "frozen"}:

@@ -14,7 +14,7 @@ from nnsim.engine.plan import make_plan
 from nnsim.engine.support import check_trainable
 from nnsim.errors import NnsimError
 from nnsim.model.arrays import Array
-from nnsim.model.network import Network, Progress
+from nnsim.model.network import MEMORY_SIZE, Network, Progress
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule
 from nnsim.rules.base import WHOLE_EPOCH, Procedure, Steps
@@ -36,6 +36,8 @@ def rule_kernel(rule: type[Rule]) -> int:
         return stand_in.step(*operands)
 
     if rule not in _addresses:
+        if len(rule.parameters()) > N_PARAMETERS or rule.n_memories > MEMORY_SIZE:
+            raise TypeError(f"A rule with a step has up to {N_PARAMETERS} parameters and {MEMORY_SIZE} memories.")
         _addresses[rule] = update_kernel(Formula(step, rule.n_memories, rule.rests, "dmin" in rule.parameters()))
     return _addresses[rule]
 
@@ -82,12 +84,12 @@ class Trainer:
             order = np.arange(len(self._validation), dtype=np.int32)
             self._held_out = workspace.make_source(network, plan, self._validation, order)
         work = workspace.make_workspace(network, plan, self.epoch_length)
+        work.update = rule_kernel(type(self.rule)) if self.rule.has_step() else 0
         workspace.prepare_learning(work, network, plan, self.rule.n_memories)
         self._lesson = make_lesson(name, network, plan, work) if name else None
         for field, value in zip(self._lesson.remembered if self._lesson else (), network.progress.state, strict=False):
             setattr(self._lesson, field, value)
         workspace.expect_inputs(work, self.patterns.inputs)
-        work.update = rule_kernel(type(self.rule)) if self.rule.has_step() else 0
         work.epoch, work.updates = network.progress.epochs, network.progress.updates
         course.work, course.training, course.validation = (
             work.address,

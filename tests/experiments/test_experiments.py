@@ -168,16 +168,25 @@ def test_values_as_people_type_them(text):
     assert split_values("eta", text) == ["0.2", "0.5"]
 
 
-@pytest.mark.parametrize("text", ["0,5", "0,2,0,5"])
+@pytest.mark.parametrize("text", ["0,5", "0,2,0,5", "0,5,1,5", "25,50, 100"])
 def test_a_comma_that_may_be_either_is_refused(text):
-    assert split_values("hidden", text) == text.split(",")
+    assert split_values("hidden", text) == text.replace(" ", "").split(",")
+    assert split_values("eta", "1,2") == ["1", "2"]
     with pytest.raises(nnsim.NnsimError, match="decimal comma"):
         split_values("eta", text)
 
 
 def test_every_suggestion_of_values_is_valid():
     project = starts.first_project()
-    for name, declared in declared_factors().items():
-        rule = next((kind() for kind in nnsim.rules.RULES.values() if name in kind.parameters()), project.rule)
-        values = split_values(name, suggested_values(name, replace(project, rule=rule)))
-        assert values and all(declared.accepts(declared.parse(each)) for each in values), name
+    for kind in nnsim.rules.RULES.values():
+        for name, declared in declared_factors(kind).items():
+            values = split_values(name, suggested_values(name, replace(project, rule=kind())))
+            assert values and all(declared.accepts(declared.parse(each)) for each in values), name
+    assert suggested_values("mu", replace(project, rule=nnsim.rules.Quickprop())) == "1, 2, 4"
+
+
+def test_the_best_trial_is_of_the_setting_that_the_verdict_names():
+    outcome = nnsim.sweep(replace(starts.first_project(), rule=nnsim.rules.Rprop()), {"hidden": [2, 3]})
+    medians = {group[0].variant["hidden"]: np.median([each.mse for each in group]) for group in outcome.groups}
+    assert outcome.best.variant["hidden"] == min(medians, key=medians.get)
+    assert f"Best: hidden {outcome.best.variant['hidden']}," in outcome.verdict

@@ -236,10 +236,3 @@ def test_an_undeclared_arff_value_with_a_percent_sign_is_named(tmp_path):
     (tmp_path / "a.arff").write_text("@relation a\n@attribute b {x, y}\n@data\nx\n'5%s'\n")
     with pytest.raises(nnsim.NnsimError, match=r"5%s.*line 5"):
         nnsim.load_table(tmp_path / "a.arff")
-
-
-def test_a_unit_is_dropped_only_if_the_whole_column_has_it(tmp_path):
-    (tmp_path / "a.csv").write_text("use;weight\n1800,5 kWh;2 kg\n1480 KWH;500 g\nNA;3 kg\n")
-    table = nnsim.load_table(tmp_path / "a.csv")
-    np.testing.assert_array_equal(table["use"], [1800.5, 1480, np.nan])
-    assert table.column("weight").kind == "text"

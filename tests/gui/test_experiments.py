@@ -76,3 +76,12 @@ def test_pruning_shows_on_the_canvas_and_is_one_undo_step(user):
     assert len(seen) > 2 and user.network.n_links == min(seen) < 15
     user.press("Ctrl+Z")
     assert user.network is trained
+
+
+def test_the_first_factor_follows_the_rule(user):
+    user.window.greet()
+    user.choose("Learning rule", "Rprop")
+    user.press("Ctrl+3")
+    user.click("Run")
+    user.settle()
+    assert [each["delta0"] for each in user.window.experiments_page.shown.outcome.variants] == [0.05, 0.1, 0.2]

@@ -58,7 +58,8 @@ class Traced(NDArrayOperatorsMixin):
         if function in _COMPOSED:
             return _COMPOSED[function](*inputs)
         if function not in _INSTRUCTIONS:
-            return NotImplemented
+            known = ", ".join(sorted(each.__name__ for each in (*_INSTRUCTIONS, *_COMPOSED)))
+            raise TypeError(f"A formula cannot use {function.__name__}, only: {known}.")
         values = [each.value if isinstance(each, Traced) else each for each in inputs]
         width = max(width_of(each.value) for each in inputs if isinstance(each, Traced))
         operands = [broadcast(self.builder, value, width) for value in values]

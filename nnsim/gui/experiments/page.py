@@ -29,6 +29,7 @@ from nnsim.gui.views.drawing import Frame
 from nnsim.gui.widgets import Choice, boxed, button, column, label, row
 from nnsim.insight.figure import Figure
 from nnsim.model.parameters import Declared, parameter
+from nnsim.rules import Rule
 from nnsim.training.project import Project
 
 _SWEEP, _RESTARTS, _COURSE, _SIZE, _COUNT, _CAPACITY, _GENETIC = _KINDS = (
@@ -88,6 +89,7 @@ class ExperimentsPage(QWidget):
         self._document, self._kernels, self._files = document, kernels, files
         self._running, self._opening = Latest(tasks, "Running trials"), Latest(tasks, "Opening the trial")
         self.shown: _Shown | None = None
+        self._rule: type[Rule] | None = None
         self.charts = [(_Chart(), label(style="help", wrap=True)) for _ in range(2)]
         self.grids, self.tabs = (RowsView("Settings compared"), RowsView("Trials")), QTabWidget()
         for grid, title in zip(self.grids, ("Summary", "Every trial"), strict=True):
@@ -106,17 +108,14 @@ class ExperimentsPage(QWidget):
             lambda task, shown: None if task.cancelled else self._show(shown), Qt.ConnectionType.QueuedConnection
         )
         document.replaced.connect(self._clear)
+        document.changed.connect(self._follow_rule)
         self._clear()
 
     def _set_up(self) -> QWidget:
         self.kind = Choice((each, each) for each in _KINDS)
         self.kind.setAccessibleName("Experiment")
         self.kind.currentIndexChanged.connect(self._show_forms)
-        names = [
-            (name if name == each.label.lower() else f"{name}: {each.label.lower()}", name)
-            for name, each in declared_factors().items()
-        ]
-        self.factors = [(Choice([("–", ""), *names]), QLineEdit()) for _ in range(_MOST_FACTORS)]
+        self.factors = [(Choice(), QLineEdit()) for _ in range(_MOST_FACTORS)]
         for number, (choice, values) in enumerate(self.factors, 1):
             choice.setAccessibleName(f"Vary {number}")
             values.setAccessibleName(f"Values {number}")
@@ -151,8 +150,25 @@ class ExperimentsPage(QWidget):
         choice.show_value(name)
         values.setText(name and suggested_values(name, self._document.project))
         values.setCursorPosition(0)
-        values.setPlaceholderText(name and declared_factors()[name].help)
+        values.setPlaceholderText(name and declared_factors(type(self._document.project.rule))[name].help)
         values.setVisible(bool(name))
+
+    def _follow_rule(self) -> None:
+        """Factors that are no rule's parameters stay."""
+        kind, before = type(self._document.project.rule), self._rule
+        if kind is before:
+            return
+        self._rule, declared = kind, declared_factors(kind)
+        titles = [
+            name if name == each.label.lower() else f"{name}: {each.label.lower()}" for name, each in declared.items()
+        ]
+        for place, (choice, _) in enumerate(self.factors):
+            name = choice.value if before else ""
+            choice.set_items([("–", ""), *zip(titles, declared, strict=True)])
+            if before and name not in before.parameters():
+                choice.show_value(name)
+            else:
+                self._vary(place, "" if place else next(iter(kind.parameters()), "epochs"))
 
     def _show_forms(self) -> None:
         self._varying.setVisible(self.kind.value == _SWEEP)
@@ -213,8 +229,8 @@ class ExperimentsPage(QWidget):
         self.shown, project = None, self._document.project
         actions = [step.action for step in project.exercise.steps] if project.exercise else []
         self.kind.show_value(_CAPACITY if "capacity" in actions else _SIZE if "evolve" in actions else _SWEEP)
-        for place in range(_MOST_FACTORS):
-            self._vary(place, "" if place else next(iter(project.rule.parameters()), "epochs"))
+        self._rule = None
+        self._follow_rule()
         self.verdict.setText("Choose what to compare for the network on the canvas, and press Run.")
         for widget in (self._export, *self._frames):
             widget.hide()
