@@ -9,15 +9,17 @@ from nnsim.analysis.calibration import mixture, softmax
 from nnsim.analysis.scores import Scores
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.recipe import Recipe
-from nnsim.data.table import Column, Table
+from nnsim.data.table import Column, Table, distinct_names
 from nnsim.engine.support import needs_targets
 from nnsim.errors import NnsimError, counted
 from nnsim.model.arrays import Array
+from nnsim.model.families import VECTOR_QUANTISER, family_of
 from nnsim.model.naming import output_names
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
 
+_MOST_NUMBERED = 10_000
 _LEAST_TO_CALIBRATE = 20  # rows
 HONESTY = "test", "validation", "training", "unused"  # the order in which sets are reported on
 
@@ -46,26 +48,43 @@ class Answerer:
 
     @cached_property
     def _levels(self) -> tuple[float, float]:
-        return (0, 1) if self.recipe or not self.training else self.training.levels or (0, 1)
+        is_usual = self.recipe or self._numbers is not None
+        return (0, 1) if is_usual or not self.training else self.training.levels or (0, 1)
+
+    @cached_property
+    def _numbers(self) -> Array | None:
+        """Of the classes, where the one output is a class number."""
+        if family_of(self.network) is not VECTOR_QUANTISER or not self.training or self.training.targets is None:
+            return None
+        return np.arange(np.clip(self.training.targets.max(), 1, _MOST_NUMBERED) + 1, dtype=int)
+
+    def _one_of_n(self, values: Array) -> Array:
+        return values if self._numbers is None else (values == self._numbers).astype(np.float32)
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
         patterns = self.training
         if self.recipe or not patterns:
             return self.recipe.classes if self.recipe else ()
+        if self._numbers is not None and patterns.targets is not None:
+            named = dict(
+                zip(patterns.targets[:, 0].tolist(), () if patterns.classes is None else patterns.classes, strict=False)
+            )
+            return tuple(distinct_names(named.get(number) or str(number) for number in self._numbers.tolist()))
         if patterns.winners is not None:
             return tuple(output_names(self.network, patterns))
         if patterns.levels is None or patterns.n_outputs > 1:
             return ()
         truth = self._truth(patterns)
-        named = [set() if patterns.classes is None else set(patterns.classes[truth == k].tolist()) for k in (0, 1)]
-        if len(named[0]) == len(named[1]) == 1 and len(named[0] | named[1] - {""}) == 2:
-            return named[0].pop(), named[1].pop()
+        names = [set() if patterns.classes is None else set(patterns.classes[truth == k].tolist()) for k in (0, 1)]
+        if len(names[0]) == len(names[1]) == 1 and len(names[0] | names[1] - {""}) == 2:
+            return names[0].pop(), names[1].pop()
         return tuple(f"{level:g}" for level in patterns.levels)
 
     def _truth(self, patterns: Patterns) -> Array:
         targets = patterns.remapped_targets
         assert targets is not None
+        targets = self._one_of_n(targets)
         return np.asarray(
             targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0] > sum(self._levels) / 2, np.intp
         )
@@ -76,7 +95,7 @@ class Answerer:
         outputs = Evaluator()(self.network, patterns).outputs
         if not np.isfinite(outputs).all():
             raise NnsimError("Some of the network's outputs are not finite. Train it again from new weights.")
-        return outputs
+        return self._one_of_n(outputs)
 
     def _logarithms(self, outputs: Array) -> Array:
         low, high = self._levels
@@ -111,7 +130,7 @@ class Answerer:
         return Scores(
             name,
             picked,
-            targets,
+            self._one_of_n(targets),
             outputs,
             self.classes,
             actual,

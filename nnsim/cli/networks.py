@@ -20,7 +20,7 @@ from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.model.network import LOGISTIC, Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
-from nnsim.training.fitting import advice_if_stuck, initialised_for
+from nnsim.training.fitting import BLANK, advice_if_stuck, initialised_for, is_blank
 from nnsim.training.history import Stop
 from nnsim.training.project import Project, RunRecord
 from nnsim.training.settings import Settings
@@ -189,8 +189,10 @@ def train(arguments: Namespace) -> Report:
     lines = [run.message]
     if run.epochs:
         lines.append(f"SSE {run.sse[0]:.6g} in the first epoch, {run.sse[-1]:.6g} in the last.")
-    if run.stop is Stop.EPOCHS and (advice := advice_if_stuck(Curve().extended(run.history), rule)):
-        lines.append(f"{advice} Try --initialise with another --seed.")
+    if rule.has_step() and is_blank(network):
+        lines.append(f"{BLANK} Add --initialise.")
+    elif run.stop is Stop.EPOCHS and (advice := advice_if_stuck(Curve().extended(run.history), rule)):
+        lines.append(f"{advice} Or try --initialise with another --seed.")
     facts: dict[str, Any] = {
         "rule": type(rule).__name__,
         "parameters": rule.values(),

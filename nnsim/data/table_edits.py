@@ -100,7 +100,10 @@ def join(table: Table, other: Table, key: str) -> Table:
 
 
 def matching(table: Table, condition: str) -> Bools:
-    """The rows for which `age >= 18` or `region != north` holds. `debt =` finds the gaps."""
+    """The rows for which `age >= 18` or `region != north` holds. `debt =` finds the gaps. `and` joins conditions."""
+    parts = re.split(r"\s+and\s+", condition, flags=re.IGNORECASE)
+    if len(parts) > 1 and all(map(_CONDITION.fullmatch, parts)):
+        return np.asarray(np.all([matching(table, part) for part in parts], axis=0))
     match = _CONDITION.fullmatch(condition)
     if not match:
         raise NnsimError(f"'{condition}' is not a condition. Write a column, one of = != < <= > >=, and a value.")
@@ -111,7 +114,11 @@ def matching(table: Table, condition: str) -> Bools:
         return np.asarray(compare(column.values, value_of(column.name, text, column.kind)))
     if compare not in (operator.eq, operator.ne):
         raise NnsimError(f"'{column.name}' holds text, which has no order. Compare it with = or !=.")
-    return np.asarray(compare(column.among([text], _NO_MATCH), 0))
+    places = column.among([text], _NO_MATCH)
+    if not np.any(places == 0):
+        some = ", ".join(column.categories.names[:5])
+        raise NnsimError(f"No row has '{text}' in '{column.name}'. Use one of its values, such as: {some}.")
+    return np.asarray(compare(places, 0))
 
 
 def where(table: Table, condition: str) -> Table:

@@ -1,8 +1,11 @@
-"""The `.nnsim` file is a zip of `.npy` arrays and this index. `docs/file-formats.md` describes it."""
+"""The `.nnsim` file is a zip of `.npy` arrays and this index. `docs/file-formats.md` describes it.
+
+No other module imports pydantic, which breaks if two threads import it at once.
+"""
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from nnsim import rules
 from nnsim.data.payoffs import Payoffs
@@ -109,3 +112,15 @@ class Index(AboutTraining):
     payoffs: Payoffs | None
     exercise: AboutExercise | None = None
     texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
+
+
+def same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
+    return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
+
+
+def checked_index(content: Any) -> Index:
+    try:
+        return Index.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import ValidationError
 
 from nnsim.data.study import Shares, Study
 from nnsim.data.table import Column, Table
@@ -26,7 +25,7 @@ from nnsim.formats.project_index import (
     AboutRun,
     AboutSet,
     AboutStudy,
-    Index,
+    checked_index,
 )
 from nnsim.model.arrays import Array, freeze
 from nnsim.model.consistency import check_consistent
@@ -59,9 +58,6 @@ def unpack(file: Any, path: Path) -> Project:
     try:
         with zipfile.ZipFile(file) as archive:
             return _Reader(archive).project()
-    except ValidationError as error:
-        fault = error.errors()[0]
-        cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
     except _DAMAGE as error:
         cause = str(error)[:200]
     raise FileError(path, None, f"This is not a whole nnsim project ({cause}). Copy it again, or use an earlier copy.")
@@ -84,7 +80,7 @@ class _Reader:
             raise NnsimError(
                 f"It has format version {content['version']}, and this nnsim reads up to {VERSION}. Update nnsim."
             )
-        self.archive, self.index = archive, Index.model_validate(content)
+        self.archive, self.index = archive, checked_index(content)
 
     def array(self, name: str) -> Array:
         with self.archive.open(f"{name}.npy") as member:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from nnsim.data.study import Study
 from nnsim.formats.files import replacing
@@ -25,18 +24,15 @@ from nnsim.formats.project_index import (
     AboutStudy,
     AboutTraining,
     Index,
+    same_fields,
 )
 from nnsim.model.arrays import Array, codes_of, is_filled
 from nnsim.model.network import Network
 from nnsim.training.project import Project
 
 
-def _same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
-    return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
-
-
 def _described(network: Network | None) -> AboutNetwork | None:
-    return AboutNetwork(**_same_fields(AboutNetwork, network)) if network else None
+    return AboutNetwork(**same_fields(AboutNetwork, network)) if network else None
 
 
 def _about(study: Study) -> AboutStudy:
@@ -86,9 +82,7 @@ def pack(project: Project, file: Any) -> None:
         if exercise:
             steps = [AboutStep(action=step.action, options=step.options) for step in exercise.steps]
             goals = [goal.values() for goal in exercise.goals]
-            task = AboutExercise.model_validate(
-                _same_fields(AboutExercise, exercise) | {"goals": goals, "steps": steps}
-            )
+            task = AboutExercise.model_validate(same_fields(AboutExercise, exercise) | {"goals": goals, "steps": steps})
             with archive.open(PICTURE, "w") as member:
                 member.write(exercise.picture)
             for number, step in enumerate(exercise.steps):
@@ -99,13 +93,13 @@ def pack(project: Project, file: Any) -> None:
             exercise=task,
             **AboutTraining.fields_of(project),
             version=VERSION,
-            network=AboutNetwork(**_same_fields(AboutNetwork, project.network)),
+            network=AboutNetwork(**same_fields(AboutNetwork, project.network)),
             origin=_described(project.origin),
             is_branch=project.is_branch,
-            sets=[AboutSet(**_same_fields(AboutSet, each.patterns, each)) for each in project.sets],
+            sets=[AboutSet(**same_fields(AboutSet, each.patterns, each)) for each in project.sets],
             runs=[
                 AboutRun(
-                    **_same_fields(AboutRun, run, run.curve) | AboutTraining.fields_of(run), end=_described(run.network)
+                    **same_fields(AboutRun, run, run.curve) | AboutTraining.fields_of(run), end=_described(run.network)
                 )
                 for run in project.runs
             ],

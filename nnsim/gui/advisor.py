@@ -10,6 +10,7 @@ from nnsim.gui.document import Document
 from nnsim.gui.notices import Notices, Offer
 from nnsim.model import generators
 from nnsim.model.build import build
+from nnsim.model.families import is_sequential
 from nnsim.model.network import Network
 from nnsim.rules.base import Growing, Rule
 from nnsim.training.problems import Problem, find_problems
@@ -19,6 +20,9 @@ from nnsim.training.project import Project
 def _fitting_generators(network: Network) -> list[tuple[str, generators.Generator]]:
     n_inputs, n_outputs = network.n_inputs, network.n_outputs
     found: list[tuple[str, generators.Generator]] = []
+    if is_sequential(network):  # it would learn the order of a table's rows
+        tasks = {(1, 1): ["Wave"], (2, 1): ["XOR in time"]}.get((n_inputs, n_outputs), [])
+        return [(task, generators.Series(task)) for task in tasks]
     if n_outputs == 1 and 1 < n_inputs <= 10:
         found += [(name, generators.TruthTable(name, n_inputs)) for name in ("XOR", "AND", "OR")]
     if n_outputs == n_inputs == 1:
@@ -57,6 +61,7 @@ class Advisor(QObject):
             project.network.same_structure(judged.network)
             and project.sets is judged.sets
             and project.rule == judged.rule
+            and project.network.weights.any() == judged.network.weights.any()
         ):
             return
         self._judged, self.problems = project, find_problems(project)

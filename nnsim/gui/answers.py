@@ -22,6 +22,10 @@ def _scale() -> float:
     return theme.font(13).pixelSize() / 13
 
 
+def _input_width(table: Patterns) -> int:
+    return 52 if np.any(table.inputs % 1) else 34
+
+
 def paint_top_three(painter: QPainter, area: QRectF, outputs: Array, names: list[str]) -> None:
     colours, height = theme.current(), area.height() / 3
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -78,7 +82,9 @@ class Answers(QWidget):
                 and (patterns is None or patterns.levels is None or patterns.winners is not None)  # several may be on
             )
         )
-        self.setFixedWidth(int((34 * table.n_inputs + 112 * table.n_outputs + 28 if table else 140) * _scale()))
+        self.setFixedWidth(
+            int((_input_width(table) * table.n_inputs + 112 * table.n_outputs + 28 if table else 140) * _scale())
+        )
         self.update()
 
     def _line(self, index: int, count: int) -> QRectF:
@@ -121,7 +127,7 @@ class Answers(QWidget):
         colours, reading, network = theme.current(), self._probe.reading, self._document.network
         result = reading.whole_set if reading.patterns is table else None
         assert table.remapped_targets is not None
-        widths = [34 * _scale()] * table.n_inputs + [56 * _scale()] * (2 * table.n_outputs)
+        widths = [_input_width(table) * _scale()] * table.n_inputs + [56 * _scale()] * (2 * table.n_outputs)
         titles = [name[:4] or f"x{k}" for k, name in enumerate(network.units.name[network.input_units], 1)]
         titles += ["target"] * table.n_outputs + ["output"] * table.n_outputs
         for index in range(-1, len(table)):

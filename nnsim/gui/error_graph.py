@@ -15,6 +15,7 @@ from nnsim.gui import theme
 from nnsim.gui.document import Document
 from nnsim.gui.plot import Plot
 from nnsim.gui.widgets import Check, Choice, button, column, label, row
+from nnsim.rules.base import Procedure
 from nnsim.training import history
 from nnsim.training.project import RunRecord
 
@@ -203,7 +204,9 @@ class ErrorGraph(QWidget):
         # An axis that stays put lets the eye follow the curve.
         planned = (
             runs[-1].first_epoch + runs[-1].settings.epochs
-            if runs and self._document.project.origin and not runs[-1].settings.goal
+            if runs
+            and self._document.project.origin
+            and not (runs[-1].settings.goal or isinstance(runs[-1].rule, Procedure))
             else 0
         )
         end = max(epochs, min(planned, 10 * max(epochs, 100)), 10)

@@ -147,7 +147,24 @@ class Spirals(Generator):
         return Patterns(np.hstack([points, -points]).reshape(-1, 2), np.tile([1, 0], self.count), name=self.title)
 
 
-GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve, Spirals)
+@dataclass(frozen=True)
+class Series(Generator):
+    """For networks with feedback: a wave's next value, or the XOR of the two bits before, each given as two inputs."""
+
+    title = "Sequence"
+    task: str = parameter("Wave", "Task", "Neither can be solved without a memory.", choices=("Wave", "XOR in time"))
+    count: int = parameter(120, "Patterns", "Steps in time.", 3, MAX_PATTERNS)
+    seed: int = _seed()
+
+    def make(self) -> Patterns:
+        if self.task == "Wave":
+            wave = 0.5 + 0.35 * np.sin(np.arange(self.count + 1) * 2 * np.pi / 20)
+            return Patterns(wave[:-1], wave[1:], name=self.task)
+        bits = np.random.default_rng(self.seed).integers(2, size=self.count)
+        return Patterns(np.c_[bits, 1 - bits], np.r_[0, 0, bits[1:-1] ^ bits[:-2]], name=self.task)
+
+
+GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve, Spirals, Series)
 
 
 @dataclass(frozen=True)

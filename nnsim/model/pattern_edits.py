@@ -94,8 +94,12 @@ def add_example(
     name: str,
     outputs: Sequence[str],
     levels: tuple[float, float] = (0, 1),
+    is_numbered: bool = False,
 ) -> Patterns:
-    """Add one pattern of a named class. `outputs` names the output units; a single one tells two classes apart."""
+    """Add one pattern of a named class. `outputs` names the output units.
+
+    A single one tells two classes apart, or with `is_numbered` gives the number of any.
+    """
     if not name:
         raise NnsimError("The pattern has no class. Name it first.")
     known = np.flatnonzero(patterns.classes == name)
@@ -103,6 +107,8 @@ def add_example(
         target = None
     elif len(known):
         target = patterns.targets[known[0]]
+    elif is_numbered:
+        target = patterns.targets.max(axis=0, initial=-1) + 1
     elif name in outputs and patterns.n_outputs > 1:
         target = np.where(np.array(outputs) == name, levels[1], levels[0])
     else:

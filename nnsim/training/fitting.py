@@ -12,6 +12,8 @@ from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
 from nnsim.training.history import ACCURACY, SSE
 
+BLANK = "All weights are 0, so the hidden units would all learn the same."
+
 
 def adopted(network: Network, rule: rules.Rule) -> Network:
     """The network as the rule's family runs it."""
@@ -33,9 +35,16 @@ def initialised_for(network: Network, rule: rules.Rule, patterns: Patterns | Non
     return initialise(network, seed) if rule.misfit(network) else rule.initialise(network, patterns, seed)
 
 
+def is_blank(network: Network) -> bool:
+    return len(network.hidden_units) > 1 and network.n_links > 0 and not network.weights.any()
+
+
 def advice_if_stuck(curve: Curve, rule: rules.Rule) -> str:
-    """For a run whose last half gained under 2%, with patterns still wrong."""
+    """For a run that has lost much of what it had, or whose last half gained under 2% with patterns still wrong."""
     low, half = curve.low[:, SSE], len(curve.low) // 2
+    descends = curve.epochs >= 50 and rule.has_step() and not isinstance(rule, rules.Perceptron)
+    if descends and low[-len(low) // 10 :].min() > 1.5 * low.min() + 0.05 * low[0]:
+        return "The error has risen again. Take smaller steps, or set a patience, which keeps the best weights."
     if curve.epochs < 50 or not curve.last[ACCURACY] < 1 or low[half:].min() < 0.98 * low[:half].min():
         return ""
     return "This run is stuck: the error has stopped falling, and some patterns are still wrong. " + (

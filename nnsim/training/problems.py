@@ -14,7 +14,7 @@ from nnsim.model.network import Network, Role
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Perceptron, Rule, fitting
 from nnsim.rules.base import Growing
-from nnsim.training.fitting import adopted
+from nnsim.training.fitting import BLANK, adopted, is_blank
 from nnsim.training.project import Project
 
 
@@ -51,6 +51,8 @@ def find_problems(project: Project) -> list[Problem]:
             found.append(Problem(str(error)))
     if found and project.rule.misfit(network):
         found[0] = replace(found[0], rule=next(fitting(network), None))
+    if not found and project.rule.has_step() and is_blank(network):
+        found.append(Problem(BLANK, "New weights", lambda network: edits.initialise(network, project.settings.seed)))
     outputs = network.output_units
     if isinstance(project.rule, Perceptron) and np.any(network.units.activation[outputs] != "Act_Perceptron"):
         found.append(

@@ -82,9 +82,9 @@ TEMPLATES = {
     "feed-forward": Template("Feed-forward network", "2-4-1", build, rules.BackpropMomentum(0.3, 0.9), 1000),
     "hopfield": Template("Hopfield network", "10x10", _hopfield, rules.HebbStorage(), 1),
     "auto": Template("Auto-associator", "5x7", _auto_associator, rules.RM_delta(0.02, 20), 30),
-    "elman": Template("Elman network", "1-6-1", _with_context("Hidden"), rules.JE_BP_Momentum(0.3, 0.9), 500),
-    "jordan": Template("Jordan network", "1-6-1", _with_context("Output"), rules.JE_BP_Momentum(0.3, 0.9), 500),
-    "recurrent": Template("Fully recurrent network", "2-6-1", _recurrent, rules.BPTT(), 500),
+    "elman": Template("Elman network", "1-6-1", _with_context("Hidden"), rules.JE_BP_Momentum(0.3, 0.5), 500),
+    "jordan": Template("Jordan network", "1-6-1", _with_context("Output"), rules.JE_BP_Momentum(0.3, 0.5), 500),
+    "recurrent": Template("Fully recurrent network", "2-6-1", _recurrent, rules.BPTT(0.5), 500),
     "map": Template("Self-organising map", "2-10x10", _map, rules.SelfOrganisingMap(), 100),
     "counterpropagation": Template(
         "Counterpropagation network",

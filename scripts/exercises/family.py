@@ -62,9 +62,8 @@ def auto_associator():
 
 
 def elman():
-    wave = 0.5 + 0.35 * np.sin(np.arange(121) * 2 * np.pi / 20)
     return exercise(
-        _start("elman", "1-6-1", nnsim.Patterns(wave[:-1], wave[1:], name="Wave")),
+        _start("elman", "1-6-1", generators.Series().make(), rules.JE_BP_Momentum(0.3, 0.9)),
         "Elman network",
         "The network is to predict the next value of a wave. One value does not tell whether it is rising, "
         "so the context layer keeps the hidden units' last outputs. Train, then let it run free.",
@@ -100,10 +99,8 @@ def jordan():
 
 
 def recurrent():
-    bits = np.random.default_rng(0).integers(2, size=150)
-    patterns = nnsim.Patterns(np.c_[bits, 1 - bits], np.r_[0, 0, bits[1:-1] ^ bits[:-2]], name="XOR in time")
     return exercise(
-        _start("recurrent", "2-6-1", patterns, rules.BPTT(0.5)),
+        _start("recurrent", "2-6-1", generators.Series("XOR in time", 150).make()),
         "Fully recurrent network",
         "Bits come one at a time, and the output is to be the XOR of the two before this one. Train, "
         "then step through the sequence with → and watch the hidden units hold the bits.",

@@ -14,7 +14,7 @@ import pytest
 import nnsim
 from nnsim.cli.main import main
 from nnsim.training.exercise import Goal
-from tests.support import exercise_file
+from tests.support import exercise_file, shared
 
 
 def test_info(nnsim_says, capsys):
@@ -95,3 +95,9 @@ def test_an_exercise_whose_solution_misses_its_goal_fails_the_check(nnsim_says):
     goals = (*project.exercise.goals, Goal("Use 99 units.", units=99))
     nnsim.save_project(replace(project, exercise=replace(project.exercise, goals=goals)), "hard.nnsim")
     assert nnsim_says("exercises hard.nnsim --check", status=1)["exercises"][0]["unmet"] == ["Use 99 units."]
+
+
+def test_an_error_that_rises_again_is_not_called_a_plateau(capsys):
+    files = [str(shared(f"snns/examples/{name}")) for name in ("letseq_h_elm.net", "letseq_train.pat")]
+    assert main(["train", *files, "--epochs", "100"]) == 0
+    assert "The error has risen again" in capsys.readouterr().out

@@ -97,3 +97,35 @@ def test_every_page_shows_every_family(user, path):
         user.window.grab()
     patterns = user.document.patterns
     assert user.window.data_page.table.cells.columnCount() == 1 + patterns.n_inputs + patterns.n_outputs
+
+
+@pytest.mark.parametrize(("family", "task"), [("elman", "Wave"), ("jordan", "Wave"), ("recurrent", "XOR in time")])
+def test_a_new_network_with_feedback_learns_the_task_on_offer(user, family, task):
+    user.command(TEMPLATES[family].title)
+    user.click("OK")
+    user.activate()
+    user.settle()
+    user.click(task)
+    user.train()
+    targets = user.document.patterns.targets
+    assert user.window.probe.reading.whole_set.sse < 0.1 * targets.var() * len(targets)
+
+
+def test_a_vector_quantiser_takes_any_number_of_painted_classes(user):
+    user.document.open(nnsim.template("lvq"))
+    user.press("Ctrl+2")
+    grid = user.find("Pixel painter")
+    for number, name in enumerate("LTI"):
+        user.click(grid, grid.area.topLeft() + QPointF((number + 0.5) * grid.area.width() / 5, 5))
+        user.type(name)
+    user.press("Ctrl+1")
+    user.train()
+    scores = nnsim.assess(user.document.project)
+    assert scores.classes == tuple("LTI") and scores.confusion.tolist() == np.eye(3).tolist()
+
+
+def test_weights_that_are_all_zero_bring_the_offer_of_new_ones(user):
+    user.document.open(nnsim.Project(nnsim.initialise(nnsim.build("2-2-1"), spread=0)))
+    assert "All weights are 0" in user.notices
+    user.press("Ctrl+I")
+    assert "All weights are 0" not in user.notices

@@ -101,7 +101,7 @@ def test_points_and_curves_are_painted_in_the_plane(user):
     user.click(plane, place(plane.area, 0.25, 0.25))
     user.choose("Class to paint", "■")
     user.click(plane, place(plane.area, 0.5, 0.9))
-    np.testing.assert_allclose(values(user.document.patterns), [[0.25, 0.75, 0], [0.5, 0.1, 1]], atol=0.01)
+    np.testing.assert_allclose(values(user.document.patterns), [[0.25, 0.75, 1], [0.5, 0.1, 0]], atol=0.01)
     user.command("Painted curve")
     user.drag(plane, place(plane.area, 0, 1), place(plane.area, 0.99, 0.5))
     painted = user.document.patterns

@@ -149,3 +149,17 @@ def test_results_of_a_pattern_set_follow_training_and_lead_to_the_canvas(user):
     click_cell(user, page.quality.rows, 2, 0)
     user.press("Return")
     assert user.canvas.isVisible() and user.document.pattern_index == 2
+
+
+def test_tab_goes_on_through_the_payoffs(user, tmp_path):
+    nnsim.save_project(
+        nnsim.fit(nnsim.load_table(nnsim.examples() / "bank_customers.csv"), "debt"), tmp_path / "a.nnsim"
+    )
+    user.drop(tmp_path / "a.nnsim")
+    user.press("Ctrl+4")
+    user.settle()
+    open_tab(user, "Money")
+    click_cell(user, user.window.results_page.money.matrix, 1, 1)
+    user.press("9", "0", "Tab", "4", "0", "Return")
+    user.settle()
+    assert user.document.project.payoffs.values[1] == (90, 40)

@@ -172,3 +172,11 @@ def test_the_seed_chooses_the_test_rows_and_the_validation_share_does_not():
 def test_far_values_are_warned_of():
     with pytest.warns(nnsim.NnsimWarning, match="'x' is far outside the training values, such as 2000, in 1 row"):
         recipe_of([10, 15, 20]).warn_of_surprises(as_table({"x": [25, 2000]}))
+
+
+def test_conditions_join_with_and_and_an_unknown_value_is_refused():
+    table = nnsim.table_edits.as_table({"kind": ["bed and breakfast", "inn", "inn"], "beds": [4, 2, 9]})
+    assert nnsim.table_edits.where(table, "kind != inn AND beds > 3")["beds"].tolist() == [4]
+    assert nnsim.table_edits.where(table, "kind = bed and breakfast")["beds"].tolist() == [4]
+    with pytest.raises(nnsim.NnsimError, match="No row has 'inn or beds > 3'"):
+        nnsim.table_edits.where(table, "kind != inn or beds > 3")

@@ -24,7 +24,7 @@ _MOST_CELLS = 400_000_000  # an ONNX file ends at 2 GB
 def program_of(project: Project, name: str) -> Program:
     network, recipe, program = project.network, project.recipe, Program(name)
     if (family := check_runnable(network)) is not FEED_FORWARD:
-        raise NnsimError(f"Only a feed-forward network can be exported, and this is a {family.title}. Save it as .net.")
+        raise NnsimError(f"Only a feed-forward network can be exported, not this {family.title}. Save it as .net.")
     if recipe is None:
         program.labels["output_names"] = output_names(network, project.patterns())
         program.outputs["outputs"] = _outputs(

@@ -60,12 +60,13 @@ class DataPage(QWidget):
             is_plain and sizes.n_inputs > 8,
             is_plain and fits_the_plane(sizes.n_inputs, sizes.n_outputs),
         ]
+        before = [self.tools.isTabVisible(index) for index in range(len(usable))]
         followers = self.painter.follow, self.pad.follow, self.plane.follow
         for index, (follow, is_usable) in enumerate(zip(followers, usable, strict=True)):
             if self.tools.isTabVisible(index) != is_usable:
                 self.tools.setTabVisible(index, is_usable)
             if is_usable:
                 follow()
-        if any(usable) and not usable[self.tools.currentIndex()]:
+        if any(usable) and usable != before:
             self.tools.setCurrentIndex(usable.index(True))
         self.tools.setVisible(any(usable))

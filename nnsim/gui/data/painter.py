@@ -13,6 +13,7 @@ from nnsim.gui.probe import Probe
 from nnsim.gui.widgets import ARROWS, button, column, label, row
 from nnsim.model import pattern_edits, pictures
 from nnsim.model.arrays import Array
+from nnsim.model.families import VECTOR_QUANTISER, family_of
 from nnsim.model.naming import input_grid, output_names
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
@@ -205,6 +206,8 @@ class Sketcher(QWidget):
         self.name = QLineEdit(placeholderText="Class, then Enter")
         self.name.setAccessibleName("Class")
         self.name.returnPressed.connect(self.add)
+        for forget in (surface.clear, self.name.clear):
+            self._document.replaced.connect(forget)
         surface.lifted.connect(self.name.setFocus)
         surface.drawn.connect(lambda: surface.probe.show_inputs(self._inputs()))
         tools = row(button("Clear", self._clear), button("Load", self._load), button("Replace", self._replace))
@@ -267,8 +270,9 @@ class Sketcher(QWidget):
             patterns = project.sets[index].patterns
             names = network.units.name[network.output_units].tolist() if network.n_outputs == patterns.n_outputs else []
             names = output_names(network) if all(names) and names else names
+            is_numbered = family_of(network) is VECTOR_QUANTISER
             patterns = pattern_edits.add_example(
-                patterns, self._inputs(), self.name.text().strip(), names, patterns.levels or (0, 1)
+                patterns, self._inputs(), self.name.text().strip(), names, patterns.levels or (0, 1), is_numbered
             )
             return project.with_patterns(index, patterns).with_network(
                 pattern_edits.with_class_names(network, patterns)

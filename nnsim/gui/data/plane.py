@@ -79,7 +79,7 @@ class Plane(QWidget):
                 changed = pattern_edits.paint_curve(patterns, ends, (high - low) / _CURVE_STEPS)
             else:
                 off, on = patterns.levels or (0, 1)
-                is_on = np.arange(patterns.n_outputs) + (patterns.n_outputs == 1) == self._brush.value
+                is_on = np.arange(patterns.n_outputs) == self._brush.value
                 changed = pattern_edits.insert(patterns, Patterns([ends[1].round(3)], [np.where(is_on, on, off)]))
             return project.with_patterns(index, changed) if project.sets else project.with_set(changed)
 
@@ -92,7 +92,7 @@ class Plane(QWidget):
         rows = np.arange(0, len(patterns), len(patterns) // _MOST_SHOWN + 1)
         targets, places = patterns.targets[rows], self._places(patterns)[rows]
         classes = (
-            targets.argmax(axis=1) if patterns.n_outputs > 1 else (targets[:, 0] > sum(patterns.levels or (0, 1)) / 2)
+            targets.argmax(axis=1) if patterns.n_outputs > 1 else (targets[:, 0] <= sum(patterns.levels or (0, 1)) / 2)
         )
         result = reading.whole_set if reading.patterns is patterns else None
         with QPainter(self) as painter:
@@ -139,6 +139,9 @@ class PlanePainter(QWidget):
     def follow(self) -> None:
         patterns = self.plane.patterns
         self.brush.setVisible(patterns.n_inputs == 2)
-        if self.brush.count() != max(2, patterns.n_outputs):
-            self.brush.set_items((f"{'●■'[k % 2]}  Class {k}", k) for k in range(max(2, patterns.n_outputs)))
+        # Named, shaped and coloured as in the decision regions.
+        names = ["On", "Off"] if patterns.n_outputs < 2 else [f"Class {k + 1}" for k in range(patterns.n_outputs)]
+        titles = [f"{'●■'[k % 2]}  {name}" for k, name in enumerate(names)]
+        if titles != [self.brush.itemText(k) for k in range(self.brush.count())]:
+            self.brush.set_items((title, k) for k, title in enumerate(titles))
         self.plane.update()

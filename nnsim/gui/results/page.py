@@ -196,6 +196,8 @@ class ResultsPage(QWidget):
             if study and recipe and study.target != recipe.target.name
             else []
         )
+        if study and recipe and not results.scores.of_table:
+            stale.append("These are not the table's present rows. Fit again to use those.")
         self.caveats.setText(" ".join(stale + summary.caveats(results.scores)))
         for tab, is_wanted in ((self.money, results.scores.classes), (self.asking, self._shown.recipe)):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(is_wanted))

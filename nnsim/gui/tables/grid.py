@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor, QGuiApplication
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from nnsim.data.table import Table
 from nnsim.formats.table_writer import write_rows
@@ -31,6 +31,15 @@ class Grid(QTableView):
         # Asking whether a whole row is selected would call the model for each of its cells.
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setHighlightSections(False)
+
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        """Tab goes to the next cell without opening it, as the edit may rebuild the table under an open one."""
+        step = {hint.EditNextItem: 1, hint.EditPreviousItem: -1}.get(hint, 0)
+        super().closeEditor(editor, hint.NoHint if step else hint)
+        if step and (current := self.currentIndex()).isValid():
+            row, column = divmod(current.column() + step, self.model().columnCount())
+            if (following := self.model().index(current.row() + row, column)).isValid():
+                self.setCurrentIndex(following)
 
 
 class RowsModel(QAbstractTableModel):
