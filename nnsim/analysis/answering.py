@@ -14,12 +14,12 @@ from nnsim.engine.support import needs_targets
 from nnsim.errors import NnsimError, counted
 from nnsim.model.arrays import Array
 from nnsim.model.families import VECTOR_QUANTISER, family_of
+from nnsim.model.limits import MAX_CLASS_NUMBERS
 from nnsim.model.naming import output_names
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
 
-_MOST_NUMBERED = 10_000
 _LEAST_TO_CALIBRATE = 20  # rows
 HONESTY = "test", "validation", "training", "unused"  # the order in which sets are reported on
 
@@ -56,7 +56,7 @@ class Answerer:
         """Of the classes, where the one output is a class number."""
         if family_of(self.network) is not VECTOR_QUANTISER or not self.training or self.training.targets is None:
             return None
-        return np.arange(np.clip(self.training.targets.max(), 1, _MOST_NUMBERED) + 1, dtype=int)
+        return np.arange(np.clip(self.training.targets.max(), 1, MAX_CLASS_NUMBERS) + 1, dtype=int)
 
     def _one_of_n(self, values: Array) -> Array:
         return values if self._numbers is None else (values == self._numbers).astype(np.float32)

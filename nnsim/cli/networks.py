@@ -19,10 +19,9 @@ from nnsim.formats.table_reader import TABLE_READERS
 from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.model.network import LOGISTIC, Network
 from nnsim.model.patterns import Patterns
-from nnsim.training.curve import Curve
 from nnsim.training.fitting import BLANK, advice_if_stuck, initialised_for, is_blank
 from nnsim.training.history import Stop
-from nnsim.training.project import Project, RunRecord
+from nnsim.training.project import Project
 from nnsim.training.settings import Settings
 from nnsim.training.templates import TEMPLATES
 
@@ -176,22 +175,16 @@ def train(arguments: Namespace) -> Report:
             report=lambda trainer: show(trainer.epochs_done / settings.epochs),
             **settings.values(),
         )
+    trained = replace(project, network=network).after(run, patterns)
     if arguments.output:
-        record = RunRecord.start(project.runs, rule, settings, patterns, validation, network)
-        runs = (*project.runs, replace(record, curve=Curve().extended(run.history), network=run.network))
-        nnsim.save_project(
-            replace(
-                project, network=run.network, rule=rule, settings=settings, runs=runs, origin=None, is_branch=False
-            ),
-            arguments.output,
-        )
+        nnsim.save_project(replace(trained, origin=None, is_branch=False), arguments.output)
 
     lines = [run.message]
     if run.epochs:
         lines.append(f"SSE {run.sse[0]:.6g} in the first epoch, {run.sse[-1]:.6g} in the last.")
-    if rule.has_step() and is_blank(network):
+    if is_blank(network, rule):
         lines.append(f"{BLANK} Add --initialise.")
-    elif run.stop is Stop.EPOCHS and (advice := advice_if_stuck(Curve().extended(run.history), rule)):
+    elif run.stop is Stop.EPOCHS and (advice := advice_if_stuck(trained.runs[-1].curve, rule)):
         lines.append(f"{advice} Or try --initialise with another --seed.")
     facts: dict[str, Any] = {
         "rule": type(rule).__name__,

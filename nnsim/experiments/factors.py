@@ -157,9 +157,7 @@ def varied(project: Project, variant: Variant, number: int) -> Project:
                 network, int(network.units.layer[network.output_units[-1]]), network.n_inputs, seed
             )
         project = replace(project, sets=(PatternSet(_to_memorise(network.n_inputs, design.memorised, rng)),))
-    training = project.patterns()
-    if training is None:
-        raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
+    training = project.training_set()
     if 0 < design.patterns < len(training):
         part = pattern_edits.split(
             training, [design.patterns, len(training) - design.patterns], seed, is_sequential(network)

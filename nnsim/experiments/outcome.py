@@ -98,14 +98,14 @@ class Outcome:
         if self.capacity is not None:
             is_open = self.capacity == max(variant["memorised"] for variant in self.variants)
             return f"{done}. The network holds {'at least ' * is_open}{counted(self.capacity, 'pattern')}."
-        kind = "MSE" if np.isnan(self.best.validation_mse) else "validation MSE"
-        if not self.population and 1 < len(self.groups) < len(self.trials):
-            error = median([*map(self.error_of, self._best_group)])
-            return f"{done}. Best: {label_of(self.best.variant)}, with a median {kind} of {error:.4g}."
-        return (
-            f"{done}. Best: {label_of(self.best.variant)}, seed {self._seed(self.best)}, "
-            f"with {kind} {self.error_of(self.best):.4g}."
+        best = self.best
+        kind, words = (
+            "MSE" if np.isnan(best.validation_mse) else "validation MSE",
+            f"{done}. Best: {label_of(best.variant)}",
         )
+        if not self.population and 1 < len(self.groups) < len(self.trials):
+            return f"{words}, with a median {kind} of {median([*map(self.error_of, self._best_group)]):.4g}."
+        return f"{words}, seed {self._seed(best)}, with {kind} {self.error_of(best):.4g}."
 
     def _seed(self, trial: Trial) -> int:
         return self.project.settings.seed + trial.number

@@ -25,8 +25,7 @@ Report = Callable[[float], object]
 def _training_set(project: Project) -> Patterns:
     if check_runnable(project.network) is not FEED_FORWARD or not project.rule.takes_any_links:
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
-    if (patterns := project.patterns()) is None:
-        raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
+    patterns = project.training_set()
     check_trainable(project.network, patterns)
     return patterns
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,8 @@ from nnsim.errors import NnsimError
 from nnsim.experiments.factors import Variant, varied
 from nnsim.formats.registry import patterns_in
 from nnsim.model.arrays import Array
-from nnsim.training.curve import Curve
 from nnsim.training.history import Run
-from nnsim.training.project import Project, RunRecord
+from nnsim.training.project import Project
 
 Job = tuple[Variant, int]  # and the number of its seed
 _POINTS = 100
@@ -81,10 +80,7 @@ def run_trial(base: Project, variant: Variant, number: int, check: Callable[[], 
 
 
 def with_run(project: Project, check: Callable[[], object]) -> Project:
-    run, patterns, validation = _trained(project, check), patterns_in(project), project.patterns("validation")
-    record = RunRecord.start(project.runs, project.rule, project.settings, patterns, validation, project.network)
-    record = replace(record, curve=Curve().extended(run.history), network=run.network)
-    return replace(project, network=run.network, origin=project.network, runs=(*project.runs, record))
+    return project.after(_trained(project, check), patterns_in(project))
 
 
 def replayed(base: Project, trial: Trial, check: Callable[[], object] = lambda: None) -> Project:

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
@@ -77,13 +78,21 @@ def most_bytes(path: Path) -> int:
     return path.stat().st_size * (_BEST_PACKING if is_gzip(path) else 1)
 
 
+@lru_cache(maxsize=8)
+def _unpacked_size(path: Path, limit: int, state: tuple[int, ...]) -> int:
+    """Counted until it passes the limit. Kept while the file is in this `state`, as a reader may open it thrice."""
+    size = 0
+    with gzip.open(path) as file:
+        while size <= limit and (chunk := file.read(_SAMPLE)):
+            size += len(chunk)
+    return size
+
+
 def unpacked(path: Path, limit: int) -> IO[bytes]:
     """Refuses a file past the limit before any of it is parsed, or held in memory."""
     if (size := most_bytes(path)) > limit and is_gzip(path):
-        with gzip.open(path) as file:
-            size = 0
-            while size <= limit and (chunk := file.read(_SAMPLE)):
-                size += len(chunk)
+        status = path.stat()
+        size = _unpacked_size(path, limit, (status.st_ino, status.st_size, status.st_ctime_ns))
     check_unpacked_size(size, limit)
     return cast(IO[bytes], gzip.open(path) if is_gzip(path) else path.open("rb"))
 

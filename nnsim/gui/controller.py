@@ -123,12 +123,13 @@ class Controller(QObject):
 
     def _start(self, one_step: bool) -> None:
         project = self._document.project
-        patterns = project.patterns()
         if project.network.n_units == 0:
             self.refused.emit("There is no network to train. Double-click the canvas and type 2-2-1, or open a file.")
             return
-        if patterns is None:
-            self.refused.emit("There is no training set. Open a pattern file, or make patterns under Data.")
+        try:
+            patterns = project.training_set()
+        except NnsimError as error:
+            self.refused.emit(str(error))
             return
         if not self._kernels.is_ready:
             self._wanted = one_step

@@ -10,12 +10,11 @@ from nnsim.errors import NnsimError
 from nnsim.model import edits, prototypes
 from nnsim.model.arrays import Array
 from nnsim.model.families import COUNTERPROPAGATION, MAP, VECTOR_QUANTISER
+from nnsim.model.limits import MAX_CLASS_NUMBERS
 from nnsim.model.network import Links, Network, Role
 from nnsim.model.parameters import parameter
 from nnsim.model.patterns import Patterns
 from nnsim.rules.base import Growing, Rule, Steps, visits_per_slice
-
-_MOST_CLASSES = 10_000
 
 
 def _pull(default: float, symbol: str, slot: int = 0) -> float:
@@ -121,7 +120,7 @@ class Dynamic_LVQ(Growing):
         from nnsim.rules.kernels import tiles
 
         inputs, classes = patterns.inputs, np.asarray(patterns.remapped_targets)[:, 0].copy()
-        if np.any((classes != classes.round()) | (classes < 0) | (classes >= _MOST_CLASSES)):
+        if np.any((classes != classes.round()) | (classes < 0) | (classes >= MAX_CLASS_NUMBERS)):
             raise NnsimError("Dynamic LVQ needs class numbers as targets. Use 0, 1, 2 and so on.")
         points, labels, rivals = (
             prototypes.points_of(network),

@@ -35,8 +35,8 @@ def initialised_for(network: Network, rule: rules.Rule, patterns: Patterns | Non
     return initialise(network, seed) if rule.misfit(network) else rule.initialise(network, patterns, seed)
 
 
-def is_blank(network: Network) -> bool:
-    return len(network.hidden_units) > 1 and network.n_links > 0 and not network.weights.any()
+def is_blank(network: Network, rule: rules.Rule) -> bool:
+    return rule.has_step() and len(network.hidden_units) > 1 and network.n_links > 0 and not network.weights.any()
 
 
 def advice_if_stuck(curve: Curve, rule: rules.Rule) -> str:

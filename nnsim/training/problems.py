@@ -51,7 +51,7 @@ def find_problems(project: Project) -> list[Problem]:
             found.append(Problem(str(error)))
     if found and project.rule.misfit(network):
         found[0] = replace(found[0], rule=next(fitting(network), None))
-    if not found and project.rule.has_step() and is_blank(network):
+    if not found and is_blank(network, project.rule):
         found.append(Problem(BLANK, "New weights", lambda network: edits.initialise(network, project.settings.seed)))
     outputs = network.output_units
     if isinstance(project.rule, Perceptron) and np.any(network.units.activation[outputs] != "Act_Perceptron"):

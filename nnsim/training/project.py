@@ -17,6 +17,7 @@ from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule, Std_Backpropagation
 from nnsim.training.curve import Curve
 from nnsim.training.exercise import Exercise
+from nnsim.training.history import Run
 from nnsim.training.settings import Settings
 
 Use = Literal["training", "validation", "test", "unused"]
@@ -108,6 +109,19 @@ class Project:
 
     def patterns(self, use: Use = "training") -> Patterns | None:
         return next((each.patterns for each in self.sets if each.use == use), None)
+
+    def training_set(self) -> Patterns:
+        if (patterns := self.patterns()) is None:
+            raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
+        return patterns
+
+    def after(self, run: Run, patterns: Patterns) -> "Project":
+        """With the network and the record of a whole run on these patterns."""
+        record = RunRecord.start(
+            self.runs, self.rule, self.settings, patterns, self.patterns("validation"), self.network
+        )
+        record = replace(record, curve=Curve().extended(run.history), network=run.network)
+        return replace(self, network=run.network, origin=self.network, runs=(*self.runs, record))
 
     def with_network(self, network: Network) -> "Project":
         """After an edit by hand. Reset keeps the edit, and returns to the old weights where they survive it."""
