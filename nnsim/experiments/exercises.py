@@ -79,14 +79,16 @@ def is_met(goal: Goal, project: Project, outcome: Outcome | None = None) -> bool
         and _experiment_meets(goal, outcome)
     ):
         return True
+    # A run on one set may pass through weights that happen to solve another.
+    is_waiting = any(each.use == "unused" and each.patterns.name == goal.set for each in project.sets)
     runs = [
         run
         for run in project.runs[-_RUNS_LOOKED_AT:]
         if goal.rule in ("", type(run.rule).__name__)
         and run.curve.epochs >= goal.epochs
-        and (not goal.fails or goal.set in (run.trained_on, "training"))
+        and (not (goal.fails or is_waiting) or goal.set in (run.trained_on, "training"))
     ]
-    networks = [project.network] * (not (goal.rule or goal.epochs or goal.fails)) + [
+    networks = [project.network] * (not (goal.rule or goal.epochs or goal.fails or is_waiting)) + [
         run.network for run in runs if run.network
     ]
     return not goal.varied and any(_network_meets(goal, project, network) for network in networks)

@@ -5,7 +5,9 @@ from dataclasses import replace
 import pytest
 
 import nnsim
+from nnsim.experiments.exercises import is_met
 from nnsim.training import starts
+from tests.support import exercise_file
 
 
 @pytest.mark.parametrize(
@@ -27,3 +29,10 @@ def test_the_first_network_learns_xor_in_any_order():
         settings = replace(project.settings, seed=seed).values()
         run = nnsim.train(project.network, project.patterns(), project.rule, **settings)
         assert nnsim.evaluate(run.network, project.patterns()).accuracy == 1
+
+
+def test_weights_that_happen_to_solve_another_set_meet_no_goal():
+    project = nnsim.load_project(exercise_file("gates"))
+    network = nnsim.edits.set_units(nnsim.edits.set_links(project.network, [0, 1], weight=1), [2], bias=1)
+    project, goal = replace(project, network=network), project.exercise.goals[1]
+    assert goal.set == "OR" and not is_met(goal, project) and is_met(goal, project.with_use(1, "training"))
