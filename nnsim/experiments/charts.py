@@ -21,7 +21,9 @@ def _curves(outcome: Outcome) -> Figure:
             np.quantile([t.curve for t in group], [0.25, 0.5, 0.75], axis=0, method="nearest"),
         )
         drawn += [Band(x, low, high, number), Line(x, middle, number, label=label_of(group[0].variant))]
-        tops.append(float(np.nan_to_num(middle[len(middle) // 30], posinf=0)))
+        # The first epochs may run off the top, unless they are all there is to see.
+        early, first = np.nan_to_num(middle[[len(middle) // 30, 0]], posinf=0).tolist()
+        tops.append(early if early > 1e-6 * first else first)
     caption = "Median SSE, with the middle half of the seeds." + f" The best {_MOST_CURVES} are shown." * (
         len(outcome.groups) > _MOST_CURVES
     )

@@ -55,7 +55,7 @@ class ErrorGraph(QWidget):
         self.measure = Choice((each.title, each) for each in MEASURES)
         self.measure.setAccessibleName("Measure")
         self.logarithmic = Check("Log scale")
-        self._clear = button("Clear earlier runs", self.clear_earlier_runs)
+        self._clear = button("Clear earlier", self.clear_earlier_runs)
         self._hint = label(style="help")
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.plot = Plot()
@@ -63,8 +63,8 @@ class ErrorGraph(QWidget):
         self.curves: dict[tuple[int, bool], Any] = {}  # by run number, and whether it is the validation curve
         self._drawn: dict[tuple[int, bool], RunRecord] = {}
         self._held: tuple[int, object] | None = None
-        tools = row(self.measure, self.logarithmic, self._hint, self._clear, spacing=12)
-        tools.setStretch(2, 1)
+        tools = row(self.measure, label("by epoch", "muted"), self.logarithmic, self._hint, self._clear, spacing=12)
+        tools.setStretch(3, 1)
         self.setMinimumHeight(150)
         tools.setContentsMargins(10, 6, 10, 0)
         self.setLayout(column(tools, self.plot, spacing=2))
@@ -214,8 +214,6 @@ class ErrorGraph(QWidget):
             xRange=(0, end), yRange=(low, high + 0.06 * (high - low) if high > low else low + 1), padding=0
         )
         if not epochs:
-            self._hint.setText("The error appears here during training.")
+            self._hint.setText("No run yet.")
         else:
-            self._hint.setText(
-                "Drag along a curve to go back." if len(values) else "This measure does not apply to these runs."
-            )
+            self._hint.setText("Drag to go back." if len(values) else "This measure does not apply to these runs.")

@@ -161,7 +161,7 @@ class ActivationPlot(View):
             marks,
             (-6, 6),
             span_of(values, slopes),
-            ("Net input", ""),
+            ("Net input", "Activation"),
             f"a = {function.formula}",
             {"net input": x, "activation": values, "derivative": slopes},
         )

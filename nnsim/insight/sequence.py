@@ -68,7 +68,7 @@ class Sequence(View):
             marks,
             across,
             up,
-            ("Pattern", ""),
+            ("Pattern", "Unit" if self.mode == _STATE else "Output"),
             caption,
             numbers,
             Picks("pattern", x, 0 * x + up[0], rows),

@@ -24,6 +24,9 @@ def pill(painter: QPainter, centre: QPointF, text: str, colour: str, border: str
         painter.fontMetrics().height() + (6 if border else 2),
     )
     box.moveCenter(centre)
+    visible = painter.transform().inverted()[0].mapRect(QRectF(painter.window()))
+    if visible.contains(centre) and box.right() > visible.right():  # a loop's label lies beyond the last layer
+        box.moveRight(visible.right() - 1)
     painter.setPen(QPen(QColor(border)) if border else QPen(Qt.PenStyle.NoPen))
     painter.setBrush(theme.alpha(theme.current().paper, 0.94))
     painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)

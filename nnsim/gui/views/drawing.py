@@ -79,10 +79,14 @@ class Frame:
             + line * bool(figure.titles[1])
         )
         is_inline = _legend_width(figure) < room.width() - 20
+        numbers = round_ticks(figure.across, 6).values() if given_x is None else ()
+        right = max(
+            12, max(map(metrics.horizontalAdvance, numbers), default=0) / 2 + 2
+        )  # the last may stand on the edge
         area = room.adjusted(
             left,
             8 + line * (is_inline and _legend_width(figure) > 0),
-            -12,
+            -right,
             -4 - line * ((given_x != {}) + bool(figure.titles[0])),
         )
         area.setSize(area.size().expandedTo(QRectF(0, 0, 10, 10).size()))
