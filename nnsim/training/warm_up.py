@@ -1,15 +1,14 @@
 """Compiles or loads every kernel. The window runs this as a process of its own the first time."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from nnsim.engine.jit.cache import kernel_folder
+from nnsim.engine.jit.cache import read_entry, write_entry
 from nnsim.rules import RULES
 
 
-def marker(part: str = "plain") -> Path:
-    """Exists once those kernels have been compiled."""
-    return kernel_folder() / part
+def is_compiled(part: str = "plain") -> bool:
+    """Whether the cache has the kernels that the window starts with, or with "everything" all of them."""
+    return read_entry(part) is not None
 
 
 def load_kernels() -> Iterator[float]:
@@ -26,7 +25,8 @@ def load_kernels() -> Iterator[float]:
     for number, rule in enumerate(plain):
         yield 0.6 + 0.4 * number / len(plain)
         rule_kernel(rule)
-    marker().touch()
+    if not is_compiled():
+        write_entry("plain")
 
 
 def compile_the_rest() -> None:
@@ -43,7 +43,7 @@ def compile_the_rest() -> None:
             rule_kernel(rule)
     cascade_kernel()
     prototype_kernels()
-    marker("everything").touch()
+    write_entry("everything")
 
 
 if __name__ == "__main__":
