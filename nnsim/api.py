@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,7 @@ from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns, as_matrix
 from nnsim.training.history import Run
 from nnsim.training.project import Project
+from nnsim.training.reach import warn_if_unreachable
 from nnsim.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -52,9 +53,9 @@ def train(
 
     if not isinstance(patterns, Patterns):
         raise NnsimError("Training needs a pattern set. Pass nnsim.Patterns(inputs, targets).")
-    run = Trainer(network, patterns, rule or rules.default_for(network), Settings.of(settings), validation).finish(
-        report
-    )
+    trainer = Trainer(network, patterns, rule or rules.default_for(network), Settings.of(settings), validation)
+    warn_if_unreachable(network, patterns, trainer.rule)
+    run = trainer.finish(report)
     if run.diverged:
         warn(run.message)
     return run
@@ -117,9 +118,7 @@ def cross_validate(project: Project, folds: int = 5) -> Scores:
     return modelling.cross_validate_network(project, folds)
 
 
-def sweep(
-    project: Project, factors: Mapping[str, Sequence[Any]], seeds: int = 5, workers: int = 0, cluster: str = ""
-) -> Outcome:
+def sweep(project: Project, factors: Mapping[str, Any], seeds: int = 5, workers: int = 0, cluster: str = "") -> Outcome:
     """Train every combination of the factors' values from each seed. Without factors these are restarts."""
     return plans.conduct(project, plans.Sweep.over(project, factors, seeds), workers, cluster)
 
@@ -132,6 +131,11 @@ def capacity(project: Project, seeds: int = 5, most: int = 0, workers: int = 0, 
 def evolve(project: Project, workers: int = 0, cluster: str = "", **options: Any) -> Outcome:
     """A genetic search, with the `options` generations, population and largest. See the outcome's `front`."""
     return plans.conduct(project, plans.Evolution.of(options), workers, cluster)
+
+
+def outcomes(project: Project) -> list[Outcome]:
+    """The results of the experiments that a project holds, the oldest first."""
+    return [Outcome.of(each) for each in project.experiments]
 
 
 def prune(project: Project, **options: Any) -> Network:

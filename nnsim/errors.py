@@ -1,11 +1,11 @@
 """How nnsim reports bad input, and repairs that are beyond doubt."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
+_collector: ContextVar[Callable[[str], object] | None] = ContextVar("collector", default=None)
 
 
 class NnsimError(Exception):
@@ -18,18 +18,23 @@ class NnsimWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Report through `warnings`, unless a front end is collecting."""
-    collected = _collector.get()
-    if collected is None:
+    collect = _collector.get()
+    if collect is None:
         warnings.warn(message, NnsimWarning, stacklevel=3)
     else:
-        collected.append(message)
+        collect(message)
 
 
 @contextmanager
-def collect_warnings() -> Iterator[list[str]]:
-    """Gather this thread's warnings; `warnings.catch_warnings` is not thread-safe."""
+def collect_warnings(show: Callable[[str], object] = lambda _: None) -> Iterator[list[str]]:
+    """Gather this thread's warnings, and `show` each as it comes. `warnings.catch_warnings` is not thread-safe."""
     collected: list[str] = []
-    token = _collector.set(collected)
+
+    def collect(message: str) -> None:
+        collected.append(message)
+        show(message)
+
+    token = _collector.set(collect)
     try:
         yield collected
     finally:

@@ -18,6 +18,7 @@ from nnsim.model.limits import MAX_CLASS_NUMBERS
 from nnsim.model.naming import output_names
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
+from nnsim.training.exposure import was_trained_on
 from nnsim.training.project import Project
 
 _LEAST_TO_CALIBRATE = 20  # rows
@@ -148,7 +149,8 @@ def assess(project: Project, index: int | None = None) -> Scores:
     rank = [HONESTY.index(each.use) for each in project.sets]
     chosen = project.sets[int(np.argmin(rank)) if index is None else index]
     name = chosen.patterns.name or chosen.use
-    return Answerer.of(project, chosen.patterns).scores(chosen.patterns, name, chosen.rows, chosen.use != "training")
+    is_held_out = not was_trained_on(project, chosen)
+    return Answerer.of(project, chosen.patterns).scores(chosen.patterns, name, chosen.rows, is_held_out)
 
 
 def answer_columns(

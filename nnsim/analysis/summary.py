@@ -34,7 +34,7 @@ def caveats(scores: Scores) -> list[str]:
     if absent := [
         name for name, count in zip(scores.classes, scores.counts if scores.classes else (), strict=True) if not count
     ]:
-        found.append(f"No row here is of the class {', '.join(absent[:3])}{' …' * (len(absent) > 3)}.")
+        found.append(f"No row here is of the class {', '.join(absent[:3])}{' …' if len(absent) > 3 else ''}.")
     if scores.folds:
         key = "accuracy" if scores.classes else "rmse"
         low, *_, high = sorted(each.figures[key] for each in scores.folds)

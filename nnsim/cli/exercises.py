@@ -36,7 +36,7 @@ def exercises(arguments: Namespace) -> Report:
         (
             each["name"],
             each["title"],
-            "FAILS: " + " ".join(each["unmet"]) if each["unmet"] else "solved" * arguments.check,
+            "FAILS: " + " ".join(each["unmet"]) if each["unmet"] else ("solved" if arguments.check else ""),
         )
         for each in found
     ]
@@ -45,7 +45,7 @@ def exercises(arguments: Namespace) -> Report:
 
 def _quoted(word: str) -> str:
     """By the rules for Exec in the Desktop Entry Specification, where a backslash is escaped twice."""
-    return '"' + "".join({"\\": "\\" * 4, "%": "%%"}.get(c, "\\\\" * (c in '"`$') + c) for c in word) + '"'
+    return '"' + "".join({"\\": "\\" * 4, "%": "%%"}.get(c, ("\\\\" if c in '"`$' else "") + c) for c in word) + '"'
 
 
 def desktop(arguments: Namespace) -> Report:

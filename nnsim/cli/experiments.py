@@ -1,7 +1,6 @@
 """The commands for experiments, pruning and rewiring."""
 
 from argparse import ArgumentParser, Namespace
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -9,12 +8,15 @@ from pathlib import Path
 
 import nnsim
 from nnsim.cli.networks import declare_training, project_to_train
+from nnsim.cli.outputs import Interrupted, check_unchanged, interrupted, save_work, saved, stop_requests
 from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given, progress
-from nnsim.errors import counted
+from nnsim.errors import NnsimError, counted
 from nnsim.experiments import plans
 from nnsim.experiments.factors import declared_factors
+from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.report import save_outcome
 from nnsim.experiments.surgery import Pruning, Rewiring
+from nnsim.experiments.trials import with_trial
 from nnsim.experiments.values import split_values
 from nnsim.formats import registry
 from nnsim.formats.files import kind_of
@@ -22,6 +24,7 @@ from nnsim.formats.table_writer import check_table_destination
 from nnsim.training.project import Project
 
 _MOST_LINES = 60
+_RESUMES = "The finished trials are kept: run the experiment again, and it goes on from there."
 
 
 def _declare(parser: ArgumentParser, has_seeds: bool = True) -> None:
@@ -32,7 +35,7 @@ def _declare(parser: ArgumentParser, has_seeds: bool = True) -> None:
         type=Path,
         action="append",
         default=[],
-        help="a row per trial as .csv or .xlsx, or a report as .html",
+        help="a row per trial as .csv or .xlsx, a report as .html, or all as .nnsim",
     )
     parser.add_argument("--best", type=Path, metavar="FILE", help="save the best trial's network: .net or .nnsim")
     parser.add_argument("--workers", type=int, default=0, help="default: one per core")
@@ -41,28 +44,46 @@ def _declare(parser: ArgumentParser, has_seeds: bool = True) -> None:
         parser.add_argument("--seeds", type=int, default=5, help="trials of each setting (default 5)")
 
 
+def _save_outputs(arguments: Namespace, project: Project, outcome: Outcome) -> None:
+    """One that fails does not stop the others."""
+    failures, project = [], project.with_experiment(outcome)
+    for path in [*arguments.output, *filter(None, [arguments.best])]:
+        try:
+            check_unchanged(path, arguments)
+            if path is arguments.best:
+                nnsim.save_project(with_trial(project, outcome.project_of(outcome.best)), path)
+            elif kind_of(path) == ".nnsim":
+                nnsim.save_project(project, path)
+            else:
+                save_outcome(outcome, path)
+        except NnsimError as error:
+            failures.append(str(error))
+    if failures:
+        raise NnsimError(" ".join([*failures, "Any other output was saved.", _RESUMES]))
+
+
 def _conduct(arguments: Namespace, project: Project, plan: plans.Sweep | plans.Evolution) -> Report:
     for path in arguments.output:
-        if kind_of(path) != ".html":
+        if kind_of(path) not in (".html", ".nnsim"):
             check_table_destination(path)
-        registry.check_folder(path)
     if arguments.best:
         registry.check_holds(arguments.best, project)
     with progress("Trials") as report:
-        outcome = plans.conduct(
-            project,
-            plan,
-            max(arguments.workers, 0),
-            arguments.cluster,
-            lambda so_far: report(len(so_far.trials) / so_far.size),
-        )
-    for path in arguments.output:
-        save_outcome(outcome, path)
-    if arguments.best:
-        nnsim.save_project(outcome.project_of(outcome.best), arguments.best)
+        try:
+            outcome = plans.conduct(
+                project,
+                plan,
+                max(arguments.workers, 0),
+                arguments.cluster,
+                lambda so_far: report(len(so_far.trials) / so_far.size),
+                keep=partial(_save_outputs, arguments, project),
+            )
+        except KeyboardInterrupt:
+            raise Interrupted(f"Interrupted. {_RESUMES}") from None
     summary = outcome.summary
     rows = list(zip(*(column.cells() for column in summary.columns), strict=True))
     lines = [*aligned([summary.names, *rows[:_MOST_LINES]]), *["  …"] * (len(rows) > _MOST_LINES), outcome.verdict]
+    lines += [saved(project, path) for path in arguments.stamps]
     records = [
         dict(zip(summary.names, values, strict=True))
         for values in zip(*(summary[name].tolist() for name in summary.names), strict=True)
@@ -123,10 +144,19 @@ def _operate(kind: type[Pruning | Rewiring], arguments: Namespace) -> Report:
     project = project_to_train(arguments)
     if arguments.output:
         registry.check_holds(arguments.output, project)
-    with progress(kind.title) as report:
-        after = (deque(kind.of(given(arguments, kind)).stages(project, report), maxlen=1) or [project.network])[0]
-    if arguments.output:
-        nnsim.save_project(replace(project, network=after, origin=None), arguments.output)
+    how, after = kind.of(given(arguments, kind)), project.network
+    with progress(kind.title) as show, stop_requests() as stop:
+
+        def report(share: float) -> None:
+            show(share)
+            if stop.is_set():
+                so_far = replace(project, network=after, origin=None)
+                raise interrupted(so_far, arguments.output, f"at {counted(after.n_links, 'link')}")
+
+        for stage in how.stages(project, report):
+            after = stage
+        if arguments.output:
+            save_work(replace(project, network=after, origin=None), arguments.output, arguments)
     states = {"before": project.network, "after": after}
     facts = {
         key: {"links": n.n_links, "units": n.n_units, "sse": nnsim.evaluate(n, registry.patterns_in(project)).sse}
@@ -137,7 +167,7 @@ def _operate(kind: type[Pruning | Rewiring], arguments: Namespace) -> Report:
         for key, n in states.items()
     ]
     return Report(
-        "\n".join([*lines, f"Saved {arguments.output}." if arguments.output else "Not saved: name a file with -o."]),
+        "\n".join([*lines, saved(project, arguments.output)]),
         facts,
     )
 
@@ -145,7 +175,7 @@ def _operate(kind: type[Pruning | Rewiring], arguments: Namespace) -> Report:
 def _surgery(kind: type[Pruning | Rewiring]) -> Command:
     run: Callable[[Namespace], Report] = partial(_operate, kind)
     run.__doc__ = kind.__doc__
-    return Command(partial(_declare_surgery, kind), run)
+    return Command(partial(_declare_surgery, kind), run, trains_in_place=True)
 
 
 COMMANDS = {

@@ -1,6 +1,7 @@
 """Parses the command line, runs one command and prints its report."""
 
 import argparse
+import errno
 import gc
 import json
 import math
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from nnsim.cli import exercises, experiments, networks, tables
+from nnsim.cli.outputs import guard
 from nnsim.errors import NnsimError, collect_warnings
 
 COMMANDS = networks.COMMANDS | tables.COMMANDS | experiments.COMMANDS | exercises.COMMANDS
@@ -75,17 +77,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not words or not (words[0] in COMMANDS or words[0].startswith("-")):
             return _open_window(words)
         arguments = _parser().parse_args(words)
-        with collect_warnings() as warnings:
-            try:
-                report = COMMANDS[arguments.command].run(arguments)
-            finally:
-                for warning in warnings:
-                    print(f"nnsim: warning: {warning}", file=sys.stderr)
+        command = COMMANDS[arguments.command]
+        guard(arguments, command.trains_in_place)
+        with collect_warnings(lambda warning: print(f"nnsim: warning: {warning}", file=sys.stderr)) as warnings:
+            report = command.run(arguments)
     except (NnsimError, MemoryError, KeyboardInterrupt) as error:
-        message = {
-            MemoryError: "There is not enough memory for this. Use a smaller network or fewer patterns.",
-            KeyboardInterrupt: "Interrupted. Nothing was saved.",
-        }.get(MemoryError if isinstance(error, MemoryError) else type(error), str(error))
+        message = str(error) or "Interrupted. Nothing was saved."
+        if isinstance(error, MemoryError):
+            message = "There is not enough memory for this. Use a smaller network or fewer patterns."
         print(f"nnsim: {message}", file=sys.stderr)
         if as_json:
             print(json.dumps({"error": message}))
@@ -98,6 +97,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 def launch() -> int:
     """As a process of its own, where searching the imported libraries for garbage would take a fifth of a short run."""
     gc.set_threshold(100_000)
-    status = main()
+    try:
+        status = main()
+        sys.stdout.flush()
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.ENOSPC:
+            raise
+        # Python flushes once more on its way out, which must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # the reader has all that it wants, as with `| head`
+            return 0
+        print("nnsim: The disk is full, so the report is cut off. Make room.", file=sys.stderr)
+        return 2
     gc.freeze()
     return status

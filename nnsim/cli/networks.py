@@ -1,46 +1,60 @@
 """The commands for networks and patterns."""
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import nnsim
 from nnsim import rules
 from nnsim.cli import tables
-from nnsim.cli.report import Command, Report, add_options, assignments, check_apart, given, progress
+from nnsim.cli.outputs import interrupted, save_work, saved, stop_requests
+from nnsim.cli.report import Command, Report, add_options, assignments, given, progress
 from nnsim.engine.activations import parse_activation
-from nnsim.engine.support import check_known, check_runnable
-from nnsim.errors import NnsimError, collect_warnings, counted
+from nnsim.engine.support import check_known, check_runnable, check_trainable
+from nnsim.errors import NnsimError, counted
 from nnsim.formats import registry
 from nnsim.formats.files import blaming, kind_of
 from nnsim.formats.sheet import patterns_from, read_sheet
 from nnsim.formats.table_reader import TABLE_READERS
 from nnsim.formats.table_writer import TABLE_WRITTEN
-from nnsim.model.network import LOGISTIC, Network
+from nnsim.model.network import LOGISTIC
 from nnsim.model.patterns import Patterns
-from nnsim.training.fitting import BLANK, advice_if_stuck, initialised_for, is_blank
-from nnsim.training.history import Stop
+from nnsim.training.curve import Curve
+from nnsim.training.fitting import BLANK, adopted, advice_if_stuck, initialised_for, is_blank
+from nnsim.training.history import SSE, VALIDATION_SSE, Stop
 from nnsim.training.project import Project
+from nnsim.training.reach import warn_if_unreachable
 from nnsim.training.settings import Settings
 from nnsim.training.templates import TEMPLATES
 
+if TYPE_CHECKING:
+    from nnsim.training.trainer import Trainer
 
-def _describe_network(network: Network) -> Report:
+
+def _describe_network(project: Project) -> Report:
+    network = project.network
     try:
         check_runnable(network)
         problem = None
     except NnsimError as error:
         problem = str(error)
-    layers = [
-        {"name": a.name, "width": a.width, "height": a.height, "units": len(network.members(a.id))}
-        for a in network.layers
-    ]
+    # A network that cannot run has no rule here, and keeps the one that its file names.
+    learning_function = network.snns.learning_function if problem else project.rule.name_in_files()
+    if not problem and rules.find(network.snns.learning_function) is None and not project.runs:
+        learning_function = network.snns.learning_function
+        problem_with_rule = [f"nnsim lacks this rule, and would train with {type(project.rule).__name__}."]
+    else:
+        problem_with_rule = []
+    sizes = Counter(network.units.layer.tolist())
+    layers = [{"name": a.name, "width": a.width, "height": a.height, "units": sizes[a.id]} for a in network.layers]
     lines = [
         f"Network {network.name}: {counted(network.n_units, 'unit')}, {counted(network.n_links, 'link')}, "
         f"{counted(network.n_inputs, 'input')}, {counted(network.n_outputs, 'output')}",
         *("  {name}: {units:,} ({width}x{height})".format(**layer) for layer in layers),
-        f"Learning function: {network.snns.learning_function}",
+        f"Learning function: {learning_function}",
+        *problem_with_rule,
         *([problem] if problem else []),
     ]
     facts = {
@@ -50,7 +64,7 @@ def _describe_network(network: Network) -> Report:
         "inputs": network.n_inputs,
         "outputs": network.n_outputs,
         "layers": layers,
-        "learning_function": network.snns.learning_function,
+        "learning_function": learning_function,
         "cannot_run": problem,
     }
     return Report("\n".join(lines), facts)
@@ -74,17 +88,20 @@ def info(arguments: Namespace) -> Report:
     sets = [_describe_patterns(each.patterns) for each in project.sets]
     if not kind.holds_network:
         return sets[0]
-    network = _describe_network(project.network)
+    network = _describe_network(project)
     if not kind.holds_patterns:
         return network
     uses = [each.use for each in project.sets]
     lines = [
         network.text,
         *(f"{each.text} ({use})" for each, use in zip(sets, uses, strict=True)),
-        counted(len(project.runs), "run"),
+        f"{counted(len(project.runs), 'run')}, {counted(len(project.experiments), 'experiment')}",
     ]
     described = [each.facts | {"use": use} for each, use in zip(sets, uses, strict=True)]
-    return Report("\n".join(lines), network.facts | {"sets": described, "runs": len(project.runs)})
+    return Report(
+        "\n".join(lines),
+        network.facts | {"sets": described, "runs": len(project.runs), "experiments": len(project.experiments)},
+    )
 
 
 def _declare_new(parser: ArgumentParser) -> None:
@@ -105,13 +122,13 @@ def new(arguments: Namespace) -> Report:
         nnsim.save_project(
             project := nnsim.template(arguments.family, arguments.sizes, arguments.seed), arguments.output
         )
-        return _describe_network(project.network)
+        return _describe_network(project)
     for name in (arguments.activation, arguments.output_activation or LOGISTIC):
         parse_activation(name)
     options = {name: getattr(arguments, name) for name in ("activation", "output_activation", "shortcuts")}
     network = nnsim.build(arguments.sizes, Settings(seed=arguments.seed).seed, **options)
     nnsim.save_network(network, arguments.output)
-    return _describe_network(network)
+    return _describe_network(registry.project_of(network))
 
 
 def _declare_train(parser: ArgumentParser) -> None:
@@ -126,6 +143,7 @@ def declare_training(parser: ArgumentParser) -> None:
     parser.add_argument("--rule", help="default: the one that the file names")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of the rule")
     parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
+    parser.add_argument("--output-activation", metavar="NAME", help="change it first, say to Act_IdentityPlusBias")
     add_options(parser, Settings)
     parser.epilog = "rules and their parameters:\n" + "\n".join(
         f"  {name:21}" + " ".join(f"{key}={value}" for key, value in rule().values().items())
@@ -148,8 +166,27 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
             project = project.including(patterns, "training")
     if arguments.validation:
         project = project.including(nnsim.load_patterns(arguments.validation), "validation")
+    if activation := arguments.output_activation:
+        parse_activation(activation)
+        network = project.network
+        project = project.with_network(nnsim.edits.set_units(network, network.output_units, activation=activation))
     settings = Settings.of(project.settings.values() | given(arguments, Settings))
     return replace(project, rule=_chosen_rule(project, arguments), settings=settings)
+
+
+def _trainer(project: Project, arguments: Namespace) -> "Trainer":
+    """Each fault is put to the file that has it."""
+    from nnsim.training.trainer import Trainer
+
+    patterns, validation = project.training_set(), project.patterns("validation")
+    with blaming(arguments.network):
+        network = adopted(project.network, project.rule)
+    for each, path in ((patterns, arguments.patterns), (validation or None, arguments.validation)):
+        if each is not None:
+            with blaming(path or arguments.network):
+                check_trainable(network, each)
+    warn_if_unreachable(network, patterns, project.rule)
+    return Trainer(project.network, patterns, project.rule, project.settings, validation)
 
 
 def train(arguments: Namespace) -> Report:
@@ -157,48 +194,54 @@ def train(arguments: Namespace) -> Report:
     project = project_to_train(arguments)
     if arguments.output:
         registry.check_holds(arguments.output, project)
-    network, rule, settings = project.network, project.rule, project.settings
-    patterns, validation = registry.patterns_in(project), project.patterns("validation")
+    rule, settings, patterns = project.rule, project.settings, project.training_set()
     if arguments.initialise:
-        network = initialised_for(network, rule, patterns, settings.seed)
+        project = replace(project, network=initialised_for(project.network, rule, patterns, settings.seed))
+    trainer, curve, is_validated = _trainer(project, arguments), Curve(), bool(project.patterns("validation"))
+    # A tiny network does a million epochs a second, so a figure for each is kept only if it is to be printed.
+    columns = {"sse": SSE, "validation_sse": VALIDATION_SSE} if is_validated else {"sse": SSE}
+    figures: dict[str, list[float]] = {name: [] for name in columns}
+    first_sse = None
+    with progress("Training") as show, stop_requests() as stop:
+        for rows in trainer.slices():
+            curve = curve.extended(rows)
+            if first_sse is None and len(rows):
+                first_sse = rows[0, SSE]
+            if arguments.json:
+                for name, column in columns.items():
+                    figures[name] += rows[:, column].tolist()
+            show(trainer.epochs_done / settings.epochs)
+            if stop.is_set():
+                break
+        network = trainer.best_so_far()
+        trained = replace(project.with_run(network, curve, patterns), origin=None)
+        if trainer.stop is Stop.RUNNING:
+            raise interrupted(trained, arguments.output, f"after {counted(curve.epochs, 'epoch')}")
+        if arguments.output:
+            save_work(trained, arguments.output, arguments)
 
-    with (
-        progress("Training") as show,
-        blaming(arguments.patterns or arguments.network),
-        collect_warnings(),
-    ):
-        run = nnsim.train(
-            network,
-            patterns,
-            rule,
-            validation=validation,
-            report=lambda trainer: show(trainer.epochs_done / settings.epochs),
-            **settings.values(),
-        )
-    trained = replace(project, network=network).after(run, patterns)
-    if arguments.output:
-        nnsim.save_project(replace(trained, origin=None, is_branch=False), arguments.output)
-
-    lines = [run.message]
-    if run.epochs:
-        lines.append(f"SSE {run.sse[0]:.6g} in the first epoch, {run.sse[-1]:.6g} in the last.")
-    if is_blank(network, rule):
+    lines = [trainer.message]
+    if curve.epochs:
+        lines.append(f"SSE {first_sse:.6g} in the first epoch, {curve.last[SSE]:.6g} in the last.")
+    if is_blank(project.network, rule):
         lines.append(f"{BLANK} Add --initialise.")
-    elif run.stop is Stop.EPOCHS and (advice := advice_if_stuck(trained.runs[-1].curve, rule)):
+    elif trainer.stop is Stop.EPOCHS and (advice := advice_if_stuck(curve, rule, trainer.accuracy())):
         lines.append(f"{advice} Or try --initialise with another --seed.")
-    facts: dict[str, Any] = {
+    if (validation := project.patterns("validation")) and curve.epochs:
+        trained_sse, held_out_sse = (nnsim.evaluate(network, each).sse for each in (patterns, validation))
+        lines.append(
+            f"Validation SSE {held_out_sse:.6g}. Per pattern that is {held_out_sse / len(validation):.4g}, "
+            f"against {trained_sse / len(patterns):.4g} in training."
+        )
+    lines.append(saved(trained, arguments.output))
+    facts = {
         "rule": type(rule).__name__,
         "parameters": rule.values(),
-        "epochs": run.epochs,
-        "stop": run.stop.name.lower(),
+        "epochs": curve.epochs,
+        "stop": trainer.stop.name.lower(),
+        "message": trainer.message,
     }
-    facts |= {"message": run.message, "sse": run.sse.tolist() if arguments.json else None}
-    if validation is not None and run.epochs:
-        kept = run.validation_sse[run.best_epoch - 1]
-        lines.append(f"Validation SSE {kept:.6g}.")
-        facts["validation_sse"] = run.validation_sse.tolist()
-    lines.append(f"Saved {arguments.output}." if arguments.output else "Not saved: name a file with -o.")
-    return Report("\n".join(lines), facts, failed=run.diverged)
+    return Report("\n".join(lines), facts | figures, failed=trainer.stop is Stop.DIVERGED)
 
 
 def _declare_predict(parser: ArgumentParser) -> None:
@@ -211,7 +254,6 @@ def _declare_predict(parser: ArgumentParser) -> None:
 
 def predict(arguments: Namespace) -> Report:
     """Run patterns through a network, or score a table with a fitted model."""
-    check_apart(arguments.output, arguments.data)
     with blaming(arguments.network):
         project = nnsim.load_project(arguments.network)
         check_runnable(network := registry.network_in(project))
@@ -243,14 +285,21 @@ def convert(arguments: Namespace) -> Report:
         nnsim.save_table(nnsim.load_table(arguments.input), arguments.output)
     else:
         registry.check_destination(arguments.output)
-        nnsim.save_project(nnsim.load_project(arguments.input), arguments.output)
+        project, kind = nnsim.load_project(arguments.input), registry.format_of(arguments.output)
+        with blaming(arguments.input):
+            if not kind.holds_patterns:
+                registry.network_in(project)
+            if not kind.holds_network:
+                registry.patterns_in(project)
+        nnsim.save_project(project, arguments.output)
+        return Report(saved(project, arguments.output), {"output": str(arguments.output)})
     return Report(f"Saved {arguments.output}.", {"output": str(arguments.output)})
 
 
 COMMANDS = {
     "info": Command(lambda parser: parser.add_argument("file", type=Path), info),
     "new": Command(_declare_new, new),
-    "train": Command(_declare_train, train),
+    "train": Command(_declare_train, train, trains_in_place=True),
     "predict": Command(_declare_predict, predict),
     "convert": Command(_declare_convert, convert),
 }

@@ -5,11 +5,9 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnsim.errors import NnsimError
-from nnsim.formats.files import FileError
 from nnsim.model.parameters import Declared
 
 
@@ -23,12 +21,13 @@ class Report:
 class Command(NamedTuple):
     declare: Callable[[ArgumentParser], object]
     run: Callable[[Namespace], Report]
+    trains_in_place: bool = False  # its output may be the file that the network came from
 
 
 def add_options(parser: ArgumentParser, kind: type[Declared]) -> None:
     for name, declared in kind.parameters().items():
         action = BooleanOptionalAction if isinstance(declared.default, bool) else "store"
-        choices = f" {declared.range.capitalize()}." * bool(declared.choices)
+        choices = f" {declared.range.capitalize()}." if declared.choices else ""
         parser.add_argument(f"--{name}", action=action, help=f"{declared.help}{choices} Default: {declared.default}.")
 
 
@@ -40,11 +39,6 @@ def assignments(texts: Sequence[str], example: str) -> dict[str, str]:
     for text in (text for text in texts if "=" not in text):
         raise NnsimError(f"'{text}' has no value. Write NAME=VALUE, as in {example}.")
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}
-
-
-def check_apart(output: Path | None, *inputs: Path) -> None:
-    if output and output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
-        raise FileError(output, None, "The results would replace the data. Give them another name.")
 
 
 @contextmanager

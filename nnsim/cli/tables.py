@@ -10,7 +10,7 @@ from typing import Any
 from nnsim.analysis import answering, modelling, summary
 from nnsim.analysis.importance import importance
 from nnsim.analysis.scores import Scores
-from nnsim.cli.report import Command, Report, add_options, aligned, assignments, check_apart, given, progress
+from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given, progress
 from nnsim.data import cleaning, table_edits
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.study import Shares, Study
@@ -72,7 +72,7 @@ def _declare_fit(parser: ArgumentParser) -> None:
         "--folds", type=int, help=f"cross-validate; default 5 up to {_MOST_CROSS_VALIDATED:,} rows, else 0"
     )
     parser.add_argument(
-        "--join", nargs=2, action="append", default=[], metavar=("TABLE", "KEY"), help="add its columns"
+        "--join", nargs=2, type=Path, action="append", default=[], metavar=("TABLE", "KEY"), help="add its columns"
     )
     parser.add_argument(
         "--where", action="append", default=[], metavar="CONDITION", help="keep the rows with, say, 'age >= 18'"
@@ -91,7 +91,7 @@ def _study(arguments: Namespace) -> Study:
     for other in more:
         table = table_edits.append(table, other)
     for path, key in arguments.join:
-        table = table_edits.join(table, load_table(path), key)
+        table = table_edits.join(table, load_table(path), str(key))
     for condition in arguments.where:
         table = table_edits.where(table, condition)
     study = Study.of(table, arguments.target)
@@ -112,7 +112,7 @@ def _recipe_lines(study: Study) -> Iterator[str]:
                 name,
                 treatment.coding,
                 units.get(name, ""),
-                reason + f" {counted(gaps, 'gap')}: {treatment.gaps}." * bool(gaps),
+                reason + (f" {counted(gaps, 'gap')}: {treatment.gaps}." if gaps else ""),
             )
         )
     yield from aligned(rows)
@@ -190,7 +190,6 @@ def predict(project: Project, arguments: Namespace) -> Report:
     assert recipe
     if arguments.output:
         check_table_destination(arguments.output)
-        check_apart(arguments.output, arguments.data)
     project = replace(project, payoffs=_payoffs(arguments, recipe.classes) or project.payoffs)
     with blaming(arguments.data):
         scored = answering.score(project, read(arguments.data, arguments, recipe.kinds))

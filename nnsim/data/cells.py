@@ -66,8 +66,11 @@ def days_of(moments: Array) -> Array:
 
 class CellError(NnsimError):
     def __init__(self, row: int, problem: str) -> None:
-        super().__init__(f"Row {row + 1}: {problem}")
+        super().__init__(row, problem)
         self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return f"Row {self.row + 1}: {self.problem}"
 
 
 def _plain(cells: Sequence[str]) -> str:

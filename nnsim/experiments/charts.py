@@ -4,8 +4,8 @@ import numpy as np
 
 from nnsim.experiments.factors import label_of
 from nnsim.experiments.outcome import Outcome, median
-from nnsim.experiments.trials import marks
 from nnsim.insight.figure import Band, Dots, Figure, Line, Mark, Picture, Text, span_of
+from nnsim.training.experiment import marks
 
 _MOST_CURVES = 6
 
@@ -24,8 +24,8 @@ def _curves(outcome: Outcome) -> Figure:
         # The first epochs may run off the top, unless they are all there is to see.
         early, first = np.nan_to_num(middle[[len(middle) // 30, 0]], posinf=0).tolist()
         tops.append(early if early > 1e-6 * first else first)
-    caption = "Median SSE, with the middle half of the seeds." + f" The best {_MOST_CURVES} are shown." * (
-        len(outcome.groups) > _MOST_CURVES
+    caption = "Median SSE, with the middle half of the seeds." + (
+        f" The best {_MOST_CURVES} are shown." if len(outcome.groups) > _MOST_CURVES else ""
     )
     return Figure(
         drawn, (0, max(max(group[0].planned for group in groups), 1)), (0, max(tops) * 1.5), ("Epoch", "SSE"), caption

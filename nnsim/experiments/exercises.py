@@ -122,10 +122,22 @@ def _taken(step: Step, project: Project, check: Callable[[], object]) -> tuple[P
 def worked(project: Project, check: Callable[[], object] = lambda: None) -> Iterator[tuple[Project, Outcome | None]]:
     """The project after each step of the solution, and the step's experiment if it is one."""
     for step in exercise_in(project).steps:
-        start = replace(step.project, runs=project.runs, exercise=project.exercise)
+        start = replace(step.project, runs=project.runs, exercise=project.exercise, experiments=project.experiments)
         start = start if start.study else replace(start, study=project.study, payoffs=project.payoffs)
         project, outcome = _taken(step, start, check)
+        if outcome:
+            project = project.with_experiment(outcome)
         yield project, outcome
+
+
+def with_own_sets(solved: Project, own: Project) -> Project:
+    """The worked solution, and without a role the sets that the student has made or changed."""
+    made = [
+        replace(each, use="unused")
+        for each in own.sets
+        if each.rows is None and all(each.patterns != other.patterns for other in solved.sets)
+    ]
+    return replace(solved, sets=(*solved.sets, *made))
 
 
 def unmet_by_solution(project: Project) -> list[Goal]:
@@ -137,7 +149,7 @@ def unmet_by_solution(project: Project) -> list[Goal]:
 
 def handout(project: Project, exercise: Exercise, keeps_network: bool) -> Project:
     """The project as it stands becomes the solution. Students start from untrained weights, or from an empty canvas."""
-    solution = replace(project, runs=(), origin=None, exercise=None, is_branch=False)
+    solution = replace(project, runs=(), experiments=(), origin=None, exercise=None, is_branch=False)
     untrained = project.origin or initialised_for(
         project.network, project.rule, project.patterns(), project.settings.seed
     )

@@ -18,11 +18,11 @@ from nnsim.model.network import Network
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
 from nnsim.rules.base import Growing
+from nnsim.training.experiment import Variant
 from nnsim.training.fitting import adopted, initialised_for
 from nnsim.training.project import PatternSet, Project
 from nnsim.training.settings import Settings
 
-Variant = Mapping[str, Any]
 MOST_VARIANTS = 10_000
 
 

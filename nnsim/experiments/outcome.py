@@ -1,15 +1,16 @@
 """The trials of an experiment, summed up as tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from nnsim.data.table import Column, Table
 from nnsim.errors import counted
-from nnsim.experiments.factors import Variant, label_of
-from nnsim.experiments.trials import Trial, replayed
+from nnsim.experiments.factors import label_of
+from nnsim.experiments.trials import replayed
+from nnsim.training.experiment import Experiment, Trial
 from nnsim.training.project import Project
 
 
@@ -36,12 +37,10 @@ def _table(rows: list[dict[str, Any]], name: str) -> Table:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    project: Project
-    trials: list[Trial]
-    size: int  # how many there will be
-    variants: Sequence[Variant]
-    population: int = 0  # of a genetic search
+class Outcome(Experiment):
+    @classmethod
+    def of(cls, experiment: Experiment) -> "Outcome":
+        return cls(**{each.name: getattr(experiment, each.name) for each in fields(Experiment)})
 
     @property
     def groups(self) -> list[list[Trial]]:
@@ -97,7 +96,7 @@ class Outcome:
             done += f", {diverged:,} diverged"
         if self.capacity is not None:
             is_open = self.capacity == max(variant["memorised"] for variant in self.variants)
-            return f"{done}. The network holds {'at least ' * is_open}{counted(self.capacity, 'pattern')}."
+            return f"{done}. The network holds {'at least ' if is_open else ''}{counted(self.capacity, 'pattern')}."
         best = self.best
         kind, words = (
             "MSE" if np.isnan(best.validation_mse) else "validation MSE",
@@ -119,6 +118,7 @@ class Outcome:
                 "epochs": t.epochs,
                 "sse": t.sse,
                 "accuracy": t.accuracy,
+                "mse": np.nan if np.isnan(t.validation_mse) else t.mse,
                 "validation_mse": t.validation_mse,
             }
             | {"epochs_to_goal": t.reached or np.nan, "links": t.links, "seconds": t.seconds, "diverged": t.diverged}
@@ -145,7 +145,9 @@ class Outcome:
             }
             | {"epochs to goal": median([t.reached for t in group if t.reached])}
             | {"ms to goal": median([1000 * t.seconds * t.reached / t.epochs for t in group if t.reached])}
-            | {"SSE": median([t.sse for t in group]), "validation MSE": median([t.validation_mse for t in group])}
+            | {"SSE": median([t.sse for t in group])}
+            | {"MSE": median([t.mse for t in group if not np.isnan(t.validation_mse)])}
+            | {"validation MSE": median([t.validation_mse for t in group])}
             | {"links": median([t.links for t in group]), "diverged": sum(t.diverged for t in group)}
             for group in self.groups
         ]

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.engine.support import check_known
+from nnsim.engine.support import check_known, fits_sizes
 from nnsim.errors import NnsimError
-from nnsim.experiments.factors import Variant, check_variant, variants_of, varied
+from nnsim.experiments.factors import check_variant, variants_of, varied
 from nnsim.experiments.outcome import Outcome
-from nnsim.experiments.trials import Lab, Trial, opened_lab
+from nnsim.experiments.trials import Lab, opened_lab
+from nnsim.experiments.values import listed_values
 from nnsim.model import pattern_edits
 from nnsim.model.families import is_sequential
 from nnsim.model.parameters import Declared, parameter
+from nnsim.training.experiment import Trial, Variant
 from nnsim.training.project import Project
+from nnsim.training.reach import warn_if_unreachable
 
 MOST_TRIALS = 200_000
 Finished = Callable[[Trial], object]
@@ -47,8 +50,8 @@ class Sweep:
             )
 
     @classmethod
-    def over(cls, project: Project, factors: Mapping[str, Sequence[Any]], seeds: int = 5) -> "Sweep":
-        return cls(variants_of(project, factors), seeds)
+    def over(cls, project: Project, factors: Mapping[str, Any], seeds: int = 5) -> "Sweep":
+        return cls(variants_of(project, {name: listed_values(name, each) for name, each in factors.items()}), seeds)
 
     @property
     def size(self) -> int:
@@ -144,16 +147,31 @@ def conduct(
     cluster: str = "",
     show: Callable[[Outcome], object] = lambda _: None,
     check: Callable[[], object] = lambda: None,
+    keep: Callable[[Outcome], object] = lambda _: None,
 ) -> Outcome:
-    """`show` gets the outcome as it grows. An experiment that was cut off goes on where it stopped."""
+    """`show` gets the outcome as it grows, and `keep` at the end.
+
+    An experiment that was cut off, or whose `keep` failed, goes on where it stopped.
+    """
     check_known(project.network)
     project = with_validation(project) if isinstance(plan, Evolution) else project
     variants = () if isinstance(plan, Evolution) else plan.variants
-    outcome = Outcome(project, [], plan.size, variants, plan.population if isinstance(plan, Evolution) else 0)
+    _warn_of_targets(project, variants)
+    start = Project(project.network, project.sets, project.rule, project.settings, recipe=project.recipe)
+    outcome = Outcome(start, [], plan.size, variants, plan.population if isinstance(plan, Evolution) else 0)
 
     def finished(trial: Trial) -> None:
         outcome.trials.append(trial)
         show(outcome)
 
     with opened_lab(project, repr(plan), workers, cluster, check) as lab:
-        return replace(outcome, trials=plan.run(lab, finished))
+        outcome = replace(outcome, trials=plan.run(lab, finished))
+        keep(outcome)
+    return outcome
+
+
+def _warn_of_targets(project: Project, variants: Sequence[Variant]) -> None:
+    network, patterns = project.network, project.patterns()
+    changes_targets = any(variant.keys() & {"activation", "coding", "set", "memorised"} for variant in variants)
+    if patterns and fits_sizes(network, patterns.n_inputs, patterns.n_outputs) and not changes_targets:
+        warn_if_unreachable(network, patterns, project.rule)

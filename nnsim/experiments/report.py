@@ -10,6 +10,7 @@ from nnsim.data.table import Table
 from nnsim.experiments.charts import charts
 from nnsim.experiments.outcome import Outcome
 from nnsim.formats.files import PathLike, kind_of, writing
+from nnsim.formats.registry import save_project
 from nnsim.formats.table_writer import save_table
 from nnsim.insight.figure import Band, Colour, Dots, Figure, Line, Picture, Text, round_ticks
 from nnsim.model.arrays import Array
@@ -55,7 +56,9 @@ def _svg(figure: Figure) -> Iterator[str]:
             outline = f"{points(mark.x, mark.low)} {points(mark.x[::-1], mark.high[::-1])}"
             yield _tag("polygon", points=outline, fill=_colour(mark.colour), opacity=0.15)
         elif isinstance(mark, Line):
-            style = f"fill:none;stroke:{_colour(mark.colour)};stroke-width:2" + ";stroke-dasharray:6 4" * mark.is_dashed
+            style = f"fill:none;stroke:{_colour(mark.colour)};stroke-width:2" + (
+                ";stroke-dasharray:6 4" if mark.is_dashed else ""
+            )
             yield _tag("polyline", points=points(mark.x, mark.y), style=style)
         elif isinstance(mark, Dots):
             yield from (
@@ -102,6 +105,10 @@ def _html_table(table: Table) -> Iterator[str]:
 
 
 def save_outcome(outcome: Outcome, path: PathLike) -> None:
+    """As a table of the trials, as an HTML report, or as a project that the window shows them in."""
+    if kind_of(Path(path)) == ".nnsim":
+        save_project(outcome.project.with_experiment(outcome), path)
+        return
     if kind_of(Path(path)) != ".html":
         save_table(outcome.table, path)
         return

@@ -36,7 +36,7 @@ def _trained(
     from nnsim.training.trainer import Trainer
 
     settings = replace(project.settings, epochs=epochs, goal=0, patience=0)
-    return Trainer(network, patterns, project.rule, settings).finish(lambda _: check()).network
+    return Trainer(network, patterns, project.rule, settings).result(check)
 
 
 @dataclass(frozen=True)

@@ -1,86 +1,82 @@
-"""One trial, and the place where many run: this machine's cores or a Dask cluster, with a journal to resume from."""
+"""One trial, and the place where many run: this machine's cores or a Dask cluster."""
 
-import hashlib
 import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nnsim.errors import NnsimError
-from nnsim.experiments.factors import Variant, varied
+from nnsim.experiments.factors import varied
+from nnsim.experiments.journal import Journal, code_version, key_of
 from nnsim.formats.registry import patterns_in
-from nnsim.model.arrays import Array
-from nnsim.training.history import Run
+from nnsim.training.curve import Curve
+from nnsim.training.experiment import Trial, Variant, marks
+from nnsim.training.history import ACCURACY, SSE, Stop
 from nnsim.training.project import Project
+from nnsim.training.timeline import thinned
+
+if TYPE_CHECKING:
+    from nnsim.training.trainer import Trainer
 
 Job = tuple[Variant, int]  # and the number of its seed
-_POINTS = 100
 
 
-@dataclass(frozen=True)
-class Trial:
-    variant: Variant
-    number: int
-    planned: int  # epochs
-    epochs: int
-    reached: int  # the epoch that met the goal, or else got every pattern right; 0 for none
-    diverged: bool
-    sse: float  # these four are of the final weights
-    mse: float
-    accuracy: float
-    validation_mse: float
-    links: int
-    seconds: float
-    curve: list[float]  # the SSE at `marks(planned)`
-
-
-def marks(epochs: int) -> Array:
-    return np.unique(np.linspace(1, max(epochs, 1), _POINTS).round().astype(int))
-
-
-def _trained(project: Project, check: Callable[[], object]) -> Run:
+def _trainer(project: Project) -> "Trainer":
     from nnsim.training.trainer import Trainer
 
     return Trainer(
         project.network, patterns_in(project), project.rule, project.settings, project.patterns("validation")
-    ).finish(lambda _: check())
+    )
 
 
 def run_trial(base: Project, variant: Variant, number: int, check: Callable[[], object] = lambda: None) -> Trial:
     from nnsim.engine.evaluator import Evaluator
 
     project, started = varied(base, variant, number), time.thread_time()
-    run, goal, evaluate = _trained(project, check), project.settings.goal, Evaluator.for_thread()
-    seconds, training, validation = time.thread_time() - started, project.patterns(), project.patterns("validation")
-    assert training is not None
-    final, met = evaluate(run.network, training), np.flatnonzero(run.sse <= goal if goal else run.accuracy == 1)
-    curve = np.append(run.sse, np.inf if run.diverged or not run.epochs else run.sse[-1])
+    trainer, settings, evaluate = _trainer(project), project.settings, Evaluator.for_thread()
+    # Only the marks of the history are kept, so a long trial takes no more memory than a short one.
+    marked, curve, reached, last = marks(settings.epochs), list[float](), 0, np.inf
+    for rows in trainer.slices():
+        check()
+        before = trainer.epochs_done - len(rows)
+        curve += rows[marked[(marked > before) & (marked <= trainer.epochs_done)] - before - 1, SSE].tolist()
+        is_met = rows[:, SSE] <= settings.goal if settings.goal else rows[:, ACCURACY] == 1
+        if not reached and is_met.any():
+            reached = before + int(is_met.argmax()) + 1
+        if len(rows):
+            last = float(rows[-1, SSE])
+    network, diverged, seconds = trainer.network(), trainer.stop is Stop.DIVERGED, time.thread_time() - started
+    training, validation = project.training_set(), project.patterns("validation")
+    final = evaluate(network, training)
     return Trial(
         variant,
         number,
-        project.settings.epochs,
-        run.epochs,
-        int(met[0]) + 1 if len(met) and not run.diverged else 0,
-        run.diverged,
+        settings.epochs,
+        trainer.epochs_done,
+        0 if diverged else reached,
+        diverged,
         final.sse,
         final.sse / len(training),
         final.accuracy,
-        evaluate(run.network, validation).sse / len(validation) if validation else np.nan,
-        run.network.n_links,
+        evaluate(network, validation).sse / len(validation) if validation else np.nan,
+        network.n_links,
         seconds,
-        curve[np.minimum(marks(project.settings.epochs) - 1, run.epochs)].tolist(),
+        curve + [np.inf if diverged else last] * (len(marked) - len(curve)),
     )
 
 
 def with_run(project: Project, check: Callable[[], object]) -> Project:
-    return project.after(_trained(project, check), patterns_in(project))
+    trainer, curve = _trainer(project), Curve()
+    for rows in trainer.slices():
+        check()
+        curve = curve.extended(rows)
+    return project.with_run(trainer.network(), curve, patterns_in(project))
 
 
 def replayed(base: Project, trial: Trial, check: Callable[[], object] = lambda: None) -> Project:
@@ -88,48 +84,45 @@ def replayed(base: Project, trial: Trial, check: Callable[[], object] = lambda: 
     return with_run(varied(base, trial.variant, trial.number), check)
 
 
-def _fingerprint(base: Project) -> str:
-    from nnsim.engine.jit.cache import kernel_folder
-
-    digest = hashlib.sha256(
-        repr((kernel_folder().name, base.rule, base.settings, base.network.snns, base.network.layers)).encode()
+def with_trial(project: Project, trial: Project) -> Project:
+    """With the network, rule, sets and run of a `replayed` trial. All else that the project holds stays."""
+    (run,) = trial.runs
+    run = replace(run, name=f"{len(project.runs) + 1}: {run.name.partition(': ')[2]}")
+    sets = project.with_sets_of(trial).sets
+    # A test set that was made after the experiment keeps its role.
+    if (test := project.patterns("test")) and trial.patterns("test") is None and trial.recipe == project.recipe:
+        sets = replace(project, sets=sets).including(test, "test").sets
+    return replace(
+        project,
+        network=trial.network,
+        origin=trial.origin,
+        is_branch=False,
+        sets=sets,
+        rule=trial.rule,
+        settings=trial.settings,
+        recipe=trial.recipe,
+        runs=thinned((*project.runs, run)),
     )
-    arrays: list[Array | None] = [*base.network.units.columns().values(), *base.network.links.columns().values()]
-    for each in base.sets:
-        digest.update(repr((each.use, each.patterns.name, each.patterns.inputs.shape)).encode())
-        arrays += [each.patterns.inputs, each.patterns.remapped_targets, each.patterns.epoch_order()]
-    for array in (each for each in arrays if each is not None):
-        digest.update(repr(array.tolist()).encode() if array.dtype == object else np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:24]
-
-
-def _key(variant: Variant, number: int) -> str:
-    return json.dumps([variant, number], sort_keys=True)
 
 
 class Lab:
     """Use `opened_lab`."""
 
-    def __init__(self, base: Project, journal: Path, start: Callable[[Sequence[Job]], Iterator[Trial]]) -> None:
+    def __init__(self, base: Project, journal: Journal, start: Callable[[Sequence[Job]], Iterator[Trial]]) -> None:
         self.base, self._journal, self._start = base, journal, start
-        self._done: dict[str, Trial] = {}
-        with suppress(OSError):
-            for line in journal.read_text("utf-8", "replace").splitlines():
-                with suppress(ValueError, TypeError):  # a line that a crash cut off
-                    trial = Trial(**json.loads(line))
-                    self._done[_key(trial.variant, trial.number)] = trial
 
     def run(self, jobs: Sequence[Job], finished: Callable[[Trial], object] = lambda _: None) -> list[Trial]:
         """In the order of the jobs. `finished` hears of each as it comes, and may raise to stop."""
-        for job in (job for job in jobs if _key(*job) in self._done):
-            finished(self._done[_key(*job)])
-        with self._journal.open("a", encoding="utf-8") as file:
-            for trial in self._start([job for job in jobs if _key(*job) not in self._done]):
-                self._done[_key(trial.variant, trial.number)] = trial
-                file.write("\n" + json.dumps(vars(trial)))
-                file.flush()
-                finished(trial)
-        return [self._done[_key(*job)] for job in jobs]
+        done, waiting = self._journal.trials, []
+        for job in jobs:
+            if key_of(*job) in done:
+                finished(done[key_of(*job)])
+            else:
+                waiting.append(job)
+        for trial in self._start(waiting):
+            self._journal.add(trial)
+            finished(trial)
+        return [done[key_of(*job)] for job in jobs]
 
 
 def _locally(
@@ -167,7 +160,8 @@ def _on_cluster(
 
     def start(jobs: Sequence[Job]) -> Iterator[Trial]:
         waiting = distributed.as_completed(
-            [client.submit(_run_encoded, data, json.dumps(job), pure=False) for job in jobs], loop=client.loop
+            [client.submit(_run_encoded, data, json.dumps(job), code_version(), pure=False) for job in jobs],
+            loop=client.loop,
         )
         while not waiting.is_empty():
             check()
@@ -181,8 +175,10 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _run_encoded(base: Project, job: str) -> Trial:
+def _run_encoded(base: Project, job: str, version: str) -> Trial:
     """As text, or Dask would search the job for keys of its own."""
+    if version != code_version():
+        raise NnsimError("A worker of the cluster has another version of nnsim. Install the same one everywhere.")
     return run_trial(base, *json.loads(job))
 
 
@@ -191,8 +187,6 @@ def opened_lab(
     project: Project, name: str, workers: int = 0, cluster: str = "", check: Callable[[], object] = lambda: None
 ) -> Iterator[Lab]:
     """The journal of the experiment `name` stays until that has run to its end. Test sets never get here."""
-    from nnsim.engine.jit.cache import cache_root
-
     base = Project(
         project.network.afresh(),
         tuple(each for each in project.sets if each.use != "test"),
@@ -200,14 +194,8 @@ def opened_lab(
         project.settings,
         recipe=project.recipe,
     )
-    journal = (
-        cache_root() / "experiments" / f"{_fingerprint(base)}-{hashlib.sha256(name.encode()).hexdigest()[:12]}.jsonl"
-    )
-    journal.parent.mkdir(exist_ok=True)
     with ExitStack() as stack:
-        yield Lab(
-            base,
-            journal,
-            _on_cluster(stack, base, cluster, check) if cluster else _locally(stack, base, workers, check),
-        )
-    journal.unlink(missing_ok=True)
+        journal = stack.enter_context(closing(Journal(base, name)))
+        start = _on_cluster(stack, base, cluster, check) if cluster else _locally(stack, base, workers, check)
+        yield Lab(base, journal, start)
+    journal.remove()

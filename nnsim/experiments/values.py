@@ -1,6 +1,8 @@
 """A factor's values as one line of text."""
 
 import re
+from collections.abc import Iterable
+from typing import Any
 
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import declared_factors
@@ -33,6 +35,13 @@ def split_values(name: str, text: str) -> list[str]:
                 )
         parts = [each.replace(",", ".") for each in parts]
     return [each.strip() for each in parts if each.strip()]
+
+
+def listed_values(name: str, values: Any) -> list[Any]:
+    """A single number is one value, and a text is read as on the command line, not letter by letter."""
+    if isinstance(values, str):
+        return split_values(name, values)
+    return list(values) if isinstance(values, Iterable) else [values]
 
 
 def suggested_values(name: str, project: Project) -> str:

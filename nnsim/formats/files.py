@@ -5,32 +5,39 @@ import io
 import os
 import secrets
 import shutil
-import time
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
 import charset_normalizer
 
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, collect_warnings
+from nnsim.locations import OWNER_ONLY, remove_old
 from nnsim.model.limits import MAX_FILE_BYTES, check_unpacked_size
 
 PathLike = str | os.PathLike[str]
+Reader = Callable[[Path], object]
+Stamp = tuple[int, ...]
 _SAMPLE = 1 << 20
 _CHUNK = 1 << 18
 _LONGEST_LINE = 1 << 28
 _BEST_PACKING = 1032  # the most that deflate can shrink anything by
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
-_DRAFT_SECONDS = 24 * 3600  # after which a draft is the remnant of a killed save
+_DRAFT_DAYS = 1  # after which a draft is the remnant of a killed save
 
 
 class FileError(NnsimError):
     def __init__(self, path: Path, line: int | None, problem: str) -> None:
-        super().__init__(located(path, line, problem))
+        # All three are arguments of the exception, so that it can be sent to another process.
+        super().__init__(path, line, problem)
+        self.path, self.line, self.problem = path, line, problem
+
+    def __str__(self) -> str:
+        return located(self.path, self.line, self.problem)
 
 
 def located(path: Path, line: int | None, problem: str) -> str:
@@ -70,7 +77,9 @@ def blaming(path: Path, line: int | None = None) -> Iterator[None]:
     except UnicodeError:
         raise FileError(path, None, "The file mixes text encodings. Save it as UTF-8.") from None
     except OSError as error:
-        raise FileError(path, None, f"Cannot read it: {error.strerror}. Check the name and its permissions.") from None
+        at_fault = Path(error.filename) if isinstance(error.filename, str) else path
+        problem = f"Cannot read it: {error.strerror}. Check the name and its permissions."
+        raise FileError(at_fault, None, problem) from None
 
 
 def most_bytes(path: Path) -> int:
@@ -130,37 +139,66 @@ def chunks(text: TextIO) -> Iterator[str]:
         yield chunk + rest
 
 
+def stamp_of(path: Path) -> Stamp:
+    """What changes whenever the file is saved. It is empty if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_size
+
+
+def has_changed(path: Path, stamp: Stamp) -> bool:
+    """Whether saving would replace something that came after the `stamp` was taken."""
+    return stamp_of(path) not in (stamp, ())
+
+
+def _check_draft(path: Path, draft: Path, read: Reader) -> None:
+    try:
+        with collect_warnings():
+            read(draft)
+    except NnsimError as error:
+        cause = error.problem if isinstance(error, FileError) else str(error)
+        problem = f"Not saved, as it would not open again: {cause.partition('. ')[0]}. Nothing was overwritten."
+        raise FileError(path, None, f"{problem} Undo the last change.") from None
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The old file stays whole until the new one is complete and on disk."""
+def replacing(path: Path, read: Reader | None = None, is_private: bool = False) -> Iterator[IO[bytes]]:
+    """The old file stays whole until the new one is complete, on disk, and has been opened by `read`."""
     real = Path(os.path.realpath(path))
-    draft = real.with_name(f".nnsim-{secrets.token_hex(6)}.part")
+    draft = real.with_name(f".nnsim-{secrets.token_hex(6)}.part{'.gz' if is_gzip(path) else ''}")
     try:
         if real.exists() and not os.access(real, os.W_OK):
             raise PermissionError(13, "The file is read-only")
+        # Others must not read the draft of a file that they cannot read.
+        mode = OWNER_ONLY if is_private or real.exists() else 0o666
         try:
-            with draft.open("xb") as stream:
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            if real.exists():
+            if read:
+                _check_draft(path, draft, read)
+            if real.exists() and not is_private:
                 shutil.copymode(real, draft)
             draft.replace(real)
         finally:
             if draft.exists():
                 draft.unlink()
     except OSError as error:
-        problem = f"Cannot save it: {error.strerror}. Nothing was overwritten. Choose another folder, or make room."
-        raise FileError(path, None, problem) from None
-    with suppress(OSError):
-        for remnant in real.parent.glob(f".nnsim-{'[0-9a-f]' * 12}.part"):
-            if remnant.stat().st_mtime < time.time() - _DRAFT_SECONDS:
-                remnant.unlink()
+        remedy = "Make room, or choose another disk."
+        if isinstance(error, PermissionError):
+            remedy = "Close it in other programs, or choose another place."
+        elif isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
+            remedy = "Choose another place."
+        raise FileError(path, None, f"Cannot save it: {error.strerror}. Nothing was overwritten. {remedy}") from None
+    remove_old(real.parent, f".nnsim-{'[0-9a-f]' * 12}.part*", _DRAFT_DAYS)
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[TextIO]:
-    with replacing(path) as raw:
+def writing(path: Path, read: Reader | None = None, is_private: bool = False) -> Iterator[TextIO]:
+    with replacing(path, read, is_private) as raw:
         packed = gzip.GzipFile("", "wb", 6, raw, mtime=0) if is_gzip(path) else None
         text = io.TextIOWrapper(cast(IO[bytes], packed or raw), "utf-8", newline="\n", write_through=True)
         try:

@@ -10,7 +10,7 @@ import numpy as np
 from nnsim.engine.activations import DORMANT, parse_activation
 from nnsim.errors import counted, warn
 from nnsim.formats.files import located, writing
-from nnsim.formats.net_reader import HEADER_FIELDS, ROLE_LETTERS
+from nnsim.formats.net_reader import HEADER_FIELDS, ROLE_LETTERS, read_net
 from nnsim.formats.snns_text import date_line, escaped, in_lines, spelled
 from nnsim.model import graph
 from nnsim.model.arrays import Array
@@ -55,13 +55,20 @@ _SNNS_LEARNING = {
     "TACOMA",
     "TimeDelayBackprop",
 }
+_NEAREST_IN_SNNS = {
+    "SelfOrganisingMap": "Kohonen",
+    "RBF_Weights": "RadialBasisLearning",
+    "HebbStorage": "Hebbian",
+    "PseudoInverse": "Hebbian",
+    "RpropBacktracking": "Rprop",
+}
 _JAVANNS_SPELLINGS = {"Synchronous_Order": "Synchonous_Order", "BBTT_Order": "BPTT_Order"}
 _NETWORK_NAME = re.compile(r"[!-~]*")
 _UNITS_AT_ONCE = 256
 
 
 def write_net(network: Network, path: Path) -> None:
-    with writing(path) as file:
+    with writing(path, read_net) as file:
         file.writelines(f"{line}\n" for line in _lines(network))
     for loss in _losses(network):
         warn(located(path, None, loss))
@@ -117,7 +124,7 @@ def _header(network: Network) -> Iterator[str]:
     accepted = {
         "learning_function": details.learning_function
         if details.learning_function in _SNNS_LEARNING
-        else usual.learning_function,
+        else _NEAREST_IN_SNNS.get(details.learning_function, usual.learning_function),
         "update_function": _JAVANNS_SPELLINGS.get(details.update_function, details.update_function),
         "init_function": "",
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nnsim.formats import pat_header as keys
 from nnsim.formats.files import writing
+from nnsim.formats.pat_reader import read_pat
 from nnsim.formats.snns_text import CLASS_NAME, date_line, escaped, in_lines, spelled
 from nnsim.model.arrays import Array
 from nnsim.model.patterns import Extent, Patterns
@@ -62,7 +63,7 @@ def write_pat(patterns: Patterns, path: Path) -> None:
         parts["Output pattern"] = _blocks(patterns.targets, patterns.target_extent)
     if patterns.classes is not None:
         parts["Class of pattern"] = (f"{escaped(name, CLASS_NAME)}\n" for name in patterns.classes)
-    with writing(path) as file:
+    with writing(path, read_pat) as file:
         file.write(f"SNNS pattern definition file V4.2\n{date_line()}\n\n\n")
         file.writelines(f"{key} : {value}\n" for key, value in _header(patterns).items())
         file.write("\n")

@@ -3,9 +3,9 @@
 No other module imports pydantic, which breaks if two threads import it at once.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from nnsim import rules
 from nnsim.data.payoffs import Payoffs
@@ -17,9 +17,15 @@ from nnsim.training.exercise import Action, Page
 from nnsim.training.project import Project, RunRecord, Use
 from nnsim.training.settings import Settings
 
-VERSION = 1
+Checked = TypeVar("Checked")
+VERSION = 2
 INDEX, PICTURE = "project.json", "picture.png"
 Values = dict[str, bool | int | float | str]
+TRIAL_FIGURES: dict[str, Any] = {
+    **dict.fromkeys(("number", "planned", "epochs", "reached", "links"), int),
+    "diverged": bool,
+    **dict.fromkeys(("sse", "mse", "accuracy", "validation_mse", "seconds"), float),
+}
 
 
 class AboutNetwork(BaseModel):
@@ -57,6 +63,14 @@ class AboutTraining(BaseModel):
         return rules.named(self.rule).of(self.parameters), Settings.of(self.settings)
 
 
+class AboutMoments(BaseModel):
+    """A network, and later states of it that differ in weights and biases alone."""
+
+    first: AboutNetwork
+    epochs: list[int]
+    updates: list[int]
+
+
 class AboutRun(AboutTraining):
     name: str
     n_patterns: int
@@ -68,6 +82,16 @@ class AboutRun(AboutTraining):
     is_hidden: bool
     trained_on: str = ""
     end: AboutNetwork | None
+    timeline: list[AboutMoments] = []
+
+
+class AboutExperiment(AboutTraining):
+    network: AboutNetwork
+    sets: list[AboutSet]
+    recipe: Recipe | None
+    size: int
+    variants: list[Values]
+    population: int
 
 
 class AboutColumn(BaseModel):
@@ -111,16 +135,19 @@ class Index(AboutTraining):
     recipe: Recipe | None
     payoffs: Payoffs | None
     exercise: AboutExercise | None = None
+    experiments: list[AboutExperiment] = []
     texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
+    aliases: dict[str, str] = {}  # an array that is needed twice is stored once
+    outside: dict[str, str] = {}  # in an autosave, the files that hold the large arrays
 
 
 def same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
     return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
 
 
-def checked_index(content: Any) -> Index:
+def checked(kind: type[Checked], content: Any) -> Checked:
     try:
-        return Index.model_validate(content)
+        return TypeAdapter(kind).validate_python(content)
     except ValidationError as error:
         fault = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None

@@ -5,35 +5,43 @@ import json
 import math
 import tokenize
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from nnsim.data.study import Shares, Study
 from nnsim.data.table import Column, Table
 from nnsim.data.treatments import Treatment
-from nnsim.errors import NnsimError
-from nnsim.formats.files import ZIP_DAMAGE, FileError, blaming
+from nnsim.errors import NnsimError, warn
+from nnsim.formats.files import ZIP_DAMAGE, FileError, blaming, located
+from nnsim.formats.mending import mended
 from nnsim.formats.project_index import (
     INDEX,
     PICTURE,
+    TRIAL_FIGURES,
     VERSION,
     AboutExercise,
+    AboutExperiment,
+    AboutMoments,
     AboutNetwork,
     AboutRun,
     AboutSet,
     AboutStudy,
-    checked_index,
+    Index,
+    Values,
+    checked,
 )
-from nnsim.model.arrays import Array, freeze
+from nnsim.model.arrays import Array, freeze, is_finite
 from nnsim.model.consistency import check_consistent
 from nnsim.model.limits import MAX_FILE_BYTES, check_network_size, check_unpacked_size
-from nnsim.model.network import Links, Network, Units
+from nnsim.model.network import Links, Network, Progress, Units
 from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
 from nnsim.training.exercise import Exercise, Goal, Step
+from nnsim.training.experiment import CURVE_POINTS, Experiment, Trial, marks
 from nnsim.training.history import N_COLUMNS
 from nnsim.training.project import PatternSet, Project, RunRecord
 
@@ -41,9 +49,10 @@ _MOST_INDEX_BYTES = 1 << 28
 AnyTable = TypeVar("AnyTable", Units, Links)
 
 
-def read_project(path: Path) -> Project:
+def read_project(path: Path, store: Path | None = None) -> Project:
+    """`store` is the folder with the large arrays of an autosave."""
     with blaming(path), path.open("rb") as file:
-        return unpack(file, path)
+        return unpack(file, path, store)
 
 
 def read_cover(path: Path) -> Exercise:
@@ -54,10 +63,14 @@ def read_cover(path: Path) -> Exercise:
         return reader.exercise(reader.index.exercise.model_copy(update={"steps": []}))
 
 
-def unpack(file: Any, path: Path) -> Project:
+def unpack(file: Any, path: Path, store: Path | None = None) -> Project:
     try:
         with zipfile.ZipFile(file) as archive:
-            return _Reader(archive).project()
+            reader = _Reader(archive, store=store)
+            project = reader.project()
+        for repair in dict.fromkeys(reader.repairs):
+            warn(located(path, None, repair))
+        return project
     except _DAMAGE as error:
         cause = str(error)[:200]
     raise FileError(path, None, f"This is not a whole nnsim project ({cause}). Copy it again, or use an earlier copy.")
@@ -70,7 +83,7 @@ _DAMAGE = (
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, used: int = 0) -> None:
+    def __init__(self, archive: zipfile.ZipFile, used: int = 0, store: Path | None = None) -> None:
         # zipfile never unpacks more than a member's declared size.
         self.used = used + sum(each.file_size for each in archive.infolist())
         check_unpacked_size(self.used, MAX_FILE_BYTES)
@@ -80,37 +93,84 @@ class _Reader:
             raise NnsimError(
                 f"It has format version {content['version']}, and this nnsim reads up to {VERSION}. Update nnsim."
             )
-        self.archive, self.index = archive, checked_index(content)
+        self.archive, self.index, self.store = archive, checked(Index, content), store
+        self.repairs: list[str] = []
+        self._names = {name.removesuffix(".npy") for name in archive.namelist()} | self.index.aliases.keys()
+        # What was one object when it was saved is one again, as the timeline and undo go by identity.
+        self._arrays: dict[str, Array] = {}
+        self._filled: dict[tuple[int, int], Array] = {}
+        self._networks: dict[tuple[object, ...], Network] = {}
+
+    def _open(self, name: str) -> IO[bytes]:
+        if self.store and name in self.index.outside:
+            return (self.store / Path(self.index.outside[name]).name).open("rb")
+        return self.archive.open(f"{name}.npy")
 
     def array(self, name: str) -> Array:
-        with self.archive.open(f"{name}.npy") as member:
-            array = np.lib.format.read_array(member, allow_pickle=False)
-            member.read(1)  # reaching the end checks the CRC
-        return freeze(np.array(self.index.texts[name], object)[array] if name in self.index.texts else array)
+        name = self.index.aliases.get(name, name)
+        if name not in self._arrays:
+            with self._open(name) as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                member.read(1)  # reaching the end checks the CRC
+            if isinstance(array.base, np.ndarray):
+                freeze(array.base)
+            texts = self.index.texts.get(name)
+            self._arrays[name] = freeze(array if texts is None else np.array(texts, object)[array])
+        return self._arrays[name]
 
     def optional(self, name: str) -> Array | None:
-        return self.array(name) if f"{name}.npy" in self.archive.namelist() else None
+        return self.array(name) if name in self._names or name in self.index.outside else None
 
     def table(self, name: str, empty: AnyTable, count: int) -> AnyTable:
         columns: dict[str, Array] = {}
         for key in empty.columns():
             model: Array = getattr(empty, key)
-            column = self.array(f"{name}/{key}").astype(model.dtype, casting="equiv", copy=False)
-            columns[key] = np.broadcast_to(column, (count, *model.shape[1:]))
+            column, shape = self.array(f"{name}/{key}"), (count, *model.shape[1:])
+            if column.shape != shape:
+                column = self._filled.setdefault((id(column), count), np.broadcast_to(column, shape))
+            columns[key] = column.astype(model.dtype, casting="equiv", copy=False)
+            if columns[key].shape != shape:
+                raise ValueError(f"{name}/{key} has the wrong shape")
         return type(empty)(**columns)
 
     def network(self, name: str, about: AboutNetwork) -> Network:
         check_network_size(about.n_units, about.n_links)
         units = self.table(f"{name}/units", Units.new(0), about.n_units)
         links = self.table(f"{name}/links", Links.new(), about.n_links)
-        network = Network(units, links, about.layers, about.name, about.snns, about.progress)
-        check_consistent(network)
-        return network
+        parts = [
+            f"{name}/{part}/{key}" for part, each in (("units", units), ("links", links)) for key in each.columns()
+        ]
+        key = repr(about), *(self.index.aliases.get(part, part) for part in parts)
+        if key not in self._networks:
+            network = Network(units, links, about.layers, about.name, about.snns, about.progress)
+            if self.index.version == 1:
+                network, repairs = mended(network)
+                self.repairs += repairs
+            check_consistent(network)
+            self._networks[key] = network
+        return self._networks[key]
 
-    def pattern_set(self, number: int, about: AboutSet, n_rows: int) -> PatternSet:
-        targets, classes = (self.optional(f"sets/{number}/{name}") for name in ("targets", "classes"))
-        details = {name: value for name, value in about if name != "use"}
-        patterns = Patterns(self.array(f"sets/{number}/inputs"), targets, classes, **details)
+    def moments(self, name: str, about: AboutMoments) -> Iterator[Network]:
+        yield (first := self.network(name, about.first))
+        if not about.epochs:
+            return
+        weights, biases = (self.array(f"{name}/{part}") for part in ("weights", "biases"))
+        for rows, width in ((weights, first.n_links), (biases, first.n_units)):
+            if rows.shape != (len(about.epochs), width) or rows.dtype != np.float32 or not is_finite(rows):
+                raise ValueError("a run's timeline does not fit its network")
+        if not all(0 <= done < 2**62 for done in (*about.epochs, *about.updates)):
+            raise ValueError("a run's timeline has an impossible epoch")
+        for k, (epochs, updates) in enumerate(zip(about.epochs, about.updates, strict=True)):
+            units, links = replace(first.units, bias=biases[k]), replace(first.links, weight=weights[k])
+            yield replace(first, units=units, links=links, progress=Progress(epochs=epochs, updates=updates))
+
+    def sets(self, name: str, abouts: list[AboutSet], n_rows: int) -> tuple[PatternSet, ...]:
+        return tuple(self.pattern_set(f"{name}/{number}", about, n_rows) for number, about in enumerate(abouts))
+
+    def pattern_set(self, name: str, about: AboutSet, n_rows: int) -> PatternSet:
+        targets, classes = (self.optional(f"{name}/{part}") for part in ("targets", "classes"))
+        details = {key: value for key, value in about if key != "use"}
+        patterns = Patterns(self.array(f"{name}/inputs"), targets, classes, **details)
         for extent, width in (
             (about.input_extent, patterns.n_inputs),
             (about.target_extent, patterns.n_outputs),
@@ -119,7 +179,7 @@ class _Reader:
                 len(extent.sizes) != len(patterns) or any(extent.per_cell * math.prod(s) > width for s in extent.sizes)
             ):
                 raise ValueError("the pattern sizes do not fit the patterns")
-        rows = self.optional(f"sets/{number}/rows")
+        rows = self.optional(f"{name}/rows")
         if rows is not None and (
             rows.shape != (len(patterns),) or rows.dtype.kind != "i" or not np.all((rows >= 0) & (rows < n_rows))
         ):
@@ -163,13 +223,33 @@ class _Reader:
             about.is_hidden,
             self.network(f"runs/{number}", about.end) if about.end else None,
             about.trained_on,
+            tuple(
+                moment
+                for k, stretch in enumerate(about.timeline)
+                for moment in self.moments(f"runs/{number}/timeline/{k}", stretch)
+            ),
         )
+
+    def experiment(self, name: str, about: AboutExperiment, n_rows: int) -> Experiment:
+        variants = checked(list[Values], json.loads(self.array(f"{name}/variants").tobytes()))
+        figures, curves = (self.array(f"{name}/{part}").astype(np.float64) for part in ("trials", "curves"))
+        if not 0 < len(variants) <= about.size or about.population < 0 or curves.shape[1:] != (CURVE_POINTS,):
+            raise ValueError("an experiment's trials do not fit its size")
+        trials = []
+        for variant, row, curve in zip(variants, figures.tolist(), curves.tolist(), strict=True):
+            values = {key: kind(value) for (key, kind), value in zip(TRIAL_FIGURES.items(), row, strict=True)}
+            trials.append(Trial(variant, **values, curve=curve[: len(marks(values["planned"]))]))
+        if about.recipe:
+            about.recipe.check()
+        network, sets = self.network(f"{name}/network", about.network), self.sets(f"{name}/sets", about.sets, n_rows)
+        start = Project(network, sets, *about.restore(), recipe=about.recipe)
+        return Experiment(start, trials, about.size, about.variants, about.population)
 
     def exercise(self, about: AboutExercise) -> Exercise:
         steps = []
         for number, step in enumerate(about.steps):
             with zipfile.ZipFile(io.BytesIO(self.archive.read(f"solution/{number}.nnsim"))) as archive:
-                inner = _Reader(archive, self.used)
+                inner = _Reader(archive, self.used, self.store)
                 self.used, inner.index.exercise = inner.used, None
                 steps.append(Step(inner.project(), step.action, step.options))
         parts: dict[str, Any] = {
@@ -182,14 +262,12 @@ class _Reader:
     def project(self) -> Project:
         index = self.index
         study = self.study(index.study) if index.study else None
+        n_rows = len(study.table) if study else 0
         if index.recipe:
             index.recipe.check()
         project = Project(
             self.network("network", index.network),
-            tuple(
-                self.pattern_set(number, about, len(study.table) if study else 0)
-                for number, about in enumerate(index.sets)
-            ),
+            self.sets("sets", index.sets, n_rows),
             *index.restore(),
             tuple(self.run(number, about) for number, about in enumerate(index.runs)),
         )
@@ -202,4 +280,8 @@ class _Reader:
             recipe=index.recipe,
             payoffs=index.payoffs,
             exercise=self.exercise(index.exercise) if index.exercise else None,
+            experiments=tuple(
+                self.experiment(f"experiments/{number}", about, n_rows)
+                for number, about in enumerate(index.experiments)
+            ),
         )

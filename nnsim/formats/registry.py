@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnsim import rules
-from nnsim.errors import NnsimError, warn
+from nnsim.errors import NnsimError, counted, warn
 from nnsim.formats.export.to_c import write_c
 from nnsim.formats.export.tracing import program_of
 from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located, stem_of
@@ -51,8 +51,8 @@ def patterns_in(project: Project) -> Patterns:
 def _write_net(project: Project, path: Path) -> None:
     network = network_in(project)
     trained_by = rules.RULES.get(network.progress.rule)
-    if trained_by and trained_by.snns_name:
-        network = replace(network, snns=replace(network.snns, learning_function=trained_by.snns_name))
+    if trained_by:
+        network = replace(network, snns=replace(network.snns, learning_function=trained_by.name_in_files()))
     write_net(network, path)
     if project.recipe:
         warn(located(path, None, "A .net file cannot hold the table's recipe. Keep the .nnsim file to score new rows."))
@@ -138,6 +138,8 @@ def check_holds(path: Path, project: Project) -> None:
 def check_folder(path: Path) -> None:
     if not os.access(path.resolve().parent, os.W_OK) or path.is_dir():
         raise FileError(path, None, "Cannot save there: the folder is missing or read-only. Choose another place.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise FileError(path, None, "Cannot save it: the file is read-only. Choose another name.")
 
 
 def load_project(path: PathLike) -> Project:
@@ -145,10 +147,18 @@ def load_project(path: PathLike) -> Project:
         return format_of(Path(path)).read(Path(path))
 
 
-def save_project(project: Project, path: PathLike) -> None:
+def save_project(project: Project, path: PathLike, rows: bool | None = None) -> None:
     """Saves as much of the project as the extension's format holds."""
     with blaming(Path(path)):
         format_of(Path(path)).write(project, Path(path))
+
+
+def saved_message(project: Project, path: Path) -> str:
+    """Whoever passes the file on should know if a table goes with it."""
+    if kind_of(path) == ".nnsim" and project.study:
+        table = project.study.table
+        return f"Saved {path}. It holds the whole table: {counted(len(table), 'row')} of {len(table.columns)} columns."
+    return f"Saved {path}."
 
 
 def load_network(path: PathLike) -> Network:

@@ -93,9 +93,22 @@ def _write_excel(table: Table, path: Path, report: Report) -> None:
                 raise error.args[0] from None
 
 
+def _sheet_names(path: Path) -> list[str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return book.sheet_names
+    except (CalamineError, OSError):
+        return []
+
+
 def check_table_destination(path: Path) -> None:
     if kind_of(path) not in TABLE_WRITTEN or (kind_of(path) == ".xlsx" and is_gzip(path)):
         raise FileError(path, None, f"A table is saved as {' or '.join(TABLE_WRITTEN)}. Use one of these extensions.")
+    # nnsim writes one sheet, so a workbook with more is somebody's own work.
+    if kind_of(path) == ".xlsx" and path.is_file() and len(sheets := _sheet_names(path)) > 1:
+        raise FileError(path, None, f"Saving would drop its sheets {', '.join(sheets[:9])}. Choose another name.")
 
 
 def save_table(table: Table, path: PathLike, report: Report = lambda _: None) -> None:

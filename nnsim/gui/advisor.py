@@ -12,7 +12,7 @@ from nnsim.model import generators
 from nnsim.model.build import build
 from nnsim.model.families import is_sequential
 from nnsim.model.network import Network
-from nnsim.rules.base import Growing, Rule
+from nnsim.rules.base import Growing
 from nnsim.training.problems import Problem, find_problems
 from nnsim.training.project import Project
 
@@ -67,13 +67,9 @@ class Advisor(QObject):
         self._judged, self.problems = project, find_problems(project)
         self._notices.withdraw("problem")
         for number, problem in enumerate(self.problems[:3]):
-            fixes: list[Offer] = (
-                [(problem.fix_title, partial(self._document.edit_network, problem.fix_title, problem.fix))]
-                if problem.fix
-                else []
-            )
-            if rule := problem.rule:
-                fixes.append((f"Use the rule “{rule.title}”", partial(self._use, rule)))
+            fixes: list[Offer] = [
+                (title, partial(self._document.edit, title, fix)) for title, fix in problem.fixes.items()
+            ]
             self._notices.post(f"problem {number}", problem.message, fixes, is_problem=True)
         self._offer_patterns()
         self.problems_changed.emit()
@@ -102,9 +98,6 @@ class Advisor(QObject):
                 else "What should this network learn?"
             )
             self._notices.post("offer", text, files or [*made, *self._ways])
-
-    def _use(self, rule: Rule) -> None:
-        self._document.edit("Change rule", lambda project: project.with_rule(rule))
 
     def _generate(self, generator: generators.Generator) -> None:
         self._document.add_patterns("Make patterns", generator.make())

@@ -1,6 +1,7 @@
 """Starts the program: its windows, recovery after a crash, and the last word on unexpected errors."""
 
 import gc
+import os
 import signal
 import sys
 import traceback
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from nnsim.gui import theme
@@ -98,8 +99,27 @@ def prepared_program(application: QApplication) -> Program:
     return program
 
 
-def run(files: Sequence[Path]) -> int:
+def _started_application() -> QApplication:
+    """Qt aborts the process if it cannot reach the display, so its last message is caught instead."""
+    said: list[str] = []
+
+    def hear(kind: QtMsgType, _: object, message: str) -> None:
+        if kind != QtMsgType.QtFatalMsg:
+            said.append(message)
+            return
+        cause = f" ({said[0]})" if said else ""
+        remedy = "Check DISPLAY, or run nnsim on a desktop. 'nnsim --help' lists the commands that need no window."
+        print(f"nnsim: The window cannot be opened{cause}. {remedy}", file=sys.stderr, flush=True)
+        os._exit(2)
+
+    qInstallMessageHandler(hear)
     application = QApplication(sys.argv[:1])
+    qInstallMessageHandler(None)
+    return application
+
+
+def run(files: Sequence[Path]) -> int:
+    application = _started_application()
     program = prepared_program(application)
     sys.excepthook = program.report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, application.closeAllWindows))

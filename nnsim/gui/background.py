@@ -68,10 +68,10 @@ class Tasks(QObject):
         self.running = [task for task in self.running if not task.cancelled]
         self.changed.emit()
 
-    def wait(self) -> None:
+    def wait(self, only: Task | None = None) -> None:
         """Keeps the window painted meanwhile, but takes no input."""
         flags = QEventLoop.ProcessEventsFlag
-        while self.running:
+        while only in self.running if only else self.running:
             QCoreApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
 
     def _finish(self, task: Task, result: Any, warnings: list[str]) -> None:
@@ -100,9 +100,10 @@ class Latest:
     def is_running(self) -> bool:
         return self._task in self._tasks.running
 
-    def start(self, work: Callable[[Task], Any], done: Callable[[Any], object], can_cancel: bool = True) -> None:
+    def start(self, work: Callable[[Task], Any], done: Callable[[Any], object], can_cancel: bool = True) -> Task:
         self.cancel()
         self._task = self._tasks.start(self._title, work, done, can_cancel)
+        return self._task
 
     def cancel(self) -> None:
         if self.is_running:
@@ -125,15 +126,15 @@ class Kernels(QObject):
         self._loaded.connect(self._announce, Qt.ConnectionType.QueuedConnection)
 
     def start(self) -> None:
-        from nnsim.engine.jit.cache import cache_root
+        from nnsim.engine.jit.cache import cache_root, is_read_only
         from nnsim.training import warm_up
 
         if self._started:
             return
         self._started = True
-        if warm_up.marker().exists():
+        if warm_up.is_compiled():
             self._loader.start()
-        if warm_up.marker("everything").exists():
+        if warm_up.is_compiled("everything") or (warm_up.is_compiled() and is_read_only()):
             return
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("NNSIM_CACHE", str(cache_root()))

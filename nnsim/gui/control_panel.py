@@ -32,6 +32,12 @@ class ControlPanel(QWidget):
         )
         self.setLayout(self._layout)
         document.changed.connect(self._refresh)
+        document.replaced.connect(self._forget_rules)
+
+    def _forget_rules(self) -> None:
+        """Parameters that were set for one project must not turn up in the next."""
+        rule = self._document.project.rule
+        self._last_used = {type(rule): rule}
 
     def _form_for(self, rule: Rule) -> Form[Rule]:
         self.rule_choice.show_value(type(rule))

@@ -216,7 +216,7 @@ class Controller(QObject):
                 self.refused.emit(worker.trainer.message)
             else:
                 if worker.trainer.stop is Stop.EPOCHS and (
-                    advice := advice_if_stuck(curve, self._document.project.rule)
+                    advice := advice_if_stuck(curve, self._document.project.rule, worker.accuracy)
                 ):
                     self.stuck.emit(advice)
                 self.said.emit(

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from nnsim.errors import NnsimError
+from nnsim.formats.files import Stamp
 from nnsim.gui.undo import UndoHistory
 from nnsim.model.arrays import Array
 from nnsim.model.network import Layer, Network
@@ -30,6 +31,7 @@ class Document(QObject):
         super().__init__()
         self.history = UndoHistory(project)
         self.path: Path | None = None
+        self.stamp: Stamp = ()  # of the file when it was opened or saved
         self.saved: Project | None = project
         self._is_greeting = False
         self.units, self.links = NO_ROWS, NO_ROWS  # selected rows
@@ -67,8 +69,8 @@ class Document(QObject):
             else self.network.name or (self.project.study and self.project.study.table.name) or "Untitled"
         )
 
-    def mark_saved(self, project: Project, path: Path | None) -> None:
-        self.saved, self.path, self._is_greeting = project, path, False
+    def mark_saved(self, project: Project, path: Path | None, stamp: Stamp = ()) -> None:
+        self.saved, self.path, self.stamp, self._is_greeting = project, path, stamp, False
         self.saved_changed.emit()
 
     @property
@@ -83,10 +85,15 @@ class Document(QObject):
         return [layer for layer in self.network.layers if layer.id in ids]
 
     def open(
-        self, project: Project, path: Path | None = None, modified: bool = False, is_greeting: bool = False
+        self,
+        project: Project,
+        path: Path | None = None,
+        stamp: Stamp = (),
+        modified: bool = False,
+        is_greeting: bool = False,
     ) -> None:
         self.about_to_edit.emit()
-        self._is_greeting = is_greeting
+        self._is_greeting, self.stamp = is_greeting, stamp
         self.history, self.path, self.saved = UndoHistory(project), path, None if modified else project
         self.units, self.links, self.pattern_index = NO_ROWS, NO_ROWS, 0
         self.set_index = next((k for k, each in enumerate(project.sets) if each.use == "training"), 0)

@@ -43,6 +43,11 @@ MEASURES = (
         lambda run, count: 1 / max(count, 1),
     ),
 )
+_SSE, _MSE, _SSE_PER_OUTPUT = MEASURES[:3]
+
+
+def _differ_in_size(runs: list[RunRecord]) -> bool:
+    return len({count for run in runs for count in (run.n_patterns, run.n_validation) if count}) > 1
 
 
 class ErrorGraph(QWidget):
@@ -63,6 +68,7 @@ class ErrorGraph(QWidget):
         self.curves: dict[tuple[int, bool], Any] = {}  # by run number, and whether it is the validation curve
         self._drawn: dict[tuple[int, bool], RunRecord] = {}
         self._held: tuple[int, object] | None = None
+        self._is_measure_chosen = False
         tools = row(self.measure, label("by epoch", "muted"), self.logarithmic, self._hint, self._clear, spacing=12)
         tools.setStretch(3, 1)
         self.setMinimumHeight(150)
@@ -74,7 +80,8 @@ class ErrorGraph(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=70)
         self._timer.timeout.connect(self._draw)
         document.changed.connect(self._schedule)
-        self.measure.activated.connect(self._restyle)
+        self.measure.activated.connect(self._choose_measure)
+        document.replaced.connect(self._forget_measure)
         self.logarithmic.toggled.connect(self._restyle)
         self._restyle()
 
@@ -133,6 +140,21 @@ class ErrorGraph(QWidget):
         if self.isVisible() and not self._timer.isActive():
             self._timer.start()
 
+    def _choose_measure(self) -> None:
+        self._is_measure_chosen = True
+        self._restyle()
+
+    def _forget_measure(self) -> None:
+        self._is_measure_chosen = False
+        self._schedule()
+
+    def _propose_measure(self, runs: list[RunRecord]) -> None:
+        """A sum over fewer patterns is smaller, so sets of different sizes are compared per pattern."""
+        proposed = _MSE if _differ_in_size(runs) else _SSE
+        if not self._is_measure_chosen and self.measure.value is not proposed:
+            self.measure.show_value(proposed)
+            self._drawn = {}
+
     def _restyle(self) -> None:
         colours = theme.current()
         self.plot.restyle()
@@ -153,6 +175,7 @@ class ErrorGraph(QWidget):
             for number, run in [pair for pair in enumerate(runs) if not pair[1].is_hidden][-_MOST_RUNS:]
             for is_validation in (False, True)[: 1 + (run.n_validation > 0)]
         }
+        self._propose_measure(list(wanted.values()))
         if {key: run.name for key, run in wanted.items()} != {
             key: run.name for key, run in self._drawn.items()
         } or not wanted:
@@ -181,7 +204,9 @@ class ErrorGraph(QWidget):
             curve.setSegmentedLineMode("off" if is_validation else "on")
             curve.opts["pen"].setCapStyle(Qt.PenCapStyle.FlatCap)
             self.plot.addItem(curve)
-            name = run.name + f", on {run.trained_on[:30]}" * (len({each.trained_on for each in wanted.values()}) > 1)
+            name = run.name + (
+                f", on {run.trained_on[:30]}" if len({each.trained_on for each in wanted.values()}) > 1 else ""
+            )
             self._legend.addItem(curve, html.escape(f"{number + 1}: validation" if is_validation else name))
             self.curves[number, is_validation] = curve
         self._legend.setVisible(bool(wanted))
@@ -215,5 +240,7 @@ class ErrorGraph(QWidget):
         )
         if not epochs:
             self._hint.setText("No run yet.")
+        elif self.measure.value in (_SSE, _SSE_PER_OUTPUT) and _differ_in_size(list(self._drawn.values())):
+            self._hint.setText("These sum over sets of different sizes. Compare them by MSE.")
         else:
             self._hint.setText("Drag to go back." if len(values) else "This measure does not apply to these runs.")

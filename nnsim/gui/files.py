@@ -12,7 +12,7 @@ from nnsim.data.table import Table
 from nnsim.engine.support import fits_sizes
 from nnsim.errors import NnsimError
 from nnsim.formats import registry
-from nnsim.formats.files import kind_of, stem_of
+from nnsim.formats.files import Stamp, has_changed, kind_of, stamp_of, stem_of
 from nnsim.formats.images import load_images
 from nnsim.formats.nearby import fitting_pattern_files
 from nnsim.formats.results import save_results
@@ -36,11 +36,13 @@ _Button = QMessageBox.StandardButton
 class Files(QObject):
     said = Signal(str)
     table_wanted = Signal(Path)
+    table_saved = Signal(Path)  # within a project, for the first time under this name
     found_nearby = Signal(list)  # pattern files
 
     def __init__(self, window: QWidget, document: Document, tasks: Tasks) -> None:
         super().__init__(window)
         self._window, self._document, self.tasks = window, document, tasks
+        self._saving: Task | None = None
 
     def _folder(self) -> Path:
         known = [path for path in (self._document.path, *preferences.recent_files()) if path]
@@ -123,7 +125,7 @@ class Files(QObject):
             self.table_wanted.emit(paths[0])
             return
         ordered = sorted(paths, key=lambda path: kind_of(path) in registry.OF_PATTERNS)
-        before = self._document.project
+        before, stamps = self._document.project, {path: stamp_of(path) for path in ordered}
 
         def read(task: Task) -> list[tuple[Path, Project]]:
             if sum(registry.format_of(path).holds_network for path in ordered) > 1:
@@ -135,7 +137,7 @@ class Files(QObject):
             if registry.format_of(path).holds_network:
                 if not self.may_discard():
                     return
-                self._open_document(path, project, before if len(loaded) == 1 else Project())
+                self._open_document(path, stamps[path], project, before if len(loaded) == 1 else Project())
             for number, (path, project) in enumerate(
                 each for each in loaded if not registry.format_of(each[0]).holds_network
             ):
@@ -145,12 +147,12 @@ class Files(QObject):
         if ordered:
             self.tasks.start(f"Opening {ordered[0].name}", read, take)
 
-    def _open_document(self, path: Path, project: Project, before: Project) -> None:
+    def _open_document(self, path: Path, stamp: Stamp, project: Project, before: Project) -> None:
         preferences.remember_file(path)
         if kind_of(path) != ".nnsim":
             # SNNS users open patterns and network in either order.
             project = replace(starts.project_for(project.network), sets=self._fitting_sets(before, project.network))
-        self._document.open(project, path)
+        self._document.open(project, path, stamp)
         if not project.sets and not project.recipe:
             self.tasks.start(
                 "Looking for patterns",
@@ -167,7 +169,7 @@ class Files(QObject):
         is_on_disk = not document.is_modified and (document.path is None or kind_of(document.path) != ".nnsim")
         document.add_patterns("Open patterns", patterns, None if is_first else "unused")
         if is_on_disk:
-            document.mark_saved(document.project, document.path)
+            document.mark_saved(document.project, document.path, document.stamp)
 
     def choose_table(self, title: str) -> list[Path]:
         kinds = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in TABLE_READERS)
@@ -186,11 +188,31 @@ class Files(QObject):
 
     def save(self) -> None:
         """Only a project file is saved over without asking: the others cannot hold everything."""
+        # A save that is still under way would look like a change from outside.
+        if self._saving:
+            self.tasks.wait(self._saving)
         path = self._document.path
-        if path and kind_of(path) == ".nnsim":
-            self._save(path)
-        else:
+        if path is None or kind_of(path) != ".nnsim":
             self.save_as()
+        elif has_changed(path, self._document.stamp):
+            self._ask_about_changed(path)
+        else:
+            self._save(path)
+
+    def _ask_about_changed(self, path: Path) -> None:
+        text = f"{path.name} has changed on disk since it was opened here. Replacing it loses those changes."
+        box = QMessageBox(QMessageBox.Icon.Warning, "Changed on disk", text, _Button.Cancel, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        elsewhere = box.addButton("Save as…", QMessageBox.ButtonRole.AcceptRole)
+        over = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(elsewhere)
+        box.exec()
+        answer = box.clickedButton()
+        box.deleteLater()
+        if answer is elsewhere:
+            self.save_as(f"{stem_of(path)} 2")
+        elif answer is over:
+            self._save(path)
 
     def destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
         titles = (
@@ -207,29 +229,46 @@ class Files(QObject):
             Path(stem).name + kinds[0],
         )
 
-    def save_as(self) -> None:
-        for path in self.destination("Save project", (".nnsim", ".net")):
+    def save_as(self, stem: str = "") -> None:
+        for path in self.destination("Save project", (".nnsim", ".net"), stem):
             self._save(path)
 
     def export_network(self) -> None:
-        for path in self.destination("Export network", registry.OF_NETWORKS):
-            self._save(path)
+        """A model of a table can also go into a project file, which then holds none of the rows."""
+        self._document.about_to_edit.emit()
+        project = self._document.project
+
+        def write(path: Path, _: Task) -> None:
+            registry.check_destination(path, network=True)
+            registry.save_project(project, path, rows=False)
+
+        if project.recipe:
+            kinds = [".nnsim", *registry.OF_NETWORKS]
+            self.export("Export model", kinds, f"{project.network.name or 'table'}_model", write)
+        else:
+            self.export("Export network", registry.OF_NETWORKS, "", write)
 
     def _save(self, path: Path) -> None:
         self._document.about_to_edit.emit()
         project, history = self._document.project, self._document.history
 
-        def write(task: Task) -> None:
+        def write(task: Task) -> Stamp:
             registry.check_destination(path, network=True)
-            registry.save_project(project, path)
+            registry.save_project(project, path, rows=True)
+            return stamp_of(path)
 
-        def done(_: None) -> None:
+        def done(stamp: Stamp) -> None:
             preferences.remember_file(path)
-            if kind_of(path) == ".nnsim" and history is self._document.history:
-                self._document.mark_saved(project, path)
-            self.said.emit(f"Saved {path}." if kind_of(path) == ".nnsim" else f"Exported the network to {path}.")
+            if kind_of(path) != ".nnsim":
+                self.said.emit(f"Exported the network to {path}.")
+                return
+            self.said.emit(registry.saved_message(project, path))
+            if history is self._document.history:
+                if project.study and path != self._document.path:
+                    self.table_saved.emit(path)
+                self._document.mark_saved(project, path, stamp)
 
-        self.tasks.start(f"Saving {path.name}", write, done, can_cancel=False)
+        self._saving = self.tasks.start(f"Saving {path.name}", write, done, can_cancel=False)
 
     def export_patterns(self) -> None:
         if (patterns := self._document.patterns) is not None:

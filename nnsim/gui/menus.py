@@ -78,6 +78,7 @@ def _file(window: "Window") -> Menus:
             Command("Save", files.save, "Ctrl+S"),
             Command("Save as…", files.save_as, "Ctrl+Shift+S"),
             Command("Export network…", files.export_network, "", lambda: document.network.n_units),
+            Command("Export model…", files.export_network, "", lambda: document.project.recipe),
             Command("Export patterns…", files.export_patterns, "", lambda: document.patterns),
             Command(
                 "Export results…",
@@ -336,7 +337,7 @@ def _view(window: "Window") -> Menus:
         ],
         "&Inside": [
             *(
-                Command(title, partial(window.toggle_view, title), f"Alt+{k}" * (k < 10))
+                Command(title, partial(window.toggle_view, title), (f"Alt+{k}" if k < 10 else ""))
                 for k, title in enumerate(VIEWS, 1)
             ),
         ],

@@ -124,7 +124,7 @@ def apply(application: QApplication, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     application.setPalette(palette)
     sheet = Template((resources() / "style.qss").read_text("utf-8"))
-    large = f"QWidget, #help, #figure, #fault {{ font-size: {theme.least_text}px; }}" * (theme.least_text > 1)
+    large = f"QWidget, #help, #figure, #fault {{ font-size: {theme.least_text}px; }}" if theme.least_text > 1 else ""
     application.setStyleSheet(sheet.safe_substitute(asdict(theme), icons=(resources() / "icons").as_posix()) + large)
 
 

@@ -82,6 +82,7 @@ class Window(QMainWindow):
         self.document.replaced.connect(self._start_afresh)
         self.exercises = ExerciseActions(self)
         self._manual: Manual | None = None
+        self._stuck: Project | None = None
         self.commands = Commands(self, menus_for(self))
         self._build_bars()
         self._connect()
@@ -139,9 +140,7 @@ class Window(QMainWindow):
         self.side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
         pool, trials = ThreadPoolExecutor(1, "views"), self.experiments_page
         self.views = Views(Surroundings(document, self.controller, self.canvas, self.files, kernels, pool))
-        self.exercise_bar = ExerciseBar(
-            self.controller, document, self.tasks, kernels, pool, lambda: trials.shown and trials.shown.outcome
-        )
+        self.exercise_bar = ExerciseBar(self.controller, document, self.tasks, kernels, pool, lambda: trials.outcome)
         self._across = across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
         for pane in (self.left, self.views):
             across.addWidget(pane)
@@ -172,15 +171,17 @@ class Window(QMainWindow):
         ]
         self.advisor = Advisor(document, self.notices, ways, self.files.open)
         self.advisor.problems_changed.connect(lambda: self.canvas.show_problems(self.advisor.problems))
+        self.files.table_saved.connect(self._say_table_is_saved)
         self.files.found_nearby.connect(self.advisor.offer_files)
         for failure in (document.refused, self.controller.refused, self.tasks.failed, self.autosave.failed):
             failure.connect(self.complain)
         self.tasks.warned.connect(self._warn)
-        for saying in (self.controller.said, self.files.said, self.surgeon.said):
+        for saying in (self.data_page.sets.said, self.controller.said, self.files.said, self.surgeon.said):
             saying.connect(self.status.showMessage)
         self.controller.state_changed.connect(self._follow_training)
         document.about_to_edit.connect(partial(self.notices.withdraw, "error"))
         self.controller.stuck.connect(self._offer_new_weights)
+        document.changed.connect(self._check_still_stuck)
         document.saved_changed.connect(self.autosave.save_now)
         for change in (document.changed, document.selection_changed, document.saved_changed):
             change.connect(self._refresh)
@@ -281,7 +282,7 @@ class Window(QMainWindow):
     def recover(self, slot: Slot) -> None:
         def restore(project: Project) -> None:
             self.autosave.adopt(slot)
-            self.document.open(project, slot.origin, modified=True)
+            self.document.open(project, *slot.origin(), modified=True)
             self.notices.post(
                 "hint",
                 "nnsim did not close properly. This is your unsaved work.",
@@ -296,7 +297,22 @@ class Window(QMainWindow):
             self.controller.toggle()
 
         has_minima = not isinstance(self.document.project.rule, Perceptron)
-        self.notices.post("hint", message, [("Train from new weights", try_again)] * has_minima)
+        self.notices.post("stuck", message, [("Train from new weights", try_again)] if has_minima else [])
+        self._stuck = self.document.project
+
+    def _check_still_stuck(self) -> None:
+        """The notice is about one network on one set."""
+        project, stuck = self.document.project, self._stuck
+        if stuck and not (project.network is stuck.network and project.patterns() is stuck.patterns()):
+            self._stuck = None
+            self.notices.withdraw("stuck")
+
+    def _say_table_is_saved(self, path: Path) -> None:
+        offers: list[Offer] = [("Export model…", self.files.export_network)] if self.document.project.recipe else []
+        text = (
+            f"{path.name} holds the whole table, with the columns that are left out. An exported model holds no rows."
+        )
+        self.notices.post("hint", text, offers)
 
     def show_manual(self) -> None:
         self._manual = self._manual or Manual(self)
@@ -337,7 +353,7 @@ class Window(QMainWindow):
         history = self.document.history
         for title, step in (("Undo", history.undo_title), ("Redo", history.redo_title)):
             self.commands.actions[title].setText(f"{title} {(step or '').lower()}".strip())
-        self.setWindowTitle(f"{self.document.title}{' •' * self.document.is_modified} – nnsim")
+        self.setWindowTitle(f"{self.document.title}{' •' if self.document.is_modified else ''} – nnsim")
 
     def _list_recent_files(self) -> None:
         menu = self.commands.menus["File/Open recent"]

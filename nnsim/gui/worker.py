@@ -1,5 +1,6 @@
 """The thread that trains. It shares nothing mutable with the window: requests go in, snapshots come out."""
 
+import math
 import queue
 import threading
 import time
@@ -63,6 +64,7 @@ class Worker(threading.Thread):
         self.history: queue.SimpleQueue[Array] = queue.SimpleQueue()
         self.moments: queue.SimpleQueue[Network] = queue.SimpleQueue()
         self.trainer: Trainer | None = None  # the window may touch it only once the thread has ended
+        self.accuracy = math.nan  # of the last weights on the training set, once the epochs are over
         self.error: Exception | None = None
         self._make_trainer, self._one_step, self._paused = trainer, one_step, threading.Event()
 
@@ -74,6 +76,8 @@ class Worker(threading.Thread):
             self.trainer = trainer = self._make_trainer()
             self._train(trainer)
             self._publish(trainer, is_last=True)
+            if trainer.stop is Stop.EPOCHS:
+                self.accuracy = trainer.accuracy()
         except Exception as error:
             self.error = error
 

@@ -148,8 +148,8 @@ def _planes(network: Network, layer: Layer, points: Array) -> Figure:
             Picture(_on_grid(network, layer, _levels(points[:, number])), *spans, "grey"),
             Text(left + layer.width / 2, top + gap / 2, name[:14]),
         ]
-    caption = "Each input's weight over the map." + f" The first {_MOST_PLANES} are shown." * (
-        network.n_inputs > _MOST_PLANES
+    caption = "Each input's weight over the map." + (
+        f" The first {_MOST_PLANES} are shown." if network.n_inputs > _MOST_PLANES else ""
     )
     spans = (0, across * (layer.width + gap / 2) - gap / 2), (-len(names) // across * (layer.height + gap), 0)
     return Figure(marks, *spans, ("", ""), caption, dict(zip(names, points.T, strict=False)), None, ({}, {}), True)

@@ -128,10 +128,9 @@ def _inequalities(network: Network, boundary: Boundary, patterns: Patterns) -> s
             should = patterns.remapped_targets[number, network.output_units.searchsorted(boundary.unit)] > 0.5
         else:
             should = fires
-        lines.append(
-            f"{x:g}·w₁ + {y:g}·w₂ = {total:z.2f} {'≥' if should else '<'} θ"
-            + ("  ✓" if should == fires else "  ✗") * is_output
-        )
+        lines.append(f"{x:g}·w₁ + {y:g}·w₂ = {total:z.2f} {'≥' if should else '<'} θ")
+        if is_output:
+            lines[-1] += "  ✓" if should == fires else "  ✗"
     return "\n".join(lines).replace("-", "−")
 
 
@@ -192,12 +191,14 @@ class Regions(View):
         if len(boundaries) == 1 and boundaries[0].bias_sign < 0 and network.n_inputs == 2:
             caption = _inequalities(network, boundaries[0], patterns)
         else:
-            others = " Other inputs are as in the current pattern; select two for the axes." * (network.n_inputs > 2)
+            others = (
+                " Other inputs are as in the current pattern; select two for the axes." if network.n_inputs > 2 else ""
+            )
             caption = (
                 what
-                + " Select a unit to see its own." * (len(chosen) != 1)
-                + " Drag a line." * bool(boundaries)
-                + " A circle is where a Gaussian falls to a half." * (len(circles) > 1)
+                + (" Select a unit to see its own." if len(chosen) != 1 else "")
+                + (" Drag a line." if boundaries else "")
+                + (" A circle is where a Gaussian falls to a half." if len(circles) > 1 else "")
                 + others
             )
         titles = unit_name(network, axes[0]), unit_name(network, axes[1])
@@ -240,8 +241,8 @@ def _curve(subject: Subject, rows: Array, patterns: Patterns) -> Figure:
         Line(xs, fitted, width=3, label="network"),
     ]
     titles = unit_name(network, network.input_units[0]), unit_name(network, output)
-    caption = "Dashed: what each hidden unit adds to the output's net input, shifted to the curve's height." * bool(
-        names
+    caption = (
+        "Dashed: what each hidden unit adds to the output's net input, shifted to the curve's height." if names else ""
     )
     numbers = {titles[0]: xs, titles[1]: fitted, **dict(zip(names, shares.T, strict=True))}
     return Figure(

@@ -52,7 +52,13 @@ class Sequence(View):
                 if unit in network.output_units and whole.remapped_targets is not None:
                     spread.append(whole.remapped_targets[rows, network.output_units.searchsorted(unit)])
                     marks.append(
-                        Dots(x, spread[-1], number if len(units) > 1 else "negative", 5, label="target" * (not number))
+                        Dots(
+                            x,
+                            spread[-1],
+                            number if len(units) > 1 else "negative",
+                            5,
+                            label=("target" if not number else ""),
+                        )
                     )
             up = span_of(*spread)
         marks.append(Boxes(np.array([[subject.index + 0.5, up[0], subject.index + 1.5, up[1]]]), "gold", True))

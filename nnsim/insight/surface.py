@@ -151,10 +151,12 @@ class Surface(View):
         )
         bands = np.floor((heights - heights.min()) / (np.ptp(heights) or 1) * (_BANDS - 1e-9)) / (_BANDS - 1)
         marks: list[Mark] = [Picture(bands[::-1], across, up, "height", True), Line(*xy(path), "ink", 1.5)]
-        caption = f"SSE from {errors.min():.3g} (dark) to {errors.max():.3g}" + ", estimated from a sample" * (
-            len(patterns) < count
+        caption = f"SSE from {errors.min():.3g} (dark) to {errors.max():.3g}" + (
+            ", estimated from a sample" if len(patterns) < count else ""
         )
-        caption += ". Click to race the rules from there." + " Select links or units for the axes." * (not self.mode)
+        caption += ". Click to race the rules from there." + (
+            " Select links or units for the axes." if not self.mode else ""
+        )
         if self.start:
             start, own = plane.network(network, *self.start), subject.project.rule
             for number, rule in enumerate(_rivals(own)):

@@ -109,7 +109,7 @@ class Worked:
 
     def _heading(self, unit: int) -> str:
         name = unit_name(self.before, unit)
-        return f"unit {self._ids[unit]}" + f" ({name})" * (not name.startswith("unit "))
+        return f"unit {self._ids[unit]}" + (f" ({name})" if not name.startswith("unit ") else "")
 
     def _target(self, unit: int) -> float:
         assert self._pattern.remapped_targets is not None
@@ -144,8 +144,8 @@ class Worked:
         equations = [
             Equation(
                 name,
-                rf"\sum_i w_{{i,{j}}}\, o_i" + f" + b_{{{j}}}" * adds_bias,
-                terms + f" + {tex(bias)}" * adds_bias,
+                rf"\sum_i w_{{i,{j}}}\, o_i" + (f" + b_{{{j}}}" if adds_bias else ""),
+                terms + (f" + {tex(bias)}" if adds_bias else ""),
                 net,
             )
         ]
@@ -266,17 +266,17 @@ class Worked:
                     rf"{tex(one.deltas[unit])}\cdot {tex(one.outputs[source])}",
                 )
             else:
-                formula, filled = "-" * bool(one.gradient[n] * one.deltas[unit] < 0) + rf"\delta_{{{j}}}", ""
+                formula, filled = ("-" if one.gradient[n] * one.deltas[unit] < 0 else "") + rf"\delta_{{{j}}}", ""
             if len(self.batch) > 1:
                 how = "averaged" if self.rule.averages else "summed"
-                mean = r"\frac{1}{N}" * self.rule.averages
+                mean = r"\frac{1}{N}" if self.rule.averages else ""
                 equations.append(
                     Equation(
                         "g",
                         rf"{mean}\sum_p {formula}",
                         "",
                         change.g,
-                        f"The downhill slope, {how} over {len(self.batch):,} patterns." * (not equations),
+                        (f"The downhill slope, {how} over {len(self.batch):,} patterns." if not equations else ""),
                     )
                 )
             else:

@@ -28,6 +28,18 @@ def is_filled(column: Array) -> bool:
     return len(column) > 0 and column.strides[0] == 0
 
 
+def is_finite(column: Array) -> bool:
+    return bool(np.isfinite(column[:1] if is_filled(column) else column).all())
+
+
+def is_constant(array: Array) -> bool:
+    """Whether nothing can change it. pandas hands out read-only views of memory that it goes on writing to."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray) and not owner.flags.writeable:
+        owner = owner.base
+    return owner is None
+
+
 def codes_of(texts: Texts) -> tuple[list[str], Ints]:
     """The distinct texts in order of appearance, and each row's place among them."""
     places: dict[str, int] = {}

@@ -3,10 +3,12 @@
 import itertools
 import re
 
+import numpy as np
+
 from nnsim.errors import NnsimError
 from nnsim.model import edits, layers, layout
 from nnsim.model.limits import check_network_size
-from nnsim.model.network import LOGISTIC, Network, Role
+from nnsim.model.network import LOGISTIC, Layer, Links, Network, Role, Units
 
 
 def split_sizes(sizes: str) -> list[str]:
@@ -25,16 +27,28 @@ def build(
     shapes = split_sizes(sizes)
     if len(shapes) < 2:
         raise NnsimError(f"'{sizes}' is not a network. Give at least the inputs and the outputs, as in 4-2-4.")
-    counts = [layers.shape_of(shape)[2] for shape in shapes]
+    grids = [layers.shape_of(shape) for shape in shapes]
+    counts = [count for _, _, count in grids]
     check_network_size(sum(counts), sum(a * b for a, b in itertools.pairwise(counts)))
+    hidden = ["Hidden"] if len(shapes) == 3 else [f"Hidden {number}" for number in range(1, len(shapes) - 1)]
+    names, roles = ["Input", *hidden, "Output"], [Role.INPUT, *[Role.HIDDEN] * len(hidden), Role.OUTPUT]
 
-    network = layers.add_layer(Network(name="-".join(shapes)), shapes[0], Role.INPUT)
-    for number, shape in enumerate(shapes[1:-1], 1):
-        name = f"Hidden {number}" if len(shapes) > 3 else "Hidden"
-        network = layers.add_layer(network, shape, name=name, activation=activation)
-    network = layers.add_layer(network, shapes[-1], Role.OUTPUT, activation=output_activation or activation)
-    for source, target in itertools.pairwise(network.layers):
-        network = edits.connect(network, source.id, target.id)
+    # All units and all links are made at once, as each edit would copy what is there already.
+    rows = np.split(np.arange(sum(counts), dtype=np.int32), np.cumsum(counts)[:-1])
+    units = Units.new(
+        sum(counts),
+        role=np.repeat(roles, counts),
+        layer=np.repeat(np.arange(1, len(shapes) + 1), counts),
+        cell=np.concatenate([np.arange(count) for count in counts]),
+    )
+    links = Links.new(
+        np.concatenate([np.tile(source, len(target)) for source, target in itertools.pairwise(rows)]),
+        np.concatenate([np.repeat(target, len(source)) for source, target in itertools.pairwise(rows)]),
+    )
+    grouped = tuple(Layer(k + 1, names[k], width, height) for k, (width, height, _) in enumerate(grids))
+    network = Network(units, links, grouped, "-".join(shapes))
+    network = edits.set_units(network, network.hidden_units, activation=activation)
+    network = edits.set_units(network, network.output_units, activation=output_activation or activation)
     if shortcuts:
         network = edits.add_shortcuts(network)
-    return edits.initialise(layout.arrange(network), seed)
+    return edits.initialise(layout.with_snns_positions(layout.arrange(network)), seed)

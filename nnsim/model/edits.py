@@ -38,6 +38,8 @@ def _checked_rows(rows: Any, count: int, noun: str) -> Array:
 def grid_of(network: Network, group: Group) -> Grid:
     """Units of one layer keep their shape; units of several layers stand in a column."""
     rows = rows_of(network, group).astype(np.int32)
+    # A unit that is named twice would get each of its links twice.
+    rows = rows[np.sort(np.unique(rows, return_index=True)[1])]
     if len(rows) == 0:
         raise NnsimError("There are no units to link. Choose a layer or some units.")
     layers = network.units.layer[rows]
@@ -71,6 +73,7 @@ def initialise(network: Network, seed: int | None = None, spread: float | None =
     """New random weights and biases, uniform in ±`spread` if that is given. Frozen ones stay."""
     rng = np.random.default_rng(seed)
     units, links = network.units, network.links
+    _check_finite("spread", spread or 0)
     if spread is None:
         weights = starting_weights(links.target, rng)
         biases = starting_biases(len(units), rng)
@@ -208,5 +211,14 @@ def _check_values(values: dict[str, Any], allowed: tuple[str, ...]) -> None:
     for name, value in values.items():
         if name not in allowed:
             raise NnsimError(f"'{name}' cannot be set. Choose from: {', '.join(allowed)}.")
-        if name in ("weight", "bias", "initial") and not np.all(np.abs(value) <= np.finfo(np.float32).max):
-            raise NnsimError(f"The {name} must be a finite number.")
+        if name in ("weight", "bias", "initial"):
+            _check_finite(name, value)
+        if name in ("name", "activation", "output") and not all(
+            isinstance(each, str) for each in np.ravel(np.array(value, object))
+        ):
+            raise NnsimError(f"The {name} must be a text, or a list of texts.")
+
+
+def _check_finite(name: str, value: Any) -> None:
+    if np.ma.is_masked(value) or not np.all(np.abs(value) <= np.finfo(np.float32).max):
+        raise NnsimError(f"The {name} must be a finite number.")

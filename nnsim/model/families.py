@@ -51,11 +51,13 @@ def _has_cycle(network: Network) -> bool:
 def _ends(network: Network) -> str:
     if not (network.n_inputs and network.n_outputs) or np.any(network.units.role == Role.DUAL):
         return "needs separate inputs and outputs"
-    return "needs inputs that no link leads into" * bool(np.any(network.units.role[network.links.target] == Role.INPUT))
+    return (
+        "needs inputs that no link leads into" if np.any(network.units.role[network.links.target] == Role.INPUT) else ""
+    )
 
 
 def _feed_forward(network: Network) -> str:
-    return _ends(network) or "needs a network without feedback" * _has_cycle(network)
+    return _ends(network) or ("needs a network without feedback" if _has_cycle(network) else "")
 
 
 def _context(network: Network) -> str:
@@ -63,20 +65,20 @@ def _context(network: Network) -> str:
     if not len(contexts) or not (_has_cycle(network) or family_of(network) is CONTEXT):
         return "needs a context layer"
     rest = replace(network, links=network.links.take(~np.isin(network.links.target, contexts)))
-    return _ends(network) or "needs all feedback to go through context units" * _has_cycle(rest)
+    return _ends(network) or ("needs all feedback to go through context units" if _has_cycle(rest) else "")
 
 
 def _recurrent(network: Network) -> str:
     if not (_has_cycle(network) or family_of(network) is RECURRENT):
         return "needs a feedback link"
     is_softmax = network.units.activation == "Act_TrueSoftmax"
-    return _ends(network) or "needs softmax units that feed nothing" * bool(is_softmax[network.links.source].any())
+    return _ends(network) or ("needs softmax units that feed nothing" if is_softmax[network.links.source].any() else "")
 
 
 def _interlinked(network: Network, units: Array) -> str:
     if len(set(network.units.activation[units].tolist())) > 1 or network.links.site.any():
         return "needs one activation for the whole layer, and no sites"
-    return "needs links within the layer" * (not np.isin(network.links.source, units).any())
+    return "needs links within the layer" if not np.isin(network.links.source, units).any() else ""
 
 
 def _hopfield(network: Network) -> str:
@@ -115,15 +117,19 @@ def _map(network: Network) -> str:
 def _fully_layered(network: Network) -> str:
     n_hidden, n_from_inputs = len(network.hidden_units), np.isin(network.links.source, network.input_units).sum()
     is_full = n_from_inputs == network.n_inputs * n_hidden == network.n_links - n_hidden * network.n_outputs
-    return _ends(network) or prototype_layer(network) or "needs fully linked layers without shortcuts" * (not is_full)
+    return (
+        _ends(network)
+        or prototype_layer(network)
+        or ("needs fully linked layers without shortcuts" if not is_full else "")
+    )
 
 
 def _counterpropagation(network: Network) -> str:
-    return _fully_layered(network) or "needs a hidden layer" * (not len(network.hidden_units))
+    return _fully_layered(network) or ("needs a hidden layer" if not len(network.hidden_units) else "")
 
 
 def _vector_quantiser(network: Network) -> str:
-    return "needs a single output, for the class number" * (network.n_outputs != 1) or _fully_layered(network)
+    return ("needs a single output, for the class number" if network.n_outputs != 1 else "") or _fully_layered(network)
 
 
 SYNCHRONOUS_ORDERS = "Hopfield_Synchronous", "Synchonous_Order", "Synchronous_Order"

@@ -140,9 +140,9 @@ def named_for_role(network: Network, key: int | str, role: Role) -> Network:
 
 
 def move_layers(network: Network, keys: Sequence[int | str], dx: float, dy: float) -> Network:
-    for layer in [network.layer(key) for key in keys]:
-        network = _changed(network, layer.id, x=layer.x + dx, y=layer.y + dy)
-    return network
+    ids = {network.layer(key).id for key in keys}
+    moved = (replace(a, x=a.x + dx, y=a.y + dy) if a.id in ids else a for a in network.layers)
+    return replace(network, layers=tuple(moved))
 
 
 def align_layers(network: Network, keys: Sequence[int | str], edge: Edge) -> Network:

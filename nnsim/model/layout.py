@@ -74,8 +74,11 @@ def arrange(network: Network) -> Network:
     """Lay the layers out from left to right, parallel ones above each other."""
     column = columns(network)
     stacks: dict[int, list[Layer]] = defaultdict(list)
+    ids, layer_of = np.unique(network.units.layer, return_inverse=True)
+    leftmost = np.zeros(len(ids), column.dtype)
+    np.minimum.at(leftmost, layer_of, column)
     for layer in network.layers:
-        stacks[int(column[network.units.layer == layer.id].min())].append(layer)
+        stacks[int(leftmost[ids.searchsorted(layer.id)])].append(layer)
     tallest = max((size(layer)[1] for layer in network.layers), default=0)
     placed, left = {}, 0.0
     for _, stack in sorted(stacks.items()):

@@ -1,5 +1,6 @@
 """A network is a graph: tables of units and links, and named layers that group the units."""
 
+import math
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -129,6 +130,10 @@ class Layer:
     height: int
     x: float = 0
     y: float = 0
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.x + self.y):
+            raise NnsimError("A layer's place must be two finite numbers.")
 
 
 @dataclass(frozen=True)

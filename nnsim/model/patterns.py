@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnsim.errors import NnsimError, counted
-from nnsim.model.arrays import Array, Floats, Ints, Texts, freeze
+from nnsim.model.arrays import Array, Floats, Ints, Texts, freeze, is_constant
 from nnsim.model.limits import check_pattern_size
 
 
@@ -48,19 +48,24 @@ class Extent:
 
 def as_matrix(values: ArrayLike, what: str) -> Floats:
     """A read-only float32 table of finite numbers; a flat list is one column."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "cmM":
+        raise NnsimError(f"The {what} must be real numbers, not {values.dtype}. Convert them first.")
     try:
         with np.errstate(over="ignore"):
-            shared = isinstance(values, np.ndarray) and not values.flags.writeable
-            matrix = np.array(values, np.float32, order="C", copy=None if shared else True)
+            if isinstance(values, np.ma.MaskedArray):
+                values = np.ma.filled(values.astype(np.float32), np.nan)
+            is_shared = isinstance(values, np.ndarray) and is_constant(values)
+            matrix = freeze(np.array(values, np.float32, order="C", copy=None if is_shared else True))
     except (TypeError, ValueError):
         raise NnsimError(f"The {what} must be numbers, in rows of equal length.") from None
     if matrix.ndim == 0:
         raise NnsimError(f"The {what} must be a table with a row per pattern, not a single number.")
-    matrix = matrix.reshape(len(matrix), int(np.prod(matrix.shape[1:])))
+    if matrix.ndim != 2:
+        matrix = matrix.reshape(len(matrix), int(np.prod(matrix.shape[1:])))
     if not np.isfinite([matrix.min(initial=0), matrix.max(initial=0)]).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0] + 1
         raise NnsimError(f"Value {column} of the {what} of pattern {row} is missing or not finite. Fill it in.")
-    return freeze(matrix)
+    return matrix
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -87,13 +92,15 @@ class Patterns:
     ) -> None:
         rows = as_matrix(inputs, "inputs")
         answers = None if targets is None else as_matrix(targets, "targets")
+        if isinstance(classes, str):
+            raise NnsimError("The classes must be a list with a name per pattern, not one text.")
         labels = None if classes is None else freeze(np.array([str(each) for each in classes], object))
         for what, part in (("targets", answers), ("classes", labels)):
             if part is not None and len(part) != len(rows):
                 raise NnsimError(f"There are {len(rows)} rows of inputs but {len(part)} of {what}. Give one each.")
         if answers is not None and answers.shape[1] == 0:
             answers = None
-        values = (rows, answers, labels, name, redistribution, remap, input_extent, target_extent)
+        values = (rows, answers, labels, str(name), redistribution, remap, input_extent, target_extent)
         for field, value in zip(fields(self), values, strict=True):
             object.__setattr__(self, field.name, value)
         check_pattern_size(len(self), self.n_inputs + self.n_outputs)

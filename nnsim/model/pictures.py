@@ -6,6 +6,7 @@ from PIL import Image
 from nnsim.model.arrays import Array, Floats
 
 _INK = 0.25
+_COMPARED = 48  # pixels a side
 
 
 def scaled(picture: Array, width: int, height: int) -> Floats:
@@ -33,18 +34,16 @@ def fitted(drawing: Array, width: int, height: int, examples: Array | None = Non
         return np.zeros((height, width), np.float32)
     crop = drawing[box[1] : box[1] + box[3], box[0] : box[0] + box[2]]
     pictures = np.empty((0, height, width)) if examples is None else examples.reshape(-1, height, width)
-    best, least = _centred(crop, width, height), np.inf
-    placed: dict[tuple[int, int, int, int], Floats] = {}
+    shape, best, least = scaled(crop, _COMPARED, _COMPARED), None, np.inf
     for picture in pictures:
         if place := ink_box(picture):
-            if place not in placed:
-                placed[place] = _placed(crop, width, height, place)
-            # Stretching would make any drawing fit a thin bar, so a change of shape counts against a place.
+            # The shapes are compared finely: squeezed into one column, any drawing would look like a bar.
+            theirs = scaled(picture[place[1] : place[1] + place[3], place[0] : place[0] + place[2]], *shape.shape)
             stretch = abs(np.log(place[2] / place[3] * box[3] / box[2]))
-            misfit = np.abs(placed[place] - picture).sum() / (placed[place].sum() + picture.sum()) + 0.15 * stretch
+            misfit = np.abs(shape - theirs).sum() / (shape.sum() + theirs.sum()) + 0.15 * stretch
             if misfit < least:
-                best, least = placed[place], misfit
-    return best
+                best, least = place, misfit
+    return _centred(crop, width, height) if best is None else _placed(crop, width, height, best)
 
 
 def _placed(crop: Array, width: int, height: int, box: tuple[int, int, int, int]) -> Floats:

@@ -46,21 +46,31 @@ RULES: dict[str, type[Rule]] = {
 }
 
 
-def _find(name: str) -> type[Rule] | None:
+def find(name: str) -> type[Rule] | None:
+    """By its own name or SNNS's, in any letter case."""
     return next(
-        (rule for key, rule in RULES.items() if name.lower() in (key.lower(), (rule.snns_name or key).lower())), None
+        (rule for key, rule in RULES.items() if name.lower() in (key.lower(), rule.name_in_files().lower())), None
     )
 
 
 def named(name: str) -> type[Rule]:
-    if rule := _find(name):
+    if rule := find(name):
         return rule
     raise NnsimError(f"nnsim has no learning rule '{name}'. Use one of: {', '.join(RULES)}.")
 
 
 def from_snns(name: str, parameters: Sequence[float] = ()) -> Rule:
     """The rule that SNNS runs for this name and these positional parameters, zeros that mean a default included."""
-    return named(name).from_snns([*parameters, 0, 0, 0, 0, 0])
+    kind = named(name)
+    slots = {each.slot: key for key, each in kind.parameters().items() if each.slot is not None}
+    for slot, value in enumerate(parameters):
+        # SNNS fills the places that a rule does not use with zeros.
+        if value and slot not in slots and slot not in kind.idle_slots:
+            places = ", ".join(f"{place + 1}: {key}" for place, key in sorted(slots.items())) or "none"
+            raise NnsimError(f"{name} has no use for value {slot + 1}, which is {value}. Its values are {places}.")
+        if slot in slots and not isinstance(kind.parameters()[slots[slot]].default, float) and value % 1:
+            raise NnsimError(f"Value {slot + 1} of {name}, {slots[slot]}, cannot be {value}. Use a whole number.")
+    return kind.from_snns([*parameters, 0, 0, 0, 0, 0])
 
 
 def fitting(network: Network) -> Iterator[Rule]:
@@ -72,7 +82,7 @@ def fitting(network: Network) -> Iterator[Rule]:
 
 def default_for(network: Network) -> Rule:
     """The rule that its file names, or else the first that fits; the perceptron rule for threshold outputs."""
-    family, usual = family_of(network), (_find(network.snns.learning_function) or Std_Backpropagation)()
+    family, usual = family_of(network), (find(network.snns.learning_function) or Std_Backpropagation)()
     if family is FEED_FORWARD and set(network.units.activation[network.output_units].tolist()) == {"Act_Perceptron"}:
         return Perceptron()
     if usual.family is family and not usual.misfit(network):

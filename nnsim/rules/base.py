@@ -30,6 +30,7 @@ class Rule(Declared):
     """
 
     snns_name: ClassVar[str | None] = None  # where SNNS has the rule
+    idle_slots: ClassVar[tuple[int, ...]] = ()  # SNNS's parameters that change no result, such as those for its display
     family: ClassVar[Family] = FEED_FORWARD
     lesson: ClassVar[str] = ""  # the module of `engine.lessons` that presents the patterns, if not the family's
     signal: ClassVar[Signal] = Signal.GRADIENT
@@ -42,6 +43,11 @@ class Rule(Declared):
     def period(self) -> int:
         """Patterns per update."""
         return 1
+
+    @classmethod
+    def name_in_files(cls) -> str:
+        """As the learning function of a `.net` file."""
+        return cls.snns_name or cls.__name__
 
     @classmethod
     def has_step(cls) -> bool:
@@ -57,7 +63,7 @@ class Rule(Declared):
         """What the network lacks for this rule, as "needs …"; empty if it fits."""
         computed = network.units.activation[network.units.role != Role.INPUT]
         is_radial = not self.family.error and not _RADIAL.isdisjoint(computed.tolist())
-        return self.family.misfit(network) or "needs units that sum their inputs" * is_radial
+        return self.family.misfit(network) or ("needs units that sum their inputs" if is_radial else "")
 
     def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
         """New weights that suit this rule."""

@@ -40,7 +40,7 @@ class CascadeCorrelation(Growing):
             return "needs outputs of one activation with a bias, such as the logistic"
         is_fixed = units.frozen[outputs].any() or network.links.frozen.any()
         feeds = np.isin(network.links.source, outputs).any() or np.any(units.output[outputs] != "Out_Identity")
-        return "needs plain outputs that feed nothing, and no frozen links" * bool(is_fixed or feeds)
+        return "needs plain outputs that feed nothing, and no frozen links" if is_fixed or feeds else ""
 
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
         from nnsim.engine.evaluator import Evaluator

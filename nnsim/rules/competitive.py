@@ -91,6 +91,7 @@ class Counterpropagation(_Competition):
 
     title = "Counterpropagation"
     snns_name = "Counterpropagation"
+    idle_slots = (2,)
     family = COUNTERPROPAGATION
 
     eta: float = _pull(0.3, "α")
@@ -112,8 +113,8 @@ class Dynamic_LVQ(Growing):
     def misfit(self, network: Network) -> str:
         labels = network.biases[network.hidden_units]
         are_classes = np.all((labels == labels.round()) & (labels >= 0))
-        return super().misfit(network) or "needs no hidden units, or ones whose bias is a class number" * (
-            not are_classes
+        return super().misfit(network) or (
+            "needs no hidden units, or ones whose bias is a class number" if not are_classes else ""
         )
 
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:

@@ -43,7 +43,10 @@ class Quickprop(Rule):
         (d, p), s, direction = change.memory, change.new_memory[1], np.sign(change.memory[0])
         decays = change.updates > 0
         slope = Equation(
-            "S", r"\nu w - g" if decays else "-g", rf"{tex(self.nu)}\cdot {tex(change.w)} - {tex(change.g)}" * decays, s
+            "S",
+            r"\nu w - g" if decays else "-g",
+            (rf"{tex(self.nu)}\cdot {tex(change.w)} - {tex(change.g)}" if decays else ""),
+            s,
         )
         terms = [(r"-\eta\, S", rf"-{tex(self.eta)}\cdot {tex(s)}")] * bool(direction * s < 0 or not direction)
         remark = "Without an earlier step there is no parabola yet."

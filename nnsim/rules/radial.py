@@ -29,7 +29,7 @@ def _radial_misfit(network: Network) -> str:
     return (
         FEED_FORWARD.misfit(network)
         or prototype_layer(network)
-        or "needs hidden units that feed plain outputs" * (not (feeds and is_summed))
+        or ("needs hidden units that feed plain outputs" if not (feeds and is_summed) else "")
     )
 
 
@@ -155,6 +155,7 @@ class RBF_DDA(Growing):
 
     title = "Radial basis: growing (DDA)"
     snns_name = "RBF-DDA"
+    idle_slots = (2,)
 
     theta_plus: float = parameter(
         0.4, "Covers from", "A unit this active covers the pattern.", 1e-6, 1, symbol="θ⁺", slot=0
@@ -173,7 +174,7 @@ class RBF_DDA(Growing):
         return (
             FEED_FORWARD.misfit(network)
             or prototype_layer(network)
-            or "needs no links from inputs to outputs" * has_shortcuts
+            or ("needs no links from inputs to outputs" if has_shortcuts else "")
         )
 
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:

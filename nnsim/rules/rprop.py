@@ -144,4 +144,4 @@ class RpropMAP(Rprop):
     def misfit(self, network: Network) -> str:
         found = set(network.units.activation[network.output_units].tolist())
         kind, allowed = _OUTPUTS_FOR.get(self.error, ("", found))
-        return super().misfit(network) or f"needs {kind} outputs for {self.error}" * (not found <= allowed)
+        return super().misfit(network) or (f"needs {kind} outputs for {self.error}" if not found <= allowed else "")

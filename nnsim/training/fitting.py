@@ -10,7 +10,7 @@ from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.curve import Curve
-from nnsim.training.history import ACCURACY, SSE
+from nnsim.training.history import SSE
 
 BLANK = "All weights are 0, so the hidden units would all learn the same."
 
@@ -23,11 +23,11 @@ def adopted(network: Network, rule: rules.Rule) -> Network:
             check_runnable(network)  # which names the link at fault
         names = ", ".join(type(each).__name__ for each in rules.fitting(network))
         raise NnsimError(
-            f"{type(rule).__name__} {misfit}. Change the network" + f", or use one of: {names}" * bool(names) + "."
+            f"{type(rule).__name__} {misfit}. Change the network" + (f", or use one of: {names}" if names else "") + "."
         )
     network = rule.family.adopt(network)
-    if rule.snns_name not in (None, network.snns.learning_function) and not rule.is_plain():
-        return replace(network, snns=replace(network.snns, learning_function=rule.snns_name or ""))
+    if rule.name_in_files() != network.snns.learning_function and not rule.is_plain():
+        return replace(network, snns=replace(network.snns, learning_function=rule.name_in_files()))
     return network
 
 
@@ -39,13 +39,18 @@ def is_blank(network: Network, rule: rules.Rule) -> bool:
     return rule.has_step() and len(network.hidden_units) > 1 and network.n_links > 0 and not network.weights.any()
 
 
-def advice_if_stuck(curve: Curve, rule: rules.Rule) -> str:
-    """For a run that has lost much of what it had, or whose last half gained under 2% with patterns still wrong."""
+def advice_if_stuck(curve: Curve, rule: rules.Rule, accuracy: float) -> str:
+    """For a run that has lost much of what it had, or whose last half gained under 2% with patterns still wrong.
+
+    `accuracy` is that of the final weights. The curve's was counted while they were still changing.
+    """
+    if curve.epochs < 50 or accuracy == 1:
+        return ""
     low, half = curve.low[:, SSE], len(curve.low) // 2
-    descends = curve.epochs >= 50 and rule.has_step() and not isinstance(rule, rules.Perceptron)
+    descends = rule.has_step() and not isinstance(rule, rules.Perceptron)
     if descends and low[-len(low) // 10 :].min() > 1.5 * low.min() + 0.05 * low[0]:
         return "The error has risen again. Take smaller steps, or set a patience, which keeps the best weights."
-    if curve.epochs < 50 or not curve.last[ACCURACY] < 1 or low[half:].min() < 0.98 * low[:half].min():
+    if not accuracy < 1 or low[half:].min() < 0.98 * low[:half].min():
         return ""
     return "This run is stuck: the error has stopped falling, and some patterns are still wrong. " + (
         "If no straight line parts the classes, a perceptron never learns them."

@@ -162,6 +162,10 @@ def _end_epoch(course: Course, work: Workspace, training: Source, validation: So
     weights, check = work.weights, splat(training.sse * 0)
     for at in range(0, len(weights), LANES):
         check += load(weights, at) * 0  # NaN for anything but a finite number
+    # A rule whose state has overflowed stops learning, although its weights stay finite.
+    memory = work.memory
+    for at in range(0, len(memory), LANES):
+        check += load(memory, at) * 0
     if simd.bits_of(check != 0):
         copy(course.last_finite, weights)
         course.stop = DIVERGED

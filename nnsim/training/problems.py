@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,12 +11,16 @@ from nnsim.errors import NnsimError, counted
 from nnsim.model import edits, graph, layers
 from nnsim.model.arrays import Array
 from nnsim.model.families import FEED_FORWARD, family_of
-from nnsim.model.network import Network, Role
+from nnsim.model.network import Layer, Network, Role
 from nnsim.model.patterns import Patterns
-from nnsim.rules import Perceptron, Rule, fitting
+from nnsim.rules import Perceptron, fitting
 from nnsim.rules.base import Growing
+from nnsim.training import reach
 from nnsim.training.fitting import BLANK, adopted, is_blank
 from nnsim.training.project import Project
+
+_LINK_IN_ORDER = "Link the layers from left to right"
+_SAME_COLUMN = 60  # canvas units
 
 
 def _no_rows() -> Array:
@@ -25,11 +30,13 @@ def _no_rows() -> Array:
 @dataclass(frozen=True)
 class Problem:
     message: str
-    fix_title: str = ""
-    fix: Callable[[Network], Network] | None = None
+    fixes: dict[str, Callable[[Project], Project]] = field(default_factory=dict)  # by title
     units: Array = field(default_factory=_no_rows)
     links: Array = field(default_factory=_no_rows)
-    rule: Rule | None = None  # that would take the network as it is
+
+
+def _editing(title: str, edit: Callable[[Network], Network]) -> dict[str, Callable[[Project], Project]]:
+    return {title: lambda project: project.with_network(edit(project.network))}
 
 
 def find_problems(project: Project) -> list[Problem]:
@@ -49,20 +56,34 @@ def find_problems(project: Project) -> list[Problem]:
                     support.check_trainable(network, each)
         except NnsimError as error:
             found.append(Problem(str(error)))
-    if found and project.rule.misfit(network):
-        found[0] = replace(found[0], rule=next(fitting(network), None))
+    if found and project.rule.misfit(network) and (rule := next(fitting(network), None)):
+        other_rule = {f"Use the rule “{rule.title}”": partial(Project.with_rule, rule=rule)}
+        found[0] = replace(found[0], fixes={**found[0].fixes, **other_rule})
+    if not found and patterns is not None:
+        found += _reach(project, patterns)
     if not found and is_blank(network, project.rule):
-        found.append(Problem(BLANK, "New weights", lambda network: edits.initialise(network, project.settings.seed)))
+        found.append(Problem(BLANK, _editing("New weights", partial(edits.initialise, seed=project.settings.seed))))
     outputs = network.output_units
     if isinstance(project.rule, Perceptron) and np.any(network.units.activation[outputs] != "Act_Perceptron"):
+        as_thresholds = partial(edits.set_units, group=outputs, activation="Act_Perceptron")
         found.append(
             Problem(
                 "The perceptron rule is meant for threshold units.",
-                "Make the outputs threshold units",
-                lambda network: edits.set_units(network, outputs, activation="Act_Perceptron"),
+                _editing("Make the outputs threshold units", as_thresholds),
             )
         )
     return found
+
+
+def _reach(project: Project, patterns: Patterns) -> Iterator[Problem]:
+    network = project.network
+    if message := reach.unreachable(network, patterns, project.rule):
+        fixes: dict[str, Callable[[Project], Project]] = {}
+        if not isinstance(project.rule, Perceptron):
+            fixes["Use linear outputs"] = reach.with_linear_outputs
+        if project.recipe is None:  # a recipe would no longer know the scale
+            fixes["Scale the targets"] = reach.with_scaled_targets
+        yield Problem(message, fixes, network.output_units[reach.out_of_reach(network, patterns, project.rule)])
 
 
 def _wiring(network: Network, grows: bool) -> Iterator[Problem]:
@@ -75,36 +96,53 @@ def _wiring(network: Network, grows: bool) -> Iterator[Problem]:
     ):
         if len(rows):
             message = f"{cause} {counted(len(rows), 'link')}, and the learning rule is feed-forward."
-            yield Problem(message, "Remove the link" + "s" * (len(rows) > 1), _without_links(rows), links=rows)
+            title = "Remove the links" if len(rows) > 1 else "Remove the link"
+            yield Problem(message, _editing(title, partial(edits.remove_links, rows=rows)), links=rows)
     if not network.n_outputs or grows:
         return
     dead = np.flatnonzero(~graph.reaches_output(network))
     unlinked = np.intersect1d(dead, network.input_units)
     if len(unlinked) == network.n_inputs > 0:
-        yield Problem("No input reaches an output.", "Link the layers from left to right", _link_in_order, unlinked)
+        yield Problem("No input reaches an output.", _editing(_LINK_IN_ORDER, _link_in_order), unlinked)
     elif len(hidden := np.setdiff1d(dead, unlinked)):
         who = network.label(hidden[0]).capitalize() + " reaches" if len(hidden) == 1 else f"{len(hidden):,} units reach"
+        to_outputs = partial(edits.connect, source=hidden, target=network.output_units, seed=0)
+        yield Problem(f"{who} no output.", _editing("Link to the outputs", to_outputs), hidden)
+    elif unfed := _unfed_layers(network):
+        message = f"No link leads into the layer '{unfed[0].name}', so it answers the same for every pattern."
+        can_link = any(other.x < unfed[0].x - _SAME_COLUMN for other in network.layers)
         yield Problem(
-            f"{who} no output.",
-            "Link to the outputs",
-            lambda n: edits.connect(n, hidden, n.output_units, seed=0),
-            hidden,
+            message, _editing(_LINK_IN_ORDER, _link_in_order) if can_link else {}, network.members(unfed[0].id)
         )
 
 
-def _without_links(rows: Array) -> Callable[[Network], Network]:
-    return lambda network: edits.remove_links(network, rows)
+def _unfed_layers(network: Network) -> list[Layer]:
+    """Those that compute, but that no link leads into."""
+    units = network.units
+    is_fed = np.diff(graph.incoming(network)) > 0
+    needs_none = units.frozen | ~np.isin(units.role, (Role.HIDDEN, Role.OUTPUT))
+    served = set(np.unique(units.layer[is_fed | needs_none]).tolist())
+    return [layer for layer in network.layers if layer.id not in served]
+
+
+def _neighbours(network: Network, layer: Layer, side: int) -> list[Layer]:
+    """The nearest column of layers on the right, for a `side` of 1, or on the left, for -1."""
+    beyond = [other for other in network.layers if side * (other.x - layer.x) > _SAME_COLUMN]
+    nearest = min((side * other.x for other in beyond), default=0)
+    return [other for other in beyond if side * other.x <= nearest + _SAME_COLUMN]
 
 
 def _link_in_order(network: Network) -> Network:
-    """Link each layer that feeds nothing to the nearest on its right."""
+    """Link each layer that feeds nothing to its neighbours on the right, then each unfed one from those on the left."""
     for layer in network.layers:
-        further = [other for other in network.layers if other.x > layer.x + 60]
-        if further and not np.isin(network.members(layer.id), network.links.source).any():
-            nearest = min(other.x for other in further)
-            for other in further:
-                if other.x <= nearest + 60:
+        members = network.members(layer.id)
+        if not np.isin(members, network.links.source).any() and network.units.role[members[0]] != Role.OUTPUT:
+            for other in _neighbours(network, layer, 1):
+                if network.units.role[network.members(other.id)[0]] != Role.INPUT:
                     network = edits.connect(network, layer.id, other.id, seed=network.n_links)
+    for layer in _unfed_layers(network):
+        for other in _neighbours(network, layer, -1):
+            network = edits.connect(network, other.id, layer.id, seed=network.n_links)
     return network
 
 
@@ -119,8 +157,5 @@ def _sizes(network: Network, patterns: Patterns) -> Iterator[Problem]:
             layer = int(network.units.layer[rows[-1]])
             size = len(network.members(layer)) + wanted - len(rows)
             message = f"The patterns have {counted(wanted, noun)}, the network {len(rows):,}."
-            yield Problem(message, f"Resize the {side} layer", _resized(layer, size) if size > 0 else None, rows)
-
-
-def _resized(layer: int, size: int) -> Callable[[Network], Network]:
-    return lambda network: layers.resize_layer(network, layer, size, seed=size)
+            resized = partial(layers.resize_layer, key=layer, shape=size, seed=size)
+            yield Problem(message, _editing(f"Resize the {side} layer", resized) if size > 0 else {}, rows)

@@ -17,6 +17,7 @@ from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule, Std_Backpropagation
 from nnsim.training.curve import Curve
 from nnsim.training.exercise import Exercise
+from nnsim.training.experiment import Experiment
 from nnsim.training.history import Run
 from nnsim.training.settings import Settings
 
@@ -44,7 +45,7 @@ class RunRecord:
     is_hidden: bool = False
     network: Network | None = None  # at the end
     trained_on: str = ""  # the set's name
-    moments: tuple[Network, ...] = field(default=(), compare=False)  # on the way; files do not hold them
+    moments: tuple[Network, ...] = field(default=(), compare=False)  # on the way
 
     @property
     def states(self) -> tuple[Network, ...]:
@@ -106,6 +107,7 @@ class Project:
     recipe: Recipe | None = None  # that the network and the sets were made with; the study may have changed since
     payoffs: Payoffs | None = None
     exercise: Exercise | None = None
+    experiments: tuple[Experiment, ...] = ()
 
     def patterns(self, use: Use = "training") -> Patterns | None:
         return next((each.patterns for each in self.sets if each.use == use), None)
@@ -117,11 +119,19 @@ class Project:
 
     def after(self, run: Run, patterns: Patterns) -> "Project":
         """With the network and the record of a whole run on these patterns."""
+        return self.with_run(run.network, Curve().extended(run.history), patterns)
+
+    def with_run(self, network: Network, curve: Curve, patterns: Patterns) -> "Project":
         record = RunRecord.start(
             self.runs, self.rule, self.settings, patterns, self.patterns("validation"), self.network
         )
-        record = replace(record, curve=Curve().extended(run.history), network=run.network)
-        return replace(self, network=run.network, origin=self.network, runs=(*self.runs, record))
+        record = replace(record, curve=curve, network=network)
+        return replace(self, network=network, origin=self.network, is_branch=False, runs=(*self.runs, record))
+
+    def with_experiment(self, experiment: Experiment) -> "Project":
+        """It takes the place of its own earlier state, while its trials are still coming in."""
+        others = tuple(each for each in self.experiments if each.project is not experiment.project)
+        return replace(self, experiments=(*others, experiment))
 
     def with_network(self, network: Network) -> "Project":
         """After an edit by hand. Reset keeps the edit, and returns to the old weights where they survive it."""
@@ -145,17 +155,23 @@ class Project:
         sets[index] = replace(sets[index], use=use)
         return replace(self, sets=tuple(sets))
 
-    def with_set(self, patterns: Patterns, use: Use = "training") -> "Project":
-        return replace(self, sets=(*self.sets, PatternSet(patterns, "unused"))).with_use(len(self.sets), use)
+    def with_set(self, patterns: Patterns, use: Use = "training", rows: Array | None = None) -> "Project":
+        return replace(self, sets=(*self.sets, PatternSet(patterns, "unused", rows))).with_use(len(self.sets), use)
 
-    def including(self, patterns: Patterns, use: Use) -> "Project":
+    def including(self, patterns: Patterns, use: Use, rows: Array | None = None) -> "Project":
         """Like `with_set`, but a set that is here already is not added again."""
-        index = next((k for k, each in enumerate(self.sets) if each.patterns == patterns), None)
-        return (
-            self.with_set(patterns, use)
-            if index is None or self.sets[index].use not in (use, "unused")
-            else self.with_use(index, use)
-        )
+        for index, each in enumerate(self.sets):
+            if each.patterns == patterns and each.use in (use, "unused"):
+                return self.with_use(index, use)
+        return self.with_set(patterns, use, rows)
+
+    def with_sets_of(self, other: "Project") -> "Project":
+        """The sets of `other` in their roles. Those that are only here stay, without a role."""
+        project = replace(self, sets=tuple(replace(each, use="unused") for each in self.sets))
+        for each in other.sets:
+            if each.use != "unused":
+                project = project.including(each.patterns, each.use, each.rows)
+        return project
 
     def split(self, index: int, how: pattern_edits.Split) -> "Project":
         whole, uses = self.sets[index].patterns, USES[:3]
@@ -182,6 +198,13 @@ class Project:
         return replace(self.with_network(pattern_edits.recode_network(self.network, coding)), sets=sets)
 
     def with_patterns(self, index: int, patterns: Patterns) -> "Project":
-        sets = list(self.sets)
-        sets[index] = PatternSet(patterns, sets[index].use)
-        return replace(self, sets=tuple(sets))
+        """A set that is merely renamed keeps its rows of the table, and its runs follow the name."""
+        sets, old = list(self.sets), self.sets[index]
+        is_renamed = patterns.inputs is old.patterns.inputs and patterns.targets is old.patterns.targets
+        sets[index] = PatternSet(patterns, old.use, old.rows if is_renamed else None)
+        runs = self.runs
+        if patterns.name != old.patterns.name:
+            runs = tuple(
+                replace(run, trained_on=patterns.name) if run.trained_on == old.patterns.name else run for run in runs
+            )
+        return replace(self, sets=tuple(sets), runs=runs)

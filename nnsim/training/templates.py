@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnsim import rules
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, counted
 from nnsim.model import edits, layers, wiring
 from nnsim.model.build import build, split_sizes
 from nnsim.model.context import add_context
@@ -70,9 +70,7 @@ class Template(NamedTuple):
     def project(self, sizes: str = "", seed: int = 0) -> Project:
         sizes, count = sizes or self.sizes, len(split_sizes(self.sizes))
         if len(split_sizes(sizes)) != count:
-            raise NnsimError(
-                f"This kind of network takes {count} size{'s' * (count > 1)}. Write them as in {self.sizes}."
-            )
+            raise NnsimError(f"This kind of network takes {counted(count, 'size')}. Write them as in {self.sizes}.")
         settings = Settings(self.epochs, seed=seed)
         network = self.rule.initialise(adopted(self.make(sizes), self.rule), None, seed)
         return Project(replace(network, name=self.title), rule=self.rule, settings=settings)

@@ -1,19 +1,21 @@
 """One run of training, advanced in slices. It serves the window, the command line and Python alike."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nnsim.engine import workspace
+from nnsim.engine.evaluator import Evaluator
 from nnsim.engine.kernels.update import N_PARAMETERS, Formula, update_kernel
 from nnsim.engine.lessons.base import lesson_kind, make_lesson
 from nnsim.engine.plan import make_plan
 from nnsim.engine.support import check_trainable
 from nnsim.errors import NnsimError
-from nnsim.model.arrays import Array
+from nnsim.model.arrays import Array, is_finite
 from nnsim.model.network import MEMORY_SIZE, Network, Progress
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule
@@ -293,8 +295,10 @@ class Trainer:
             kept = self._current(with_memory=False)
         else:
             network = self._current(with_memory)
-            is_finite = np.isfinite(network.weights).all() and np.isfinite(network.biases).all()
-            if self.stop is not Stop.RUNNING or (is_finite and not (course.begun and self._tries_weights)):
+            is_sound = all(
+                map(is_finite, (network.weights, network.biases, network.links.memory, network.units.memory))
+            )
+            if self.stop is not Stop.RUNNING or (is_sound and not (course.begun and self._tries_weights)):
                 return network
             # Diverging in mid-epoch, which the loop notices only at its end; or weights on trial.
             work = self._work.twin()
@@ -303,6 +307,18 @@ class Trainer:
         # The rule's memory belongs to later weights than these.
         return replace(kept.afresh(), progress=Progress(epochs=self._work.epoch))
 
+    def best_so_far(self) -> Network:
+        """Like `network`, but a run with patience gives its best even before it is over."""
+        if self.stop is Stop.RUNNING and self._course.best_epoch:
+            return replace(self._best_network().afresh(), progress=Progress(epochs=self._work.epoch))
+        return self.network()
+
+    def accuracy(self) -> float:
+        """Of the weights as they stand, on the training set; NaN unless the targets are classes."""
+        if self._training.verdict == workspace.NO_VERDICT:
+            return math.nan
+        return Evaluator()(self.network(with_memory=False), self.patterns).accuracy
+
     def finish(self, report: Callable[["Trainer"], object] | None = None) -> Run:
         """Train to the end, calling `report` after each slice."""
         while self.stop is Stop.RUNNING:
@@ -310,3 +326,15 @@ class Trainer:
             if report:
                 report(self)
         return Run(self.network(), self.take_history(), self.stop, self._course.best_epoch, self.n_patterns)
+
+    def slices(self) -> Iterator[Array]:
+        """Train to the end. Yields the new rows of the history after each slice, and keeps none of them."""
+        while self.stop is Stop.RUNNING:
+            self.advance()
+            yield self.take_history()
+
+    def result(self, check: Callable[[], object]) -> Network:
+        """Train to the end without a history. `check` is called after each slice, and may raise to stop."""
+        for _ in self.slices():
+            check()
+        return self.network()

@@ -115,7 +115,7 @@ def capitals():
         Goal("Read 90% of the smudged ones.", "test", accuracy=90),
         hint=(
             "Results (Ctrl+4) reports on the test set. Patterns › Change set › Noisy and shifted copies makes "
-            "more to learn from: try 60 copies with 6% flipped, and shuffle."
+            "more to learn from: try 60 copies with 6% flipped, choose them under Train on, and shuffle."
         ),
         solution=(
             "The rule stops as soon as each letter is just on the right side, "

@@ -65,7 +65,7 @@ def test_a_diverged_run_fails(nnsim_says):
         ("train xor.net xor.pat --set speed=1", "no parameter 'speed'. It has: eta, dmax"),
         ("train xor.net xor.pat --epochs many", "epochs cannot be 'many'"),
         ("train xor.net xor.pat -o nowhere/a.net", "the folder is missing"),
-        ("predict xor.net xor.pat -o xor.pat", "would replace the data"),
+        ("predict xor.net xor.pat -o xor.pat", "would replace a file that it is made from"),
         ("convert xor.pat a.net", "There is no network here"),
         ("train", "arguments are required: network"),
         ("trian", "neither a file nor a command"),

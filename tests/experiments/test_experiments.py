@@ -1,16 +1,18 @@
 """Sweeps, capacity, genetic search, resuming, and the cluster."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import nnsim
-from nnsim.experiments import plans, trials
+from nnsim.experiments import journal, plans, trials
 from nnsim.experiments.factors import declared_factors, varied
 from nnsim.experiments.values import split_values, suggested_values
 from nnsim.training import starts
@@ -190,3 +192,27 @@ def test_the_best_trial_is_of_the_setting_that_the_verdict_names():
     medians = {group[0].variant["hidden"]: np.median([each.mse for each in group]) for group in outcome.groups}
     assert outcome.best.variant["hidden"] == min(medians, key=medians.get)
     assert f"Best: hidden {outcome.best.variant['hidden']}," in outcome.verdict
+
+
+@pytest.mark.parametrize(("given", "sizes"), [("16", ["16"]), (16, ["16"]), ("2, 8-4", ["2", "8-4"]), ({3}, ["3"])])
+def test_a_lone_value_is_one_value(given, sizes):
+    project = nnsim.Project(nnsim.build("2-2-1")).with_set(xor())
+    assert [each["hidden"] for each in nnsim.sweep(project, {"hidden": given}, seeds=1).variants] == sizes
+
+
+def test_a_journal_is_private_and_serves_only_the_code_that_wrote_it(monkeypatch, tmp_path):
+    monkeypatch.setattr("nnsim.engine.jit.cache.cache_root", lambda: tmp_path)
+    (old := tmp_path / "experiments" / "old.jsonl").parent.mkdir()
+    old.touch()
+    os.utime(old, (0, 0))
+    project = nnsim.Project(nnsim.build("2-2-1")).with_set(xor())
+    trial = nnsim.sweep(project, {}, seeds=1).trials[0]
+    with closing(journal.Journal(project, "restarts")) as first:
+        first.add(trial)
+    (path,) = old.parent.iterdir()
+    assert (path.stat().st_mode & 0o777, old.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    with closing(journal.Journal(project, "restarts")) as same:
+        assert len(same.trials) == 1
+    monkeypatch.setattr(journal, "code_version", lambda: "another")
+    with closing(journal.Journal(project, "restarts")) as other:
+        assert not other.trials

@@ -124,8 +124,9 @@ def test_each_problem_has_a_fix_that_works(spoil, message):
     project = nnsim.Project(spoil(nnsim.build("2-2-1"))).with_set(xor())
     (problem,) = find_problems(project)
     assert problem.message.startswith(message)
-    fixed = problem.fix(project.network)
-    assert find_problems(project.with_network(fixed)) == []
+    fix, *_ = problem.fixes.values()
+    assert find_problems(fix(project)) == []
+    fixed = fix(project).network
     assert (fixed.n_links, len(graph.feedback_links(fixed))) == (6, 0)
 
 

@@ -99,3 +99,27 @@ def test_a_drawing_is_put_where_the_examples_have_their_ink():
     ]
     seen = [pictures.fitted(drawing, 24, 24, font.inputs).ravel() > 0.45 for drawing in drawings]
     assert (nnsim.predict(network, seen).argmax(axis=1) == np.arange(75)).mean() > 0.9
+
+
+def test_patterns_share_no_memory_that_can_change():
+    import pandas as pd
+
+    frame = pd.DataFrame({"x": np.zeros(3, np.float32)})
+    made = [nnsim.Patterns(each) for each in (frame["x"], frame["x"].to_numpy(), frame.to_numpy())]
+    frame.loc[0, "x"] = 7
+    assert not any(each.inputs.any() for each in made)
+    assert made[0].changed(name="other").inputs is made[0].inputs
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([np.ma.array([[1, 2]], mask=[[0, 1]])], "Value 2 of the inputs of pattern 1 is missing"),
+        ([np.array([1j])], "real numbers"),
+        ([np.array(["2026-01-01"], "datetime64[D]")], "real numbers"),
+        ([[1, 2], None, "ab"], "not one text"),
+    ],
+)
+def test_what_would_be_misread_is_refused(arguments, message):
+    with pytest.raises(nnsim.NnsimError, match=message):
+        nnsim.Patterns(*arguments)

@@ -130,3 +130,16 @@ def test_zero_means_a_default_only_in_snns_parameters():
         rules.Rprop(0)
     with pytest.raises(nnsim.NnsimError, match="no learning rule 'Magic'"):
         rules.from_snns("Magic")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "message"),
+    [
+        ("Std_Backpropagation", [0.2, 0, 0.9], "no use for value 3"),
+        ("Rprop", [0.1, 50, 4, 0, 0, 7], "no use for value 6"),
+        ("BackpropChunk", [0.2, 0, 2.5], "Use a whole number"),
+    ],
+)
+def test_a_value_that_would_be_dropped_is_refused(name, values, message):
+    with pytest.raises(nnsim.NnsimError, match=message):
+        rules.from_snns(name, values)

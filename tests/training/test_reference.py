@@ -74,6 +74,7 @@ def test_outputs(case):
 @cases(
     lambda case: is_covered(case) and case["learn"] not in (None, "BackPercolation", "SCG") and case["id"] not in EXEMPT
 )
+@pytest.mark.filterwarnings("ignore:The targets run from")  # the cases for activations share one pattern set
 def test_training(case):
     network, patterns = load(case)
     rule, stable, reliable = (

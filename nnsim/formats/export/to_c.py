@@ -39,7 +39,9 @@ def _literal(value: Any) -> str:
             )
             + '"'
         )
-    return str(int(value)) if isinstance(value, np.bool_) else str(value) + "f" * isinstance(value, np.float32)
+    return (
+        str(int(value)) if isinstance(value, np.bool_) else str(value) + ("f" if isinstance(value, np.float32) else "")
+    )
 
 
 def _table(name: str, values: Array, dtype: Any, storage: str = "static ") -> str:
@@ -107,17 +109,15 @@ def _lines(program: Program) -> Iterator[str]:
             f"    {'const char *' if step.result.dtype is object else 'double '}{name};"
             for step, name in zip(inputs, fields, strict=True)
         )
-        yield f"}} {prefix}_row;" + f"\n{_SAME_TEXT}" * any(step.result.dtype is object for step in inputs)
+        yield f"}} {prefix}_row;" + (f"\n{_SAME_TEXT}" if any(step.result.dtype is object for step in inputs) else "")
         given, origins = f"const {prefix}_row *row", [f"&row->{name}" for name in fields]
     else:
         yield f"#define {prefix.upper()}_INPUTS {inputs[0].result.width}"
         given, origins = f"const float inputs[{prefix.upper()}_INPUTS]", ["inputs"]
     yield f"\nvoid {prefix}_predict({given}, {_TYPES[result.dtype]} {title}[{prefix.upper()}_OUTPUTS]) {{"
     for step, origin in zip(inputs, origins, strict=True):
-        yield (
-            f"    const {_TYPES[step.result.dtype]} {'const ' * (step.result.dtype is object)}*{step.result.name} "
-            f"= {origin};"
-        )
+        pointer = "const *" if step.result.dtype is object else "*"
+        yield (f"    const {_TYPES[step.result.dtype]} {pointer}{step.result.name} = {origin};")
     on_stack = sum(step.result.width for step in program.steps if step.kind != "constant") <= _MOST_ON_STACK
     yield from (f"    {line}" for step in program.steps if step.kind != "input" for line in _statements(step, on_stack))
     yield f"    memcpy({title}, {result.name}, sizeof {result.name});\n}}"

@@ -23,7 +23,9 @@ def write_onnx(program: Program, path: Path) -> None:
     prefix = "nnsim/"
     while any(name.startswith(prefix) for name in given.values()):
         prefix += "/"
-    names = given | {value.name: name + "_" * (name in given.values()) for name, value in program.outputs.items()}
+    names = given | {
+        value.name: name + ("_" if name in given.values() else "") for name, value in program.outputs.items()
+    }
 
     def name_of(value: Value) -> str:
         return str(names.get(value.name, prefix + value.name))

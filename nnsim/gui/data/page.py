@@ -17,7 +17,7 @@ class DataPage(QWidget):
     def __init__(self, document: Document, probe: Probe, tasks: Tasks) -> None:
         super().__init__()
         self._document = document
-        self.sets, self.table = SetList(document, tasks), PatternTable(document)
+        self.sets, self.table = SetList(document, tasks), PatternTable(document, tasks)
         self.painter = Sketcher(PixelGrid(document, probe), "Paint a pattern and name its class.")
         self.pad = Sketcher(Pad(document, probe), "Draw at any size; the network answers as you go.")
         self.plane = PlanePainter(document, probe)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QListWidget, QMenu, QWidget
 
 from nnsim.errors import counted
@@ -22,6 +23,8 @@ Kind = TypeVar("Kind", bound=Declared)
 
 
 class SetList(QWidget):
+    said = Signal(str)
+
     def __init__(self, document: Document, tasks: Tasks) -> None:
         super().__init__()
         self._document, self._tasks = document, tasks
@@ -97,9 +100,19 @@ class SetList(QWidget):
         self._document.add_patterns("New set", Patterns.blank(n_inputs, n_outputs, name))
 
     def add_copies(self) -> None:
-        if (patterns := self._document.patterns) is not None:
+        """They get no role: copies are as often made to test on as to train on."""
+
+        def add(made: Patterns) -> None:
+            self._document.add_patterns("Make patterns", made, "unused")
+            self._document.show_pattern(0, len(self._document.project.sets) - 1)
+            self.said.emit("The copies have no role yet. To train on them, set their Role to Training.")
+
+        def make(patterns: Patterns, copies: generators.Copies) -> None:
             width = input_grid(self._document.network, patterns)[0]
-            self.ask(generators.Copies(), lambda copies: self._make(lambda: copies.make(patterns, width)))
+            self._tasks.start("Making patterns", lambda _: copies.make(patterns, width), add)
+
+        if (patterns := self._document.patterns) is not None:
+            self.ask(generators.Copies(), partial(make, patterns))
 
     def split(self) -> None:
         index = self._document.set_index

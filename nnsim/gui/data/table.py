@@ -2,6 +2,7 @@
 
 import csv
 import io
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,12 @@ from PySide6.QtWidgets import QAbstractItemView
 
 from nnsim.errors import NnsimError
 from nnsim.formats import sheet
-from nnsim.formats.snns_text import number
+from nnsim.formats.snns_text import number, spelled
+from nnsim.formats.table_layout import Report
 from nnsim.formats.table_writer import as_text, from_text
 from nnsim.gui import theme
+from nnsim.gui.background import Tasks
+from nnsim.gui.clipboard import CELLS_AT_ONCE, copy_cells
 from nnsim.gui.document import Document
 from nnsim.gui.tables.grid import ROOT, Grid, Index, Role
 from nnsim.model import pattern_edits
@@ -105,10 +109,26 @@ def _with_cells(patterns: Patterns, row: int, column: int, cells: list[list[str]
     return patterns
 
 
+def _spelled_cells(patterns: Patterns, rows: range, columns: range, report: Report) -> str:
+    text, step = io.StringIO(), max(1, CELLS_AT_ONCE // len(columns))
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    for start in rows[::step]:
+        report((start - rows.start) / len(rows))
+        part = slice(start, min(start + step, rows.stop))
+        values = np.hstack([each[part] for each in (patterns.inputs, patterns.targets) if each is not None])
+        values = values[:, max(columns.start - 1, 0) : columns.stop - 1]
+        words, width = spelled(values), values.shape[1]
+        for k in range(len(values)):
+            name = "" if patterns.classes is None else as_text(patterns.classes[start + k])
+            cells = words[k * width : (k + 1) * width]
+            writer.writerow([name, *cells] if columns.start == _CLASS else cells)
+    return text.getvalue()
+
+
 class PatternTable(Grid):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, tasks: Tasks) -> None:
         super().__init__("Pattern table")
-        self._document, self.cells = document, PatternModel(document)
+        self._document, self._tasks, self.cells = document, tasks, PatternModel(document)
         self.setModel(self.cells)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
         self.horizontalHeader().setDefaultSectionSize(62)
@@ -166,26 +186,44 @@ class PatternTable(Grid):
         self.selectAll()
 
     def copy(self) -> None:
-        (rows, columns), text = self._block(), io.StringIO()
-        cells = ([as_text(self.cells.text(row, column)) for column in columns] for row in rows)
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
-        if rows:
-            QGuiApplication.clipboard().setText(text.getvalue())
+        (rows, columns), patterns = self._block(), self.cells.patterns
+        if rows and patterns:
+            copy_cells(self._tasks, len(rows) * len(columns), partial(_spelled_cells, patterns, rows, columns))
 
     def paste(self) -> None:
         """Cells go in from the current one on. A table with titles, or with no set to go into, becomes a set."""
         text, document, (rows, columns) = QGuiApplication.clipboard().text(), self._document, self._block()
-        try:
-            cells = sheet.pasted_cells(text)
-            if not cells:
+        before, n_inputs, width = document.patterns, document.network.n_inputs or None, self.cells.columnCount()
+
+        def pasted() -> tuple[Patterns | None, bool]:
+            """The patterns, and whether they are a new set."""
+            try:
+                cells = sheet.pasted_cells(text)
+                if not cells:
+                    return None, False
+                if before is None or sheet.has_titles(cells):
+                    return sheet.parse_sheet(text, n_inputs, "Pasted"), True
+            except NnsimError as error:
+                raise NnsimError(f"Cannot paste this. {error}") from None
+            # Numbers pasted at the left edge are values. If there is one more than fits, the first is the class.
+            has_class = len(cells[0]) == width or not sheet.is_numeric(cells[0][0])
+            return _with_cells(before, rows.start, columns.start if columns.start or has_class else 1, cells), False
+
+        def take(result: tuple[Patterns | None, bool]) -> None:
+            patterns, is_new = result
+            if patterns is None:
                 return
-            if document.patterns is None or sheet.has_titles(cells):
-                document.add_patterns("Paste", sheet.parse_sheet(text, document.network.n_inputs or None, "Pasted"))
-                return
-        except NnsimError as error:
-            document.refused.emit(f"Cannot paste this. {error}")
+            if is_new:
+                document.add_patterns("Paste", patterns)
+            elif document.patterns is before:
+                document.edit_patterns("Paste", lambda _: patterns)
+            else:
+                document.refused.emit("The set was changed meanwhile, so nothing was pasted. Paste again.")
+
+        if len(text) > 4 * CELLS_AT_ONCE:
+            self._tasks.start("Pasting", lambda _: pasted(), take)
             return
-        # Numbers pasted at the left edge are values, unless there is one more than fits: then the first is the class.
-        has_class = len(cells[0]) == self.cells.columnCount() or not sheet.is_numeric(cells[0][0])
-        column = columns.start if columns.start or has_class else 1
-        document.edit_patterns("Paste", lambda patterns: _with_cells(patterns, rows.start, column, cells))
+        try:
+            take(pasted())
+        except NnsimError as error:
+            document.refused.emit(str(error))

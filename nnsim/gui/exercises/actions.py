@@ -53,8 +53,6 @@ class ExerciseActions:
 
     def _show_solution(self, outcome: Outcome | None) -> None:
         window = self._window
-        if outcome:
-            window.experiments_page.show_outcome(outcome)
         window.show_page(
             window.experiments_page
             if outcome

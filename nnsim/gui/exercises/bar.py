@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame
 
-from nnsim.experiments.exercises import is_met, worked
+from nnsim.experiments.exercises import is_met, with_own_sets, worked
 from nnsim.experiments.outcome import Outcome
 from nnsim.gui import preferences
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
@@ -117,13 +118,13 @@ class ExerciseBar(QFrame):
             texts = {
                 "Task": exercise.task,
                 "Hint": exercise.hint,
-                "Solution": exercise.solution or "Run it to see it." * bool(exercise.steps),
+                "Solution": exercise.solution or ("Run it to see it." if exercise.steps else ""),
             }
             for title, part in self._parts.items():
                 part.setVisible(bool(texts[title]))
             self.text.setText(next((texts[title] for title, part in self._parts.items() if part.isChecked()), ""))
             self._run.setVisible(self._parts["Solution"].isChecked() and bool(exercise.steps))
-            self._title.setText(exercise.title + "  ✓ Solved" * self._is_solved)
+            self._title.setText(exercise.title + ("  ✓ Solved" if self._is_solved else ""))
             self._next.setVisible(self._is_solved)
             self.goals.setText(
                 "\n".join(f"{'✓' if k in self.met else '○'}  {goal.text}" for k, goal in enumerate(exercise.goals))
@@ -180,7 +181,7 @@ class ExerciseBar(QFrame):
 
         def show(result: tuple[Project, Outcome | None, set[int]]) -> None:
             self.met |= result[2]
-            self._document.edit("Run the solution", lambda _: result[0])
+            self._document.edit("Run the solution", partial(with_own_sets, result[0]))
             self._document.show_pattern(
                 0, next((k for k, each in enumerate(result[0].sets) if each.use == "training"), 0)
             )

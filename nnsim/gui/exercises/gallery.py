@@ -38,7 +38,7 @@ class Gallery(QDialog):
                 picture.loadFromData(exercise.picture)
                 for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
                     icon.addPixmap(picture, mode)
-                card = QListWidgetItem(icon, "✓ " * (exercise.title in solved) + exercise.title, cards)
+                card = QListWidgetItem(icon, ("✓ " if exercise.title in solved else "") + exercise.title, cards)
                 card.setSizeHint(PICTURE + QSize(14, 46))
                 card.setToolTip(tooltip(exercise.task))
                 card.setData(Qt.ItemDataRole.UserRole, str(path))

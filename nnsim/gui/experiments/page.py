@@ -12,13 +12,13 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
 
 from nnsim.data.table import Table
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, counted
 from nnsim.experiments import plans
 from nnsim.experiments.charts import charts
 from nnsim.experiments.factors import declared_factors
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.report import save_outcome
-from nnsim.experiments.trials import Trial, replayed
+from nnsim.experiments.trials import replayed, with_trial
 from nnsim.experiments.values import split_values, suggested_values
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
@@ -30,6 +30,7 @@ from nnsim.gui.widgets import Choice, boxed, button, column, label, row
 from nnsim.insight.figure import Figure
 from nnsim.model.parameters import Declared, parameter
 from nnsim.rules import Rule
+from nnsim.training.experiment import Experiment, Trial
 from nnsim.training.project import Project
 
 _SWEEP, _RESTARTS, _COURSE, _SIZE, _COUNT, _CAPACITY, _GENETIC = _KINDS = (
@@ -60,12 +61,16 @@ class _Shown(NamedTuple):
 
     @classmethod
     def of(cls, outcome: Outcome) -> "_Shown":
-        outcome = replace(outcome, trials=list(outcome.trials))
         bests = outcome.front if outcome.population else [min(group, key=outcome.error_of) for group in outcome.groups]
         with np.errstate(all="ignore"):
             return cls(
                 outcome, charts(outcome), (outcome.summary, outcome.table), (bests, outcome.trials), outcome.verdict
             )
+
+
+def _summary(experiment: Experiment) -> str:
+    factors = ["genetic search"] if experiment.population else list(experiment.trials[0].variant)
+    return f"{', '.join(factors) or 'restarts'} ({counted(len(experiment.trials), 'trial')})"
 
 
 class _Chart(QWidget):
@@ -90,6 +95,9 @@ class ExperimentsPage(QWidget):
         self._running, self._opening = Latest(tasks, "Running trials"), Latest(tasks, "Opening the trial")
         self.shown: _Shown | None = None
         self._rule: type[Rule] | None = None
+        self._listed: tuple[Experiment, ...] = ()
+        self._summing_up = Latest(tasks, "Summing up the trials")
+        self._tasks = tasks
         self.charts = [(_Chart(), label(style="help", wrap=True)) for _ in range(2)]
         self.grids, self.tabs = (RowsView("Settings compared"), RowsView("Trials")), QTabWidget()
         for grid, title in zip(self.grids, ("Summary", "Every trial"), strict=True):
@@ -97,18 +105,21 @@ class ExperimentsPage(QWidget):
             grid.activated.connect(self._open)
         self.tabs.setCornerWidget(label("Double-click a row to open its best network.", "help"))
         self.verdict, self._export = label(style="heading", wrap=True), button("Export…", self.export)
-        heading = row(self.verdict, self._export)
+        self.earlier, self._delete = Choice(), button("Delete", self._delete_shown)
+        self.earlier.setAccessibleName("Experiment shown")
+        self.earlier.setFixedWidth(190)
+        self.earlier.activated.connect(self._show_chosen)
+        heading = row(self.verdict, self.earlier, self._delete, self._export)
         heading.setStretch(0, 1)
         self._frames = [boxed(column(*pair)) for pair in self.charts]
         results = column(heading, row(*self._frames), self.tabs, margin=10)
         results.setStretch(1, 3)
         results.setStretch(2, 2)
         self.setLayout(row(self._set_up(), boxed(results, "sheet"), spacing=0))
-        self._progressed.connect(
-            lambda task, shown: None if task.cancelled else self._show(shown), Qt.ConnectionType.QueuedConnection
-        )
+        self._progressed.connect(self._take, Qt.ConnectionType.QueuedConnection)
         document.replaced.connect(self._clear)
         document.changed.connect(self._follow_rule)
+        document.changed.connect(self._follow_experiments)
         self._clear()
 
     def _set_up(self) -> QWidget:
@@ -215,35 +226,77 @@ class ExperimentsPage(QWidget):
                 nonlocal due
                 task.report(len(outcome.trials) / outcome.size)
                 if (now := time.perf_counter()) >= due:
-                    self._progressed.emit(task, _Shown.of(outcome))
+                    self._progressed.emit(task, _Shown.of(replace(outcome, trials=list(outcome.trials))))
                     due = now + max(0.2, 10 * (time.perf_counter() - now))
 
             self._kernels.wait(task)
             return _Shown.of(plans.conduct(project, plan, 0, cluster, show, lambda: task.report(task.share or 0)))
 
-        self._running.start(conducted, self._show)
+        started = self._running.start(conducted, lambda shown: self._take(started, shown))
+
+    def _take(self, task: Task, shown: _Shown) -> None:
+        """The trials go into the project as they come, so that they are saved, recovered and undone with it."""
+        if not task.cancelled:
+            self.shown = shown
+            self._document.commit("Experiment", self._document.project.with_experiment(shown.outcome), task)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.shown.outcome if self.shown else None
+
+    def _follow_experiments(self) -> None:
+        experiments = self._document.project.experiments
+        if experiments is self._listed:
+            return
+        self._listed = experiments
+        self.earlier.set_items((f"{k}: {_summary(each)}", each) for k, each in enumerate(experiments, 1))
+        self.earlier.setCurrentIndex(len(experiments) - 1)
+        self.earlier.setVisible(len(experiments) > 1)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        self._summing_up.cancel()
+        if not self._listed:
+            self._show_nothing()
+        elif self.shown and self.shown.outcome is self.earlier.value:
+            self._show(self.shown)
+        else:
+            outcome = Outcome.of(self.earlier.value)
+            self._summing_up.start(lambda _: _Shown.of(outcome), self._show, can_cancel=False)
+
+    def _delete_shown(self) -> None:
+        self._running.cancel()
+        others = tuple(each for each in self._listed if each is not self.earlier.value)
+        self._document.commit("Delete experiment", replace(self._document.project, experiments=others))
 
     def _clear(self) -> None:
         self._running.cancel()
         self._opening.cancel()
-        self.shown, project = None, self._document.project
+        project = self._document.project
         actions = [step.action for step in project.exercise.steps] if project.exercise else []
         self.kind.show_value(_CAPACITY if "capacity" in actions else _SIZE if "evolve" in actions else _SWEEP)
+        self.repeats.show_value(Repeats())
+        self.evolution.show_value(plans.Evolution())
+        self.cluster.clear()  # or the next project's data would be sent there too
         self._rule = None
         self._follow_rule()
+        self._show_nothing()
+        self._show_chosen()
+
+    def _show_nothing(self) -> None:
+        self.shown = None
         self.verdict.setText("Choose what to compare for the network on the canvas, and press Run.")
-        for widget in (self._export, *self._frames):
+        self.earlier.setVisible(len(self._listed) > 1)
+        for widget in (self._delete, self._export, *self._frames):
             widget.hide()
         for grid in self.grids:
             grid.show_rows(Table(()))
-
-    def show_outcome(self, outcome: Outcome) -> None:
-        self._show(_Shown.of(outcome))
 
     def _show(self, shown: _Shown) -> None:
         self.shown = shown
         self.verdict.setText(shown.verdict)
         self._export.show()
+        self._delete.show()
         for number, (frame, (chart, caption)) in enumerate(zip(self._frames, self.charts, strict=True)):
             chart.figure = shown.figures[number] if number < len(shown.figures) else None
             caption.setText(chart.figure.caption if chart.figure else "")
@@ -253,8 +306,10 @@ class ExperimentsPage(QWidget):
             grid.show_rows(table)
 
     def _open(self, index: QModelIndex) -> None:
-        def opened(project: Project) -> None:
-            self._document.edit("Open trial", lambda _: project)
+        def opened(trial: Project) -> None:
+            self._document.edit("Open trial", lambda project: with_trial(project, trial))
+            sets = self._document.project.sets
+            self._document.show_pattern(0, next(k for k, each in enumerate(sets) if each.use == "training"))
             self.trial_opened.emit()
 
         if shown := self.shown:
@@ -272,7 +327,7 @@ class ExperimentsPage(QWidget):
             )
 
     def copy(self) -> None:
-        self.grids[self.tabs.currentIndex()].copy()
+        self.grids[self.tabs.currentIndex()].copy(self._tasks)
 
     def select_all(self) -> None:
         self.grids[self.tabs.currentIndex()].select_all()

@@ -28,6 +28,7 @@ class Surgeon(QObject):
         self._shown: Network | None = None
         self._staged.connect(self._show, Qt.ConnectionType.QueuedConnection)
         document.about_to_edit.connect(self._latest.cancel)
+        document.replaced.connect(self._used.clear)
 
     def ask(self, kind: type[Pruning | Rewiring]) -> None:
         FormDialog(self._window, self._used.get(kind) or kind(), self.start).open()

@@ -42,7 +42,7 @@ class ResultsPage(QWidget):
 
     def __init__(self, document: Document, tasks: Tasks, kernels: Kernels, actions: TableActions) -> None:
         super().__init__()
-        self._document, self._kernels, self._actions = document, kernels, actions
+        self._document, self._tasks, self._kernels, self._actions = document, tasks, kernels, actions
         self._judging, self._weighing = Latest(tasks, "Working out the results"), Latest(tasks, "Weighing the inputs")
         self._judged: tuple[object, ...] = ()
         self._weighed: tuple[object, ...] = ()
@@ -238,7 +238,7 @@ class ResultsPage(QWidget):
             self._actions.export("Export the scored rows", replace(table, name=f"{self._shown.network.name}_scored"))
 
     def copy(self) -> None:
-        self.quality.rows.copy()
+        self.quality.rows.copy(self._tasks)
 
     def select_all(self) -> None:
         self.quality.rows.select_all()

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from nnsim.data.table import Table
+from nnsim.formats.table_layout import Report
 from nnsim.formats.table_writer import write_rows
 from nnsim.gui import theme
+from nnsim.gui.background import Tasks
+from nnsim.gui.clipboard import copy_cells
 from nnsim.model.arrays import Array
 
 Index = QModelIndex | QPersistentModelIndex
@@ -133,8 +136,13 @@ class RowsView(Grid):
     def select_all(self) -> None:
         self.selectAll()
 
-    def copy(self) -> None:
+    def copy(self, tasks: Tasks) -> None:
         """Whole rows, with the titles."""
-        if len(self.selected_rows):
-            write_rows(self.cells.table.take(self.selected_rows), text := io.StringIO(), "\t")
-            QGuiApplication.clipboard().setText(text.getvalue())
+        table, rows = self.cells.table, self.selected_rows
+
+        def spelled(report: Report) -> str:
+            write_rows(table.take(rows), text := io.StringIO(), "\t", report)
+            return text.getvalue()
+
+        if len(rows):
+            copy_cells(tasks, len(rows) * len(table.columns), spelled)

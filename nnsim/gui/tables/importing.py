@@ -38,7 +38,8 @@ class ImportDialog(QDialog):
         self.summary, self.problem = label(style="muted", wrap=True), label(style="fault", wrap=True)
         self._progress = QProgressBar(textVisible=False, maximum=0)
         self._uses = [
-            button(title, partial(self._use, use), "primary" * (title == list(uses)[-1])) for title, use in uses.items()
+            button(title, partial(self._use, use), ("primary" if title == list(uses)[-1] else ""))
+            for title, use in uses.items()
         ]
         self._uses[-1].setDefault(True)
         side = boxed(column(self.form, self._column, self.kind, None))

@@ -25,6 +25,7 @@ class TablePage(QWidget):
     def __init__(self, document: Document, tasks: Tasks, actions: TableActions) -> None:
         super().__init__()
         self._document, self._actions, self._studying = document, actions, Latest(tasks, "Looking at the columns")
+        self._tasks = tasks
         self._study: Study | None = None
         self.overview: Overview | None = None
         self.target, self.shown_rows = Choice(), Choice()
@@ -123,7 +124,7 @@ class TablePage(QWidget):
             for rows, use in zip(study.parts, ("training", "validation", "test"), strict=True)
             if len(rows)
         ]
-        stale = " The network was made for an earlier recipe." * (recipe is not None and recipe != study.recipe)
+        stale = " The network was made for an earlier recipe." if recipe is not None and recipe != study.recipe else ""
         self._state.setText(f"{len(study.recipe.input_names):,} inputs. Rows: {', '.join(sizes)}.{stale}")
 
     def _show_rows(self) -> None:
@@ -155,7 +156,7 @@ class TablePage(QWidget):
         )
 
     def copy(self) -> None:
-        self.rows.copy()
+        self.rows.copy(self._tasks)
 
     def paste(self) -> None:
         self._actions.paste()

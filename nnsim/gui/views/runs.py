@@ -29,7 +29,8 @@ def compared(runs: tuple[RunRecord, ...]) -> Table:
         "Epochs": [run.curve.epochs for run in runs],
         "SSE": [run.curve.last[history.SSE] for run in runs],
         "Accuracy in %": [100 * run.curve.last[history.ACCURACY] for run in runs],
-        "Validation SSE": [run.curve.last[history.VALIDATION_SSE] for run in runs],
+        "MSE": [run.curve.last[history.SSE] / run.n_patterns if run.n_validation else np.nan for run in runs],
+        "Validation MSE": [run.curve.last[history.VALIDATION_SSE] / max(run.n_validation, 1) for run in runs],
         "From epoch": [run.first_epoch or np.nan for run in runs],
     }
     settings = [

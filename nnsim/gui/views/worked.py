@@ -110,7 +110,7 @@ class WorkedPane(Pane):
         self._place = min(self._place, len(steps) - 1)
         self._back.setEnabled(result.place > 0)
         self._next.setText("Reveal" if result.is_question else "Apply" if result.place == len(steps) - 1 else "Next")
-        self.caption.setText("Select up to 12 units to work through those." * result.worked.is_partial)
+        self.caption.setText("Select up to 12 units to work through those." if result.worked.is_partial else "")
         self._sheet.update()
         self._light_up()
 
