@@ -2,8 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from numpy.typing import ArrayLike
 from nnsim import rules
 from nnsim.analysis import answering, modelling
 from nnsim.analysis.scores import Scores
-from nnsim.data.payoffs import Payoffs
-from nnsim.data.study import Shares, Study
+from nnsim.data.payoffs import Payoffs, payoffs_for
+from nnsim.data.study import Study
 from nnsim.data.table import Kind, Table
 from nnsim.data.table_edits import as_table
 from nnsim.errors import NnsimError, warn
@@ -85,25 +84,25 @@ def recall(network: Network, inputs: ArrayLike, steps: int | None = None) -> Flo
 
 
 def _table(data: Any, needed: Mapping[str, Kind] | None = None) -> Table:
-    return load_table(data, needed=needed) if isinstance(data, str | os.PathLike) else as_table(data)
+    return load_table(data, needed=needed) if isinstance(data, str | os.PathLike) else as_table(data, needed)
 
 
 def fit(
     table: Any,
-    target: str | int,
+    target: str | int | Iterable[str | int],
     treatments: Mapping[str, str | Mapping[str, Any]] | None = None,
     payoffs: Payoffs | None = None,
     **shares: Any,
 ) -> Project:
-    """A model of one column from the others. `table` is a file's path, a `Table` or a pandas DataFrame.
+    """A model of one or more columns from the others. `table` is a file's path, a `Table` or a pandas DataFrame.
 
-    `treatments` gives a column a coding, or other fields of its `Treatment`. `shares` are test, validation and seed.
+    `treatments` gives a column a coding, or other fields of its `Treatment`. `shares` are test, folds, split and seed.
+    The model holds its table, but is saved without it unless `save_project` gets `rows=True`.
     """
-    study = Study.of(_table(table), target)
-    study = replace(study, shares=Shares.of(study.shares.values() | shares))
+    study = Study.of(_table(table), target, **shares)
     for name, changes in (treatments or {}).items():
         study = study.treating(name, **({"coding": changes} if isinstance(changes, str) else changes))
-    return modelling.fit(Project(study=study, payoffs=payoffs.ordered(study.recipe.classes) if payoffs else None))
+    return modelling.fit(Project(study=study, payoffs=payoffs and payoffs_for(payoffs, study.recipe), saves_rows=False))
 
 
 def score(model: Project, rows: Any) -> Table:

@@ -1,6 +1,7 @@
 """Turns a network's outputs into answers: probabilities of named classes, or quantities in the user's units."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from nnsim.analysis.calibration import mixture, softmax
 from nnsim.analysis.scores import Scores
 from nnsim.data.payoffs import Payoffs
-from nnsim.data.recipe import Recipe
-from nnsim.data.table import Column, Table, distinct_names
+from nnsim.data.recipe import Coder, Recipe
+from nnsim.data.table import Column, Dialect, Table, distinct_names, folded
 from nnsim.engine.support import needs_targets
 from nnsim.errors import NnsimError, counted
 from nnsim.model.arrays import Array
@@ -31,9 +32,10 @@ class Answerer:
     training: Patterns | None  # shows what the outputs mean, unless a recipe does
     validation: Patterns | None = None
     recipe: Recipe | None = None
+    place: int = 0  # of the target among the recipe's
 
     @classmethod
-    def of(cls, project: Project, patterns: Patterns | None = None) -> "Answerer":
+    def of(cls, project: Project, patterns: Patterns | None = None, place: int = 0) -> "Answerer":
         """For judging `patterns`, on which it is then not calibrated."""
         validation, recipe, network = project.patterns("validation"), project.recipe, project.network
         if not needs_targets(network):
@@ -45,7 +47,20 @@ class Answerer:
                 f"the network {network.n_inputs} and {network.n_outputs}. Undo the change to the network, "
                 "or fit the table again."
             )
-        return cls(network, project.patterns() or patterns, None if validation is patterns else validation, recipe)
+        return cls(
+            network, project.patterns() or patterns, None if validation is patterns else validation, recipe, place
+        )
+
+    @property
+    def target(self) -> Coder | None:
+        return self.recipe.targets[self.place] if self.recipe else None
+
+    def own(self, values: Array) -> Array:
+        """Of outputs or targets, those of this target. Its classes share a softmax with those of the others."""
+        if not self.recipe or not self.recipe.more_targets:
+            return values
+        values = values[:, self.recipe.output_spans[self.place]]
+        return values / np.maximum(values.sum(axis=1, keepdims=True), 1e-37) if self.classes else values
 
     @cached_property
     def _levels(self) -> tuple[float, float]:
@@ -66,7 +81,7 @@ class Answerer:
     def classes(self) -> tuple[str, ...]:
         patterns = self.training
         if self.recipe or not patterns:
-            return self.recipe.classes if self.recipe else ()
+            return self.target.values if self.target else ()
         if self._numbers is not None and patterns.targets is not None:
             named = dict(
                 zip(patterns.targets[:, 0].tolist(), () if patterns.classes is None else patterns.classes, strict=False)
@@ -85,18 +100,21 @@ class Answerer:
     def _truth(self, patterns: Patterns) -> Array:
         targets = patterns.remapped_targets
         assert targets is not None
-        targets = self._one_of_n(targets)
+        targets = self._one_of_n(self.own(targets))
         return np.asarray(
             targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0] > sum(self._levels) / 2, np.intp
         )
 
     def outputs(self, patterns: Patterns) -> Array:
+        return self._one_of_n(self.own(self.all_outputs(patterns)))
+
+    def all_outputs(self, patterns: Patterns) -> Array:
         from nnsim.engine.evaluator import Evaluator
 
         outputs = Evaluator()(self.network, patterns).outputs
         if not np.isfinite(outputs).all():
             raise NnsimError("Some of the network's outputs are not finite. Train it again from new weights.")
-        return self._one_of_n(outputs)
+        return outputs
 
     def _logarithms(self, outputs: Array) -> Array:
         low, high = self._levels
@@ -108,74 +126,106 @@ class Answerer:
         """The factor on the log-probabilities that fits the validation rows best."""
         held_out = self.validation
         if held_out is None or held_out.targets is None or len(held_out) < _LEAST_TO_CALIBRATE:
-            return None
+            return self.target.sharpness if self.target else None
         truth = np.eye(len(self.classes))[self._truth(held_out)]
         return max(
             float(mixture([self._logarithms(self.outputs(held_out))], truth, with_biases=False).weights[0]), 1e-3
         )
 
     def answers(self, outputs: Array) -> Array:
-        if self.classes:
-            return softmax(self._logarithms(outputs) * (self.sharpness or 1))
-        return self.recipe.target.unscaled(outputs) if self.recipe else outputs.astype(np.float64)
+        if not self.classes:
+            return self.target.quantity(outputs) if self.target else outputs.astype(np.float64)
+        probabilities = softmax(self._logarithms(outputs) * (self.sharpness or 1))
+        return self.target.tempered(probabilities) if self.target else probabilities
 
     def scores(self, patterns: Patterns, name: str, rows: Array | None = None, is_held_out: bool = True) -> Scores:
         """`rows` are those of the table, if the patterns came from one."""
-        targets = patterns.remapped_targets
-        if targets is None or not len(patterns):
+        if patterns.remapped_targets is None or not len(patterns):
             raise NnsimError("These patterns have no targets to compare the answers with. Choose another set.")
-        outputs = self.outputs(patterns)
-        actual = self._truth(patterns) if self.classes else self.answers(targets)
-        is_calibrated = not self.classes or self.sharpness is not None or self.network.progress.is_calibrated
-        picked = np.arange(len(patterns)) if rows is None else rows
+        outputs, targets = self.outputs(patterns), self.own(patterns.remapped_targets)
+        if self.classes:
+            actual = self._truth(patterns)
+        else:
+            actual = self.target.unscaled(targets) if self.target else targets.astype(np.float64)
         return Scores(
             name,
-            picked,
+            np.arange(len(patterns)) if rows is None else rows,
             self._one_of_n(targets),
             outputs,
             self.classes,
             actual,
             self.answers(outputs),
             is_held_out,
-            is_calibrated,
+            not self.classes or self.sharpness is not None or self.network.progress.is_calibrated,
             rows is not None,
+            target=self.target.name if self.target else "",
         )
 
 
-def assess(project: Project, index: int | None = None) -> Scores:
-    """The results on one of the project's sets, by default the test set."""
+def place_of_target(project: Project, target: str | None) -> int:
+    names = [folded(each.name) for each in project.recipe.targets] if project.recipe else []
+    if target is not None and folded(target) not in names:
+        raise NnsimError(f"'{target}' is no target of this model. It has: {', '.join(names) or 'none'}.")
+    return 0 if target is None else names.index(folded(target))
+
+
+def assess(project: Project, index: int | None = None, target: str | None = None) -> Scores:
+    """The results on rows that were not learned from: those of the automatic fit, or else on the test set.
+
+    `index` chooses one of the project's sets instead, and `target` one of several.
+    """
+    place, kept = place_of_target(project, target), project.current_assessments
+    if index is None and project.recipe:
+        for assessment in kept:
+            if assessment.target == project.recipe.targets[place].name:
+                return Scores.of(assessment)
     if not project.sets:
         raise NnsimError("There are no patterns to judge the network on. Open some, or fit a table.")
     rank = [HONESTY.index(each.use) for each in project.sets]
     chosen = project.sets[int(np.argmin(rank)) if index is None else index]
-    name = chosen.patterns.name or chosen.use
-    is_held_out = not was_trained_on(project, chosen)
-    return Answerer.of(project, chosen.patterns).scores(chosen.patterns, name, chosen.rows, is_held_out)
+    answerer, name = Answerer.of(project, chosen.patterns, place), chosen.patterns.name or chosen.use
+    scores = answerer.scores(chosen.patterns, name, chosen.rows, not was_trained_on(project, chosen))
+    if project.study and chosen.rows is not None:
+        with suppress(NnsimError):  # the study may be in the middle of a change
+            return replace(scores, blocks=project.study.split.take(chosen.rows).blocks)
+    return scores
 
 
 def answer_columns(
-    answers: Array, classes: tuple[str, ...], recipe: Recipe | None, payoffs: Payoffs | None
+    answers: Array,
+    classes: tuple[str, ...],
+    target: Coder | None,
+    payoffs: Payoffs | None,
+    is_one_of_several: bool = False,
 ) -> list[Column]:
+    """With several targets, the titles say which one they are of."""
+    of = f"_{target.name}" if target and is_one_of_several else ""
     if not classes:
-        names = ["prediction"] if answers.shape[1] == 1 else [f"prediction {k + 1}" for k in range(answers.shape[1])]
-        if recipe and recipe.target.kind == "date":
+        names = (
+            [f"prediction{of}"] if answers.shape[1] == 1 else [f"prediction {k + 1}" for k in range(answers.shape[1])]
+        )
+        if target and target.kind == "date":
             return [Column(names[0], "date", answers[:, 0].round())]
         return [Column.of_floats(name, values) for name, values in zip(names, answers.T, strict=True)]
-    columns = [Column("prediction", "text", answers.argmax(axis=1).astype(np.int32), classes)]
-    if recipe and recipe.target.kind == "number":
-        columns = [Column("prediction", "number", np.array(classes, np.float64)[columns[0].values])]
-    columns += [Column.of_floats(f"p_{name}", values) for name, values in zip(classes, answers.T, strict=True)]
+    columns = [Column(f"prediction{of}", "text", answers.argmax(axis=1).astype(np.int32), classes, is_declared=True)]
+    if target and target.kind == "number":
+        columns = [Column(f"prediction{of}", "number", np.array(classes, np.float64)[columns[0].values])]
+    columns += [Column.of_floats(f"p{of}_{name}", values) for name, values in zip(classes, answers.T, strict=True)]
     if payoffs and payoffs.covers(classes):
         payoffs = payoffs.ordered(classes)
         expected = answers @ payoffs.matrix.T
-        columns.append(Column("decision", "text", payoffs.decide(answers).astype(np.int32), payoffs.actions))
-        columns.append(Column.of_floats("expected_gain", expected.max(axis=1) - expected[:, 0]))
+        columns.append(Column(f"decision{of}", "text", payoffs.decide(answers).astype(np.int32), payoffs.actions))
+        columns.append(Column.of_floats(f"expected_gain{of}", expected.max(axis=1) - expected[:, 0]))
     return columns
 
 
 def answered_rows(project: Project, scores: Scores, answers_first: bool = False) -> Table:
-    """The rows that were judged, each with its answer."""
-    answers = answer_columns(scores.answers, scores.classes, project.recipe, project.payoffs)
+    """The rows that were judged, each with its answer. A model without rows has none."""
+    if scores.is_pooled:
+        return Table(())
+    targets = project.recipe.targets if project.recipe else ()
+    target = next((each for each in targets if each.name == scores.target), None)
+    answers = answer_columns(scores.answers, scores.classes, target, project.payoffs)
     if scores.classes and not scores.of_table:
         answers[0] = Column("prediction", "text", scores.predicted.astype(np.int32), scores.answer_names)
     if scores.of_table and project.study:
@@ -184,17 +234,32 @@ def answered_rows(project: Project, scores: Scores, answers_first: bool = False)
         truth = [Column("target", "text", scores.actual.astype(np.int32), scores.classes)] if scores.classes else []
         truth = truth or [Column.of_floats(f"target {k}", values) for k, values in enumerate(scores.actual.T, 1)]
         own = Table((Column("pattern", "number", scores.rows + 1.0), *truth))
-    if answers_first and scores.of_table and project.study:
-        target = own.column(project.study.target)
-        return Table((target,)).beside([*answers, *(each for each in own.columns if each is not target)])
+    if answers_first and (first := own.find(scores.target)) is not None:
+        return Table((first,)).beside([*answers, *(each for each in own.columns if each is not first)])
     return own.beside(answers)
 
 
-def score(project: Project, table: Table) -> Table:
-    """Every row, in its order, with the answer; with payoffs also the decision and its gain over doing nothing."""
+def answers_for(project: Project, table: Table) -> list[list[Column]]:
+    """For each target, the columns of its answers."""
     if project.recipe is None:
         raise NnsimError("This network has no recipe for a table's columns. Fit one to a table first.")
-    answerer, inputs = Answerer.of(project), Patterns(project.recipe.encode(table))
-    project.recipe.warn_of_surprises(table)
-    answers = answerer.answers(answerer.outputs(inputs))
-    return table.beside(answer_columns(answers, answerer.classes, project.recipe, project.payoffs))
+    answerers = [Answerer.of(project, place=place) for place in range(len(project.recipe.targets))]
+    outputs = answerers[0].all_outputs(Patterns(project.recipe.encode(table)))
+    return [
+        answer_columns(each.answers(each.own(outputs)), each.classes, each.target, project.payoffs, len(answerers) > 1)
+        for each in answerers
+    ]
+
+
+def score(project: Project, table: Table) -> Table:
+    """Every row, in its order, with the answers, and with the columns in which it lies outside what the model knows."""
+    recipe = project.recipe
+    inputs = recipe.aligned(table) if recipe else table
+    for coder in recipe.inputs if recipe else ():
+        coder.check_present(inputs.column(coder.name))
+    answers = [column for columns in answers_for(project, inputs) for column in columns]
+    assert recipe
+    # A number goes back with its unit, and a file with semicolons as such.
+    own = tuple(each.written if each.written is not None and each.kind == "number" else each for each in table.columns)
+    dialect = table.read_as if table.read_as.separator == ";" else Dialect()
+    return replace(table, columns=own, dialect=dialect).beside([*answers, recipe.outside(inputs)])

@@ -1,208 +1,150 @@
 """Finds a good network for coded rows without any setting.
 
-Members of three kinds are each trained on all but one fold of the rows, and answer that fold. These answers choose
-each kind's decay and decide how much it counts, which also calibrates the probabilities. All members are then merged
-into one ordinary network.
+Members of three kinds are each trained on a fold's training rows, and answer its held-out rows. These answers choose
+each kind's decay and decide how much it counts, which also calibrates the probabilities.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from nnsim.analysis.calibration import mixture
-from nnsim.model import edits, layers, layout
-from nnsim.model.arrays import Array
-from nnsim.model.build import build
-from nnsim.model.network import Links, Network, Progress, Role
-from nnsim.model.pattern_edits import deal, strata_of
+from nnsim.analysis.calibration import biases_for_means, mixture, softmax
+from nnsim.analysis.forecasting import through_time
+from nnsim.analysis.members import Attempt, Member, plain_network, with_bends
+from nnsim.analysis.merging import Ensemble, Growth
+from nnsim.analysis.search import FOLDS, FOLDS_IN_TIME, NO_CLOCK, Clock, Search, Way, mixed_sums, stacked
+from nnsim.data.split import Fold, Split
+from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
-from nnsim.rules import Adam, Rprop, Rule
-from nnsim.training.settings import Settings
 
 Report = Callable[[float], object]
-SOFTMAX, LINEAR, RELU = "Act_TrueSoftmax", "Act_IdentityPlusBias", "Act_ReLU"
-_HIDDEN = 32, 16
-_KNOTS = 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96  # quantiles
-_MOST_BENT = 40  # inputs
-_FOLDS = 5
-_FEW_ROWS = 40  # too few to hold any out
+_LEAST_TO_HOLD_OUT = 10  # rows
+_FEW_ROWS = 40  # too few for bends, or to choose a decay by
 _MANY_ROWS = 15_000  # enough to need fewer members, and no choice of decay
+_HEADROOM = 20  # a growing quantity's height, in times its largest value
 
 
-def plain_network(patterns: Patterns, hidden: Sequence[int], seed: int) -> Network:
-    """Several outputs are classes, and a single one is a quantity."""
-    sizes = "-".join(map(str, [patterns.n_inputs, *hidden, patterns.n_outputs]))
-    network = build(sizes, seed, activation=RELU, output_activation=SOFTMAX if patterns.n_outputs > 1 else LINEAR)
-    return replace(network, links=network.links.assign(weight=network.weights * (0.5 if hidden else 0)))
+def _folds_of(split: Split, seed: int) -> list[Fold]:
+    count, everything = len(split), np.arange(len(split))
+    if split.moments is not None:
+        folds = split.folds(2 if count > _MANY_ROWS else FOLDS_IN_TIME, seed, answers_all=False)
+    else:
+        folds = split.folds(FOLDS, seed)[: 2 if count > _MANY_ROWS else FOLDS]
+    return folds if folds and count >= _LEAST_TO_HOLD_OUT else [Fold(everything, everything)]
 
 
-def _with_bends(linear: Network, patterns: Patterns) -> Network | None:
-    """Fixed ReLU units at quantiles of each quantity let its effect be any curve."""
-    sample = patterns.inputs[:: len(patterns) // 5000 + 1]
-    bent = [k for k, values in enumerate(sample.T) if len(np.unique(values)) > 2 * len(_KNOTS)]
-    if not 0 < len(bent) <= _MOST_BENT:
-        return None
-    knots = np.quantile(sample[:, bent], _KNOTS, axis=0).T
-    slopes = np.where(np.array(_KNOTS) < 0.5, -1, 1) / sample[:, bent].std(axis=0)[:, None]
-    network = layers.add_layer(
-        linear, knots.size, name="Bends", activation=RELU, bias=-(slopes * knots).ravel(), frozen=True
-    )
-    network = edits.add_links(
-        network, Links.new(np.repeat(bent, len(_KNOTS)), network.members("Bends"), weight=slopes.ravel())
-    )
-    network = edits.connect(network, "Bends", "Output")
-    return edits.set_links(network, edits.links_between(network, "Bends", "Output"), weight=0)
+def _growing(search: Search, floor: float) -> tuple[Search, Growth]:
+    """A quantity as a small share of a height, learned like a probability.
+
+    The cross-entropy is then Poisson's loss, whose best answer is the mean, however long the tail.
+    """
+    assert search.patterns.targets is not None
+    amounts = np.maximum(search.patterns.targets[:, 0].astype(np.float64) - floor, 0)
+    shares = amounts / (height := _HEADROOM * amounts.max())
+    patterns = search.patterns.changed(targets=np.c_[shares, 1 - shares])
+    return replace(search, patterns=patterns, noise=float(shares.var() / shares.mean())), Growth(floor, height)
 
 
-class _Fold(NamedTuple):
-    training: Patterns
-    held_out: Patterns
-    seed: int
-    check: Callable[[], object]
-
-    def _trained(self, network: Network, rule: Rule, **settings: int) -> Network:
-        from nnsim.training.trainer import Trainer
-
-        watched = self.held_out if "patience" in settings else None
-        return (
-            Trainer(network, self.training, rule, Settings.of(settings), watched).finish(lambda _: self.check()).network
-        )
-
-    def _judged(self, network: Network) -> tuple[Network, Array]:
-        """With its output sums for the held-out rows."""
-        from nnsim.engine.evaluator import Evaluator
-
-        return network, Evaluator()(edits.set_units(network, "Output", activation=LINEAR), self.held_out).outputs
-
-    def shallow(self, start: Network, decay: float) -> tuple[Network, Array]:
-        return self._judged(self._trained(start, Rprop(0.02, 1, decay=decay), epochs=60))
-
-    def _deep(self, decay: float) -> Network:
-        network, count = plain_network(self.training, _HIDDEN, self.seed), len(self.training)
-        batch = int(np.clip(count // 100, 16, 192))
-        # Patience and length are counted in steps, so that small tables get their time and large ones end.
-        epochs, patience = (max(least, steps * batch // count) for least, steps in ((15, 8000), (3, 1000)))
-        for eta, part in ((0.01, 1), (0.002, 3)):
-            rule = Adam(eta, batch, decay=min(decay / count, 1))
-            network = self._trained(
-                network, rule, epochs=epochs // part, patience=max(patience // part, 2), seed=self.seed
-            )
-        return network
-
-    def deep(self, decay: float) -> tuple[Network, Array]:
-        return self._judged(self._deep(decay))
-
-    def focused(self, decay: float) -> tuple[Network, Array]:
-        """Again, with each input scaled by the use that the first try made of it. Irrelevant ones then mislead less."""
-        first = self._deep(3.0)
-        is_first = first.links.source < first.n_inputs
-        use = np.bincount(first.links.source[is_first], first.weights[is_first] ** 2) * self.training.inputs.var(axis=0)
-        scale = np.append(2 * use / max(use.max(), 1e-30), 1)
-        training, held_out = (each.changed(inputs=each.inputs * scale[:-1]) for each in (self.training, self.held_out))
-        network = self._replace(training=training, held_out=held_out)._deep(decay)
-        weights = network.weights * scale[np.minimum(network.links.source, network.n_inputs)]
-        return self._judged(replace(network, links=network.links.assign(weight=weights)))
+def _grows(adding: Search, growing: Search, growth: Growth) -> bool:
+    """Whether the effects multiply rather than add. A long tail or many zeros make that the likelier."""
+    amounts, deviances = np.maximum(adding.targets[:, 0] - growth.floor, 0), []
+    if not amounts.any():
+        return True
+    for search in (adding, growing):
+        (members,) = search.tried([search.seeing(partial(Attempt.linear, decay=0.1))])
+        candidates = [stacked(members)]
+        if search.clock and search.clock.trend:
+            candidates.append(candidates[0] + np.vstack(search.drifts(members)))
+        found = []
+        for sums in candidates:
+            means = softmax(sums)[:, 0] * growth.height if search is growing else sums[:, 0] - growth.floor
+            means = np.maximum(means, 0.02 * amounts.mean())
+            found.append(np.sum(amounts * np.log(np.maximum(amounts, 1e-30) / means) - amounts + means))
+        deviances.append(min(found))
+    is_skewed = np.mean((amounts - amounts.mean()) ** 3) > 1.5 * amounts.std() ** 3 or np.mean(amounts < 1e-5) > 0.1
+    return bool(deviances[1] < deviances[0] * (1.1 if is_skewed else 0.95))
 
 
-def fit_network(
-    patterns: Patterns, seed: int = 0, report: Report = lambda _: None, groups: Array | None = None
-) -> Network:
-    """Rows of one group are copies, and stay in one fold."""
-    assert patterns.targets is not None
-    count, finished = len(patterns), list[object]()
-    linear = plain_network(patterns, (), seed)
-    # Each kind with its ways of training. A decay is weighed against the summed error.
-    kinds = [[partial(_Fold.shallow, start=linear, decay=decay) for decay in (0.1, 1e-3, 3.0, 30.0)]]
-    if count >= _FEW_ROWS and (bent := _with_bends(linear, patterns)):
-        kinds.append([partial(_Fold.shallow, start=bent, decay=decay) for decay in (1.0, 10.0, 100.0)])
-    kinds.append([partial(_Fold.deep, decay=0.1), partial(_Fold.deep, decay=3.0), partial(_Fold.focused, decay=0.3)])
+def _kinds(search: Search) -> list[list[Way]]:
+    """Each kind of member with its ways of training. The deep kinds come last."""
+    count, linear = len(search.patterns), plain_network(search.patterns, (), search.seed)
+    bent = with_bends(linear, search.patterns) if count >= _FEW_ROWS else None
+    kinds: list[list[Way]] = [[partial(Attempt.linear, decay=decay) for decay in (0.1, 1e-3, 3.0, 30.0)]]
+    if bent:
+        # With the same bends in every fold, the members can be averaged. In time each fold needs its own.
+        way = Attempt.bent if search.clock else partial(Attempt.shallow, start=bent)
+        kinds.append([partial(way, decay=decay) for decay in (1.0, 10.0, 100.0)])
+    kinds.append([partial(Attempt.deep, decay=decay) for decay in (0.1, 3.0)])
+    if search.clock is None:
+        kinds[-1].append(partial(Attempt.focused, decay=0.3))
     if not _FEW_ROWS <= count <= _MANY_ROWS:
         kinds = [ways[:1] for ways in kinds]
-    parts = deal(strata_of(patterns), [1] * _FOLDS, seed, groups)[: 2 if count > _MANY_ROWS else _FOLDS]
-    parts = parts if count >= _FEW_ROWS and all(map(len, parts)) else [np.arange(count)]
-    total = len(parts) * sum(map(len, kinds))
-
-    def fold(number: int, rows: Array) -> _Fold:
-        training = patterns.take(np.setdiff1d(np.arange(count), rows)) if len(rows) < count else patterns
-        return _Fold(training, patterns.take(rows), seed * _FOLDS + number, lambda: report(len(finished) / total))
-
-    folds, targets, best = [fold(*each) for each in enumerate(parts)], patterns.targets[np.concatenate(parts)], []
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        waiting = [[[pool.submit(way, each) for each in folds] for way in ways] for ways in kinds]
-        for future in (future for kind in waiting for futures in kind for future in futures):
-            future.add_done_callback(finished.append)
-        for kind in waiting:
-            tried = [
-                ([f.result()[0] for f in futures], np.vstack([f.result()[1] for f in futures])) for futures in kind
-            ]
-            best.append(min(tried, key=lambda each: mixture([each[1]], targets).loss))
-    mix = mixture([sums for _, sums in best], targets)
-    if count < _FEW_ROWS:  # judged on what they were trained on, they would only be made surer
-        mix = mix._replace(weights=mix.weights / max(mix.weights.sum(), 1))
-    *shallow, deep = (members for members, _ in best)
-    weighted = [(_averaged(members), share) for members, share in zip(shallow, mix.weights, strict=False)]
-    weighted += [(member, mix.weights[-1] / len(deep)) for member in deep]
-    merged = _merged(linear, [(network, share) for network, share in weighted if share > 0], mix.biases)
-    return replace(merged, progress=Progress(is_calibrated=count >= _FEW_ROWS))
+    if not (search.clock and search.clock.levels):
+        return [[search.seeing(way) for way in ways] for ways in kinds]
+    # Over a year or two, a wandering level and the seasons look alike. The later rows decide between them.
+    views = [(False, True), (True, True), (True, False)] if search.clock.seasons else [(False, True), (True, True)]
+    return [[search.seeing(way, *view) for way in ways] for ways in kinds for view in views]
 
 
 def _averaged(networks: list[Network]) -> Network:
     first = networks[0]
-    weights, biases = (
-        np.mean([each.weights for each in networks], axis=0),
-        np.mean([each.biases for each in networks], axis=0),
-    )
+    weights = np.mean([each.weights for each in networks], axis=0)
+    biases = np.mean([each.biases for each in networks], axis=0)
     return replace(first, links=first.links.assign(weight=weights), units=first.units.assign(bias=biases)).afresh()
 
 
-def _merged(linear: Network, members: list[tuple[Network, float]], biases: Array) -> Network:
-    """Its output sums are those of the members times their shares. Hidden layers of one name stand side by side."""
-    merged, outputs = linear, linear.output_units
-    hidden = [
-        [a.name for a in each.layers if each.units.role[each.members(a.id)[0]] == Role.HIDDEN] for each, _ in members
-    ]
-    row_of = [np.zeros(each.n_units, np.int32) for each, _ in members]
-    for name in dict.fromkeys(name for names in hidden for name in names):
-        owners = [
-            (each, each.members(name), rows)
-            for (each, _), names, rows in zip(members, hidden, row_of, strict=True)
-            if name in names
-        ]
-        start = merged.n_units
-        for _, units, rows in owners:
-            rows[units], start = start + np.arange(len(units)), start + len(units)
-        own_biases = np.concatenate([each.biases[units] for each, units, _ in owners])
-        merged = layers.add_layer(merged, _landscape(len(own_biases)), name=name, activation=RELU, bias=own_biases)
-    links, direct = [], np.zeros(linear.n_links)
-    for (each, share), rows in zip(members, row_of, strict=True):
-        rows[each.input_units], rows[each.output_units] = linear.input_units, outputs
-        is_last, is_first = np.isin(each.links.target, each.output_units), np.isin(each.links.source, each.input_units)
-        weights, biases = each.weights * np.where(is_last, share, 1), biases + share * each.biases[each.output_units]
-        if (is_direct := is_first & is_last).any():
-            direct += weights[is_direct]
-        links.append(Links.new(rows[each.links.source], rows[each.links.target], weight=weights).take(~is_direct))
-    merged = edits.set_units(replace(merged, links=merged.links.assign(weight=direct)), outputs, bias=biases)
-    return _laid_out(edits.add_links(merged, Links.concatenate([Links.new(), *links])))
+def _across_folds(search: Search, best: list[tuple[Way, list[Member]]]) -> Ensemble:
+    """The members of all folds, which between them have learned from every row."""
+    mix = mixture([stacked(members) for _, members in best], search.targets, noise=search.noise)
+    is_held_out, weighted = len(search.folds[0].training) < len(search.patterns), []
+    # Judged on what they were trained on, they would only be made surer.
+    shares = mix.weights if is_held_out else mix.weights / max(mix.weights.sum(), 1)
+    for (way, members), share in zip(best, shares, strict=True):
+        networks = [each.network for each in members]
+        if not members[0].epochs:
+            # Among a few rows each one counts, so there one member learns from all.
+            networks = [way(search.whole).network if len(search.patterns) < _FEW_ROWS else _averaged(networks)]
+        weighted += [(network, share / len(networks)) for network in networks]
+    return Ensemble(weighted, mix.biases, is_calibrated=is_held_out)
 
 
-def _landscape(count: int) -> tuple[int, int]:
-    width = max(w for w in range(1, 11) if count % w == 0)
-    return width, count // width
+def fit_ensemble(
+    patterns: Patterns,
+    split: Split,
+    seed: int = 0,
+    report: Report = lambda _: None,
+    floor: float | None = None,
+    clock: Clock = NO_CLOCK,
+) -> Ensemble:
+    """The targets are one-of-n classes, or one quantity. `floor` is the target for an amount of 0, if none is below."""
+    assert patterns.targets is not None
+    folds, done, total, growth = _folds_of(split, seed), list[None](), 1, None
+    has_clock = split.moments is not None or clock.levels
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        search = Search(patterns, folds, clock if has_clock else None, seed, pool, lambda: report(len(done) / total))
+        if floor is not None and patterns.targets.max() > max(floor, patterns.targets.min()):
+            growing, growth = _growing(search, floor)
+            search, growth = (growing, growth) if _grows(search, growing, growth) else (search, None)
+        kinds = _kinds(search)
+        total = len(folds) * sum(map(len, kinds))
+        tried = iter(search.tried([way for ways in kinds for way in ways], lambda: done.append(None)))
 
+        def loss(candidate: tuple[Way, list[Member]]) -> float:
+            return mixture([stacked(candidate[1])], search.targets, search.clock is None, search.noise).loss
 
-def _laid_out(network: Network) -> Network:
-    """The deep layers in a line, and the bends above the first of them."""
-    chain = sorted(
-        (a for a in network.layers if a.name != "Bends"), key=lambda layer: (layer.name == "Output", layer.id)
-    )
-    placed = {
-        a.id: replace(a, x=number * (400.0 if len(chain) > 2 else 800.0), y=0.0) for number, a in enumerate(chain)
-    }
-    top = max(layout.size(a)[1] for a in chain[1:]) / 2 + layout.ROW_GAP
-    others = (placed.get(a.id) or replace(a, x=400.0, y=-top - layout.size(a)[1] / 2) for a in network.layers)
-    return layout.with_snns_positions(replace(network, layers=tuple(others)))
+        best = [min([(way, next(tried)) for way in ways], key=loss) for ways in kinds]
+        if search.clock:
+            moments = np.arange(len(split)) if split.moments is None else split.moments
+            return through_time(search, moments, best)._replace(growth=growth)
+        ensemble = _across_folds(search, best)
+    members = [pair for pair in ensemble.members if pair[1] > 0] or ensemble.members[:1]
+    if not growth:
+        return ensemble._replace(members=members)
+    # The answers for the training rows must add up to their targets.
+    assert search.patterns.targets is not None
+    sums = mixed_sums(members, search.patterns)
+    return ensemble._replace(members=members, biases=biases_for_means(sums, search.patterns.targets), growth=growth)

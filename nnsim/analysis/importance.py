@@ -1,11 +1,15 @@
 """Which inputs a network relies on: how much its error grows when one is shuffled among the rows."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from nnsim.analysis.ensemble import Report
+from nnsim.data.recipe import Recipe
 from nnsim.data.table import distinct_names
 from nnsim.errors import NnsimError
 from nnsim.model.arrays import freeze
+from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
 
@@ -14,11 +18,29 @@ _LINK_VISITS = 2e10  # in all; a large network gets fewer rows
 
 
 def importance(project: Project, patterns: Patterns | None = None, report: Report = lambda _: None) -> dict[str, float]:
-    """Shares that add up to 1, the largest first, on the test set by default. A column counts as one input."""
+    """Shares that add up to 1, the largest first, on held-out rows by default. A column counts as one input."""
+    if patterns is None and (kept := project.current_assessments):
+        return as_shares([each.importance for each in kept])
+    patterns = patterns or project.patterns("test") or project.patterns("validation") or project.patterns()
+    return as_shares([error_growth(project.network, project.recipe, patterns, report)])
+
+
+def as_shares(parts: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    totals = {name: sum(part.get(name, 0) for part in parts) for part in parts for name in part}
+    whole = sum(max(each, 0) for each in totals.values()) or 1
+    return {name: max(totals[name], 0) / whole for name in sorted(totals, key=lambda name: -totals[name])}
+
+
+def error_growth(
+    network: Network,
+    recipe: Recipe | None,
+    patterns: Patterns | None,
+    report: Report = lambda _: None,
+    most_rows: int = _ROWS,
+) -> dict[str, float]:
     from nnsim.engine.evaluator import Evaluator
 
-    network, recipe, evaluate, rng = project.network, project.recipe, Evaluator(), np.random.default_rng(0)
-    patterns = patterns or project.patterns("test") or project.patterns("validation") or project.patterns()
+    evaluate, rng = Evaluator(), np.random.default_rng(0)
     if not patterns or patterns.targets is None:
         raise NnsimError("Importance is measured on patterns with targets. Open some, or fit a table.")
     names = distinct_names(name or f"input {k}" for k, name in enumerate(network.units.name[network.input_units], 1))
@@ -27,13 +49,12 @@ def importance(project: Project, patterns: Patterns | None = None, report: Repor
         if recipe
         else {name: slice(k, k + 1) for k, name in enumerate(names)}
     )
-    count = int(np.clip(_LINK_VISITS / len(spans) / (network.n_links + 50 * network.n_inputs), 50, _ROWS))
+    count = int(np.clip(_LINK_VISITS / len(spans) / (network.n_links + 50 * network.n_inputs), 50, most_rows))
     sample = patterns.take(np.resize(rng.permutation(len(patterns)), count))
     base, order, growth = evaluate(network, sample).sse, rng.permutation(count), dict[str, float]()
     for name, span in spans.items():
         report(len(growth) / len(spans))
         inputs = sample.inputs.copy()
         inputs[:, span] = inputs[order, span]
-        growth[name] = max(evaluate(network, Patterns(freeze(inputs), sample.remapped_targets)).sse - base, 0)
-    total = sum(growth.values()) or 1
-    return {name: growth[name] / total for name in sorted(growth, key=lambda name: -growth[name])}
+        growth[name] = evaluate(network, Patterns(freeze(inputs), sample.remapped_targets)).sse - base
+    return growth

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnsim.analysis.intervals import estimate_of_sum, estimates_of, measure_of
 from nnsim.data.payoffs import Payoffs
 from nnsim.model.arrays import Array
+from nnsim.training.assessment import Assessment, Estimate, Estimates
 
 RIGHT, WRONG, UNKNOWN = range(3)
 UNDECIDED = "(tie)"
@@ -26,10 +28,14 @@ class Money(NamedTuple):
     perfect: float
     always: dict[str, float]  # of each action, if taken for every row
     decisions: dict[str, int]
+    best_action: str  # if one is to be taken for everyone
+    over_nothing: Estimate  # the lifts
+    over_best_action: Estimate
 
     @property
     def lift(self) -> float:
-        return self.income - self.nothing
+        """Over doing nothing."""
+        return self.over_nothing.value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +51,39 @@ class Scores:
     is_calibrated: bool = True
     of_table: bool = False
     fold: Array | None = None  # per row, in a cross-validation
+    blocks: Array | None = None  # per row; rows of one block, such as a customer's, are not independent
+    target: str = ""  # a table's column
+    assessment: Assessment | None = None  # that these come from, and whose figures count
+
+    @classmethod
+    def of(cls, assessment: Assessment) -> "Scores":
+        actual, answers, classes = assessment.actual, assessment.answers, assessment.classes
+        return cls(
+            assessment.name,
+            np.arange(len(actual)) if assessment.rows is None else assessment.rows,
+            actual[:, None] == np.arange(len(classes)) if classes else actual,
+            answers,
+            classes,
+            actual,
+            answers,
+            assessment.is_held_out,
+            of_table=True,
+            blocks=assessment.blocks,
+            target=assessment.target,
+            assessment=assessment,
+        )
+
+    def assessed(self, reason: str) -> Assessment:
+        """For a project to keep."""
+        return Assessment(
+            self.target, self.name, reason, self.classes, self.actual, self.answers, self.rows, self.blocks,
+            self.estimates, self.fold_figures, is_held_out=self.is_held_out,
+        )  # fmt: skip
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether neighbouring rows have been averaged, in a model that holds no rows."""
+        return self.assessment is not None and self.assessment.rows is None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -54,7 +93,8 @@ class Scores:
 
     def take(self, picks: Array) -> "Scores":
         arrays = {name: getattr(self, name)[picks] for name in ("rows", "targets", "outputs", "actual", "answers")}
-        return replace(self, **arrays, fold=None)
+        blocks = None if self.blocks is None else self.blocks[picks]
+        return replace(self, **arrays, fold=None, blocks=blocks, assessment=None)
 
     @cached_property
     def predicted(self) -> Array:
@@ -64,7 +104,8 @@ class Scores:
 
     @cached_property
     def answer_names(self) -> tuple[str, ...]:
-        return self.classes + (UNDECIDED,) * bool(self.classes and np.any(self.predicted == len(self.classes)))
+        has_ties = self.classes and np.any(self.predicted == len(self.classes))
+        return (*self.classes, UNDECIDED) if has_ties else self.classes
 
     @cached_property
     def counts(self) -> Array:
@@ -101,24 +142,29 @@ class Scores:
 
     @cached_property
     def figures(self) -> dict[str, float]:
-        """`baseline` is what always giving the commonest class, or the mean, achieves. For more than two classes
-        `auc` is the mean of each against the rest. In a cross-validation it is the mean of the folds'."""
-        if not self.classes:
-            error, spread = (
-                float(np.sqrt(np.mean(each**2))) for each in (self.residuals, self.actual - self.actual.mean(axis=0))
-            )
-            r2 = 1 - (error / spread) ** 2 if spread else np.nan
-            return {"rmse": error, "baseline": spread, "mae": float(np.abs(self.residuals).mean()), "r2": r2}
-        areas = [each.figures["auc"] for each in self.folds]
-        if not areas or np.isnan(areas).any():
-            curves = [self.roc(k) for k in range(len(self.classes) == 2, len(self.classes))]
-            areas = [float(np.trapezoid(true, false)) for false, true in curves if len(true)] or [np.nan]
-        return {
-            "accuracy": float(np.mean(self.predicted == self.actual)),
-            "baseline": float(self.counts.max() / len(self)),
-            "auc": float(np.mean(areas)),
-            "log_loss": float(-np.log(np.maximum(self.answers[np.arange(len(self)), self.actual], 1e-15)).mean()),
-        }
+        """See `intervals.measure_of`. In a cross-validation `auc` is the mean of the folds'."""
+        if self.assessment:
+            return {name: each.value for name, each in self.assessment.estimates.items()}
+        figures = measure_of(self.actual, self.answers, self.predicted if self.classes else None)(np.ones(len(self)))
+        areas = [each["auc"] for each in self.fold_figures] if self.classes else []
+        return figures | {"auc": float(np.mean(areas))} if areas and not np.isnan(areas).any() else figures
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        """Each figure with its 95% interval."""
+        if self.assessment:
+            return self.assessment.estimates
+        return estimates_of(
+            self.figures, self.actual, self.answers, self.predicted if self.classes else None, self._blocks
+        )
+
+    @property
+    def _blocks(self) -> Array:
+        return np.arange(len(self)) if self.blocks is None else self.blocks
+
+    @property
+    def fold_figures(self) -> tuple[dict[str, float], ...]:
+        return self.assessment.fold_figures if self.assessment else tuple(each.figures for each in self.folds)
 
     @cached_property
     def folds(self) -> list["Scores"]:
@@ -151,10 +197,13 @@ class Scores:
             payoffs.decide(self.answers),
             [payoffs.income(k, self.actual) for k in range(len(payoffs.actions))],
         )
+        earned, best = payoffs.matrix[decisions, self.actual], int(np.argmax(incomes))
         return Money(
-            payoffs.income(decisions, self.actual),
+            float(earned.sum()),
             incomes[0],
             payoffs.perfect_income(self.actual),
             dict(zip(payoffs.actions, incomes, strict=True)),
             dict(zip(payoffs.actions, np.bincount(decisions, minlength=len(incomes)).tolist(), strict=True)),
+            payoffs.actions[best],
+            *(estimate_of_sum(earned - payoffs.matrix[action, self.actual], self._blocks) for action in (0, best)),
         )

@@ -4,45 +4,70 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.analysis.scores import VERDICTS, Scores
+from nnsim.analysis.scores import VERDICTS, Money, Scores
 from nnsim.data.payoffs import Payoffs
+from nnsim.training.assessment import Estimate, Estimates
 
 
 def amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def headline(scores: Scores) -> dict[str, str]:
-    figures = scores.figures
-    if scores.classes:
-        shown = {
-            "Accuracy": f"{figures['accuracy']:.1%}",
-            "Majority baseline": f"{figures['baseline']:.1%}",
-            "AUC": f"{figures['auc']:.3f}",
-        }
-    else:
-        shown = {
-            "RMS error": amount(figures["rmse"]),
-            "Mean as baseline": amount(figures["baseline"]),
-            "R²": f"{figures['r2']:.3f}",
-        }
-    return {name: text.replace("nan", "–") for name, text in shown.items()}
+def _spelled(key: str, value: float, is_share: bool) -> str:
+    if np.isnan(value):
+        return "–"
+    text = f"{value:z.3f}" if key in ("auc", "r2") else f"{value:.1%}" if is_share else amount(value)
+    return text.replace("-", "−")
+
+
+def spelled_estimates(estimates: Estimates) -> dict[str, tuple[str, str]]:
+    """By title, the main figures and their intervals."""
+    is_share = "accuracy" in estimates
+    titles = {"accuracy": "Accuracy", "baseline": "Majority baseline", "auc": "AUC"}
+    if not is_share:
+        titles = {"rmse": "RMS error", "baseline": "Mean as baseline", "r2": "R²"}
+    found = {}
+    for key, title in titles.items():
+        value, low, high = (_spelled(key, each, is_share) for each in estimates[key])
+        found[title] = value, "" if low == "–" else f"{low} to {high}"
+    return found
+
+
+def in_a_line(estimates: Estimates, with_baseline: bool = True) -> str:
+    return ", ".join(
+        f"{title} {value} ({interval})" if interval else f"{title} {value}"
+        for title, (value, interval) in spelled_estimates(estimates).items()
+        if with_baseline or "baseline" not in title
+    )
+
+
+def with_interval(estimate: Estimate) -> str:
+    if np.isnan(estimate.low):
+        return amount(estimate.value)
+    return f"{amount(estimate.value)} ({amount(estimate.low)} to {amount(estimate.high)})"
+
+
+def lifts(money: Money, payoffs: Payoffs) -> dict[str, str]:
+    """By title. A model earns its keep only by what it gains over the best that can be done without it."""
+    nothing = f"Lift over '{payoffs.actions[0]}'"
+    if money.best_action == payoffs.actions[0]:
+        return {f"{nothing}, the best single action": with_interval(money.over_nothing)}
+    return {
+        f"Lift over '{money.best_action}' for everyone, the best single action": with_interval(money.over_best_action),
+        nothing: with_interval(money.over_nothing),
+    }
 
 
 def caveats(scores: Scores) -> list[str]:
     found = [] if scores.is_held_out else ["The network was trained on these rows, so they flatter it."]
-    if absent := [
-        name for name, count in zip(scores.classes, scores.counts if scores.classes else (), strict=True) if not count
-    ]:
+    if scores.assessment:
+        found += filter(None, [scores.assessment.reason])
+        found += [f"{title}: {in_a_line(each, False)}." for title, each in scores.assessment.comparisons.items()]
+    if not scores.classes and scores.actual.min() >= 0 and scores.actual.sum() > 0:
+        found.append(f"The answers add up to {scores.answers.sum() / scores.actual.sum():.0%} of the truth.")
+    counts = zip(scores.classes, scores.counts if scores.classes else (), strict=True)
+    if absent := [name for name, count in counts if not count]:
         found.append(f"No row here is of the class {', '.join(absent[:3])}{' …' if len(absent) > 3 else ''}.")
-    if scores.folds:
-        key = "accuracy" if scores.classes else "rmse"
-        low, *_, high = sorted(each.figures[key] for each in scores.folds)
-        found.append(
-            f"The folds range from {low:.1%} to {high:.1%}."
-            if scores.classes
-            else f"The folds range from {amount(low)} to {amount(high)}."
-        )
     return found
 
 
@@ -55,18 +80,29 @@ def verdict_counts(scores: Scores) -> dict[str, dict[str, int]]:
 
 def facts(scores: Scores, payoffs: Payoffs | None = None) -> dict[str, Any]:
     found: dict[str, Any] = {"name": scores.name, "rows": len(scores), "held_out": scores.is_held_out, **scores.figures}
+    found["intervals"] = _intervals(scores.estimates)
+    if assessment := scores.assessment:
+        found["split"] = assessment.reason
+        found["comparisons"] = {
+            title: {name: each.value for name, each in estimates.items()} | {"intervals": _intervals(estimates)}
+            for title, estimates in assessment.comparisons.items()
+        }
     if scores.classes:
         found |= {
             "classes": list(scores.classes),
             "confusion": scores.confusion.tolist(),
             "verdicts": verdict_counts(scores),
         }
-    if scores.folds:
-        found["folds"] = [each.figures for each in scores.folds]
-    if payoffs and scores.classes:
-        money = scores.money(payoffs)
-        found["money"] = money._asdict() | {
-            "lift": money.lift,
-            "threshold": payoffs.ordered(scores.classes).threshold(payoffs.ordered(scores.classes).focus),
-        }
+    if scores.fold_figures:
+        found["folds"] = list(scores.fold_figures)
+    if payoffs and payoffs.covers(scores.classes):
+        money, ordered = scores.money(payoffs), payoffs.ordered(scores.classes)
+        estimates = {"lift": money.over_nothing, "lift_over_best_action": money.over_best_action}
+        found["money"] = {name: value for name, value in money._asdict().items() if not isinstance(value, Estimate)}
+        found["money"] |= {name: each.value for name, each in estimates.items()}
+        found["money"] |= {"intervals": _intervals(estimates), "threshold": ordered.threshold(ordered.focus)}
     return found
+
+
+def _intervals(estimates: Estimates) -> dict[str, list[float]]:
+    return {name: [each.low, each.high] for name, each in estimates.items()}

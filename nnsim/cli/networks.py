@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import nnsim
 from nnsim import rules
 from nnsim.cli import tables
-from nnsim.cli.outputs import interrupted, save_work, saved, stop_requests
+from nnsim.cli.outputs import are_same, interrupted, save_beside, save_work, saved, stop_requests
 from nnsim.cli.report import Command, Report, add_options, assignments, given, progress
 from nnsim.engine.activations import parse_activation
 from nnsim.engine.support import check_known, check_runnable, check_trainable
@@ -17,7 +17,7 @@ from nnsim.errors import NnsimError, counted
 from nnsim.formats import registry
 from nnsim.formats.files import blaming, kind_of
 from nnsim.formats.sheet import patterns_from, read_sheet
-from nnsim.formats.table_reader import TABLE_READERS
+from nnsim.formats.table_reader import is_table
 from nnsim.formats.table_writer import TABLE_WRITTEN
 from nnsim.model.network import LOGISTIC
 from nnsim.model.patterns import Patterns
@@ -80,10 +80,15 @@ def _describe_patterns(patterns: Patterns) -> Report:
     )  # fmt: skip
 
 
+def _declare_info(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path)
+    tables.declare_reading(parser)
+
+
 def info(arguments: Namespace) -> Report:
     """Describe a network, a pattern set, a table or a project."""
-    if kind_of(arguments.file) in TABLE_READERS:
-        return tables.describe(nnsim.load_table(arguments.file))
+    if is_table(arguments.file):
+        return tables.describe(tables.read(arguments.file, arguments))
     project, kind = nnsim.load_project(arguments.file), registry.format_of(arguments.file)
     sets = [_describe_patterns(each.patterns) for each in project.sets]
     if not kind.holds_network:
@@ -98,10 +103,11 @@ def info(arguments: Namespace) -> Report:
         f"{counted(len(project.runs), 'run')}, {counted(len(project.experiments), 'experiment')}",
     ]
     described = [each.facts | {"use": use} for each, use in zip(sets, uses, strict=True)]
-    return Report(
-        "\n".join(lines),
-        network.facts | {"sets": described, "runs": len(project.runs), "experiments": len(project.experiments)},
-    )
+    counts = {"sets": described, "runs": len(project.runs), "experiments": len(project.experiments)}
+    if project.study:
+        lines.append(f"It holds the whole table {project.study.table.name}: {counted(len(project.study.table), 'row')}")
+    results = tables.results_of(project) if project.current_assessments else Report("", {})
+    return Report("\n".join([*lines, results.text]).rstrip(), results.facts | network.facts | counts)
 
 
 def _declare_new(parser: ArgumentParser) -> None:
@@ -217,15 +223,18 @@ def train(arguments: Namespace) -> Report:
         trained = replace(project.with_run(network, curve, patterns), origin=None)
         if trainer.stop is Stop.RUNNING:
             raise interrupted(trained, arguments.output, f"after {counted(curve.epochs, 'epoch')}")
-        if arguments.output:
-            save_work(trained, arguments.output, arguments)
+        output = arguments.output
+        if output and trainer.stop is Stop.DIVERGED and are_same(output, arguments.network):
+            output = save_beside(trained, output, "diverged")  # as the weights from before are the better ones
+        elif output:
+            save_work(trained, output, arguments)
 
     lines = [trainer.message]
     if curve.epochs:
         lines.append(f"SSE {first_sse:.6g} in the first epoch, {curve.last[SSE]:.6g} in the last.")
     if is_blank(project.network, rule):
         lines.append(f"{BLANK} Add --initialise.")
-    elif trainer.stop is Stop.EPOCHS and (advice := advice_if_stuck(curve, rule, trainer.accuracy())):
+    elif trainer.stop is Stop.EPOCHS and (advice := advice_if_stuck(curve, rule, patterns, trainer.accuracy())):
         lines.append(f"{advice} Or try --initialise with another --seed.")
     if (validation := project.patterns("validation")) and curve.epochs:
         trained_sse, held_out_sse = (nnsim.evaluate(network, each).sse for each in (patterns, validation))
@@ -233,7 +242,9 @@ def train(arguments: Namespace) -> Report:
             f"Validation SSE {held_out_sse:.6g}. Per pattern that is {held_out_sse / len(validation):.4g}, "
             f"against {trained_sse / len(patterns):.4g} in training."
         )
-    lines.append(saved(trained, arguments.output))
+    lines.append(saved(trained, output))
+    if output != arguments.output:
+        lines.append(f"{arguments.output} is as it was.")
     facts = {
         "rule": type(rule).__name__,
         "parameters": rule.values(),
@@ -250,6 +261,7 @@ def _declare_predict(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help=".res, .csv or .xlsx; without it the outputs are printed")
     parser.add_argument("--with-inputs", action="store_true", help="put the inputs into a .res file too")
     tables.declare_reading(parser)
+    tables.declare_payoffs(parser)
 
 
 def predict(arguments: Namespace) -> Report:
@@ -257,11 +269,10 @@ def predict(arguments: Namespace) -> Report:
     with blaming(arguments.network):
         project = nnsim.load_project(arguments.network)
         check_runnable(network := registry.network_in(project))
-    is_table = kind_of(arguments.data) in TABLE_READERS
-    if project.recipe and is_table:
+    if project.recipe and is_table(arguments.data):
         return tables.predict(project, arguments)
     with blaming(arguments.data):
-        origin = read_sheet(arguments.data) if is_table else None
+        origin = read_sheet(arguments.data) if is_table(arguments.data) else None
         patterns = patterns_from(origin) if origin else nnsim.load_patterns(arguments.data)
         result = nnsim.evaluate(network, patterns)
     facts: dict[str, Any] = {"patterns": len(patterns), "sse": result.sse, "accuracy": result.accuracy}
@@ -277,12 +288,13 @@ def predict(arguments: Namespace) -> Report:
 def _declare_convert(parser: ArgumentParser) -> None:
     parser.add_argument("input", type=Path)
     parser.add_argument("output", type=Path, help=", ".join(registry.FORMATS) + "; text files may add .gz")
+    tables.declare_reading(parser)
 
 
 def convert(arguments: Namespace) -> Report:
     """Save a file in another format, chosen by extension."""
-    if kind_of(arguments.input) in TABLE_READERS and kind_of(arguments.output) in TABLE_WRITTEN:
-        nnsim.save_table(nnsim.load_table(arguments.input), arguments.output)
+    if is_table(arguments.input) and kind_of(arguments.output) in TABLE_WRITTEN:
+        nnsim.save_table(tables.read(arguments.input, arguments), arguments.output)
     else:
         registry.check_destination(arguments.output)
         project, kind = nnsim.load_project(arguments.input), registry.format_of(arguments.output)
@@ -297,7 +309,7 @@ def convert(arguments: Namespace) -> Report:
 
 
 COMMANDS = {
-    "info": Command(lambda parser: parser.add_argument("file", type=Path), info),
+    "info": Command(_declare_info, info),
     "new": Command(_declare_new, new),
     "train": Command(_declare_train, train, trains_in_place=True),
     "predict": Command(_declare_predict, predict),

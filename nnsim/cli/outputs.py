@@ -32,7 +32,7 @@ def _paths(value: Any) -> Iterator[Path]:
             yield from _paths(each)
 
 
-def _are_same(first: Path, second: Path) -> bool:
+def are_same(first: Path, second: Path) -> bool:
     """Also through a link, or in another letter case where the disk ignores it."""
     with suppress(OSError):
         return first.samefile(second)
@@ -47,12 +47,12 @@ def guard(arguments: Namespace, trains_in_place: bool) -> None:
         if name in _OUTPUT_OPTIONS or (name == "network" and trains_in_place):
             continue
         for output, source in itertools.product(outputs, _paths(value)):
-            if _are_same(output, source):
+            if are_same(output, source):
                 raise FileError(
                     output, None, "The output would replace a file that it is made from. Give it another name."
                 )
     for first, second in itertools.combinations(outputs, 2):
-        if _are_same(first, second):
+        if are_same(first, second):
             raise FileError(second, None, "Two outputs would go into this file. Give each a name of its own.")
     for path in outputs:
         registry.check_folder(path)
@@ -71,8 +71,13 @@ def save_beside(project: Project, path: Path, word: str) -> Path:
     free = next(each for stem in stems if not os.path.lexists(each := path.with_name(stem + ending)))
     with collect_warnings():
         try:
+            # Saving keeps a file's permissions, so the copy is no more public than the original.
+            if path.exists():
+                free.touch(path.stat().st_mode & 0o666 | 0o600)
             registry.save_project(project, free)
-        except FileError:
+        except (FileError, OSError):
+            with suppress(OSError):
+                free.unlink()
             free = Path(tempfile.mkdtemp(prefix="nnsim-")) / free.with_suffix(".nnsim").name
             registry.save_project(project, free)
     return free

@@ -1,36 +1,42 @@
 """The commands for tables."""
 
 import io
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nnsim.analysis import answering, modelling, summary
 from nnsim.analysis.importance import importance
 from nnsim.analysis.scores import Scores
+from nnsim.cli.outputs import save_work, saved
 from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given, progress
 from nnsim.data import cleaning, table_edits
-from nnsim.data.payoffs import Payoffs
+from nnsim.data.payoffs import Payoffs, payoffs_for
+from nnsim.data.recipe import Recipe
 from nnsim.data.study import Shares, Study
 from nnsim.data.table import Kind, Table
 from nnsim.data.treatments import LEAVE_OUT, Treatment
 from nnsim.errors import counted
 from nnsim.formats import registry
 from nnsim.formats.files import FileError, blaming, kind_of
-from nnsim.formats.table_layout import TableOptions
+from nnsim.formats.table_options import TableOptions
 from nnsim.formats.table_reader import load_table
 from nnsim.formats.table_writer import check_table_destination, save_table, write_rows
 from nnsim.training.project import Project
 
-_MOST_CROSS_VALIDATED = 3000  # rows; a larger table's test set says enough
 _MOST_CLASSES_SHOWN = 12
 
 
 def declare_reading(parser: ArgumentParser) -> None:
     add_options(parser, TableOptions)
     parser.add_argument("--kind", action="append", default=[], metavar="COLUMN=KIND", help="number, date or text")
+
+
+def declare_payoffs(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--payoffs", type=Path, metavar="TABLE", help="a row per action, doing nothing first, and a column per class"
     )
@@ -42,34 +48,43 @@ def read(path: Path, arguments: Namespace, needed: Mapping[str, Kind] | None = N
         return load_table(path, kinds, needed, report, **given(arguments, TableOptions))
 
 
-def _payoffs(arguments: Namespace, classes: tuple[str, ...]) -> Payoffs | None:
+def _payoffs(arguments: Namespace, recipe: Recipe) -> Payoffs | None:
     if arguments.payoffs is None:
         return None
     with blaming(arguments.payoffs):
-        return Payoffs.from_table(load_table(arguments.payoffs, header="yes")).ordered(classes)
+        return payoffs_for(Payoffs.from_table(load_table(arguments.payoffs, header="yes")), recipe)
+
+
+def _title(table: Table) -> str:
+    """The encoding is named if it was a guess that may be wrong."""
+    encoding = table.read_as.encoding
+    doubt = f", read as {encoding}; if letters look wrong, set --encoding" if encoding[:3] not in ("", "utf") else ""
+    return f"Table {table.name}: {counted(len(table), 'row')}{doubt}"
 
 
 def describe(table: Table) -> Report:
-    columns = [{"name": each.name, "kind": each.kind, "gaps": int(each.gaps.sum())} for each in table.columns]
-    lines = aligned(
-        [
-            (each["name"], each["kind"], counted(int(c.gaps.sum()), "gap") * bool(each["gaps"]))
-            for each, c in zip(columns, table.columns, strict=True)
-        ]
-    )
-    return Report(
-        "\n".join([f"Table {table.name}: {counted(len(table), 'row')}", *lines]),
-        {"name": table.name, "rows": len(table), "columns": columns},
-    )
+    columns, rows = [], []
+    for each in table.columns:
+        gaps = int(each.gaps.sum())
+        columns.append({"name": each.name, "kind": each.kind, "unit": each.unit, "gaps": gaps})
+        example = each.cells(np.flatnonzero(~each.gaps)[:1])
+        rows.append((each.name, each.kind, each.unit, counted(gaps, "gap") if gaps else "", "".join(example)[:40]))
+    facts = {"name": table.name, "rows": len(table), "columns": columns, "encoding": table.read_as.encoding}
+    return Report("\n".join([_title(table), *aligned(rows)]), facts)
 
 
 def _declare_fit(parser: ArgumentParser) -> None:
     parser.add_argument("tables", type=Path, nargs="+", metavar="TABLE", help="further tables are appended")
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="its title, or its number from 1")
-    parser.add_argument("-o", "--output", type=Path, help="where to save the model: .nnsim")
-    parser.add_argument("--no-rows", action="store_true", help="save the model without the table and its patterns")
     parser.add_argument(
-        "--folds", type=int, help=f"cross-validate; default 5 up to {_MOST_CROSS_VALIDATED:,} rows, else 0"
+        "--target",
+        required=True,
+        action="append",
+        metavar="COLUMN",
+        help="its title, or its number from 1; may be repeated",
+    )
+    parser.add_argument("-o", "--output", type=Path, help="where to save the model: .nnsim")
+    parser.add_argument(
+        "--rows", action=BooleanOptionalAction, default=False, help="save the whole table with the model"
     )
     parser.add_argument(
         "--join", nargs=2, type=Path, action="append", default=[], metavar=("TABLE", "KEY"), help="add its columns"
@@ -84,6 +99,7 @@ def _declare_fit(parser: ArgumentParser) -> None:
         )
     add_options(parser, Shares)
     declare_reading(parser)
+    declare_payoffs(parser)
 
 
 def _study(arguments: Namespace) -> Study:
@@ -94,8 +110,7 @@ def _study(arguments: Namespace) -> Study:
         table = table_edits.join(table, load_table(path), str(key))
     for condition in arguments.where:
         table = table_edits.where(table, condition)
-    study = Study.of(table, arguments.target)
-    study = replace(study, shares=Shares.of(study.shares.values() | given(arguments, Shares)))
+    study = Study.of(table, arguments.target, **given(arguments, Shares))
     for name in Treatment.parameters():
         for column, value in assignments(getattr(arguments, name), "--coding debt=thermometer").items():
             study = study.treating(column, **{name: value})
@@ -106,15 +121,9 @@ def _recipe_lines(study: Study) -> Iterator[str]:
     units = {coder.name: counted(len(coder.unit_names), "unit") for coder in study.recipe.inputs}
     rows = []
     for name, (treatment, reason) in study.treatments.items():
-        gaps = int(study.table.column(name).gaps.sum()) * (treatment.coding != LEAVE_OUT)
-        rows.append(
-            (
-                name,
-                treatment.coding,
-                units.get(name, ""),
-                reason + (f" {counted(gaps, 'gap')}: {treatment.gaps}." if gaps else ""),
-            )
-        )
+        if treatment.coding != LEAVE_OUT and (gaps := int(study.cases.column(name).gaps.sum())):
+            reason += f" {counted(gaps, 'gap')}: {treatment.gaps}."
+        rows.append((name, treatment.coding, units.get(name, ""), reason))
     yield from aligned(rows)
     for noun, marked in cleaning.suspects(study).items():
         if marked.any() and noun != cleaning.GAPS:
@@ -122,67 +131,69 @@ def _recipe_lines(study: Study) -> Iterator[str]:
 
 
 def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
-    yield f"\nResults of {scores.name}, {counted(len(scores), 'row')}"
-    yield "  " + ", ".join(f"{name} {text}" for name, text in summary.headline(scores).items())
+    yield f"\nResults for '{scores.target}' on {scores.name}, {counted(len(scores), 'row')}, with 95% intervals"
+    yield f"  {summary.in_a_line(scores.estimates)}"
     yield from (f"  {caveat}" for caveat in summary.caveats(scores))
     if 0 < len(scores.classes) <= _MOST_CLASSES_SHOWN:
         rows = [(name, *counts) for name, counts in zip(scores.classes, scores.confusion.tolist(), strict=True)]
         yield from aligned([("true \\ answer", *scores.answer_names), *rows], right=True)
-    if payoffs:
+    if payoffs and payoffs.covers(scores.classes):
         money = scores.money(payoffs)
-        yield (
-            f"  Income {summary.amount(money.income)}, "
-            f"a lift of {summary.amount(money.lift)} over '{payoffs.actions[0]}'; perfect: "
-            f"{summary.amount(money.perfect)}"
-        )
+        yield f"  Income {summary.amount(money.income)}; with perfect knowledge {summary.amount(money.perfect)}"
+        yield from (f"  {title}: {text}" for title, text in summary.lifts(money, payoffs).items())
         yield "  Decisions: " + ", ".join(f"{count:,} × {action}" for action, count in money.decisions.items())
+    if scores.assessment:
+        shares = list(scores.assessment.importance.items())[:8]
+        yield "  Importance: " + ", ".join(f"{name} {share:.0%}" for name, share in shares)
+
+
+def results_of(project: Project) -> Report:
+    """For each target of a model."""
+    targets = project.recipe.targets if project.recipe else ()
+    results = [answering.assess(project, target=each.name) for each in targets]
+    lines = [line for scores in results for line in _result_lines(scores, project.payoffs)]
+    facts = {scores.target: summary.facts(scores, project.payoffs) for scores in results}
+    return Report(
+        "\n".join(lines), {"results": next(iter(facts.values())), "targets": facts, "importance": importance(project)}
+    )
 
 
 def fit(arguments: Namespace) -> Report:
-    """Make a model of one column of a table from the others, and report how good it is."""
+    """Make a model of some columns of a table from the others, and report how good it is."""
     if arguments.output and kind_of(arguments.output) not in (".nnsim", ".onnx", ".c"):
         raise FileError(
             arguments.output, None, "Only a .nnsim file holds a model with its recipe. Use that, .onnx or .c."
         )
     if arguments.output:
         registry.check_destination(arguments.output)
+    study = _study(arguments)
     with blaming(arguments.tables[0]):
-        study = _study(arguments)
-        payoffs = _payoffs(arguments, study.recipe.classes)
-        with progress("Fitting") as report:
-            project = modelling.fit(Project(study=study, payoffs=payoffs), report)
-        results = {"results": answering.assess(project)}
-        if (
-            folds := 5 * (10 <= len(study.usable_rows) <= _MOST_CROSS_VALIDATED)
-            if arguments.folds is None
-            else arguments.folds
-        ):
-            with progress("Cross-validating") as report:
-                results["cross_validation"] = modelling.cross_validate_fit(study, folds, report)
+        recipe = study.recipe
+    project = Project(study=study, payoffs=_payoffs(arguments, recipe), saves_rows=arguments.rows)
+    with progress("Fitting") as report:
+        project = modelling.fit(project, report)
     if arguments.output:
-        registry.save_project(replace(project, sets=(), study=None) if arguments.no_rows else project, arguments.output)
-    shares, network = importance(project), project.network
-    sizes = dict(zip(("training", "validation", "test"), map(len, study.parts), strict=True))
-    sizes["dropped for gaps"] = len(study.table) - len(study.usable_rows)
+        save_work(project, arguments.output, arguments)
+    network, results = project.network, results_of(project)
+    sizes = {"training": len(study.usable_rows), "dropped for gaps": len(study.table) - len(study.usable_rows)}
     lines = [
-        f"Table {study.table.name}: {counted(len(study.table), 'row')} "
-        f"({', '.join(f'{n:,} {use}' for use, n in sizes.items() if n)})",
+        _title(study.table),
         *_recipe_lines(study),
-        f"Network: {counted(network.n_inputs, 'input')}, {counted(network.n_units, 'unit')}, "
-        f"{counted(network.n_links, 'link')}",
-        *(line for scores in results.values() for line in _result_lines(scores, payoffs)),
-        "\nImportance: " + ", ".join(f"{name} {share:.0%}" for name, share in list(shares.items())[:8]),
-        f"Saved {arguments.output}." if arguments.output else "Not saved: name a file with -o.",
+        results.text,
+        f"\nThe model has learned from all {counted(sizes['training'], 'usable row')}: "
+        f"{counted(network.n_inputs, 'input')}, {counted(network.n_units, 'unit')}, "
+        f"{counted(network.n_links, 'link')}.",
+        saved(project, arguments.output),
     ]
+    if arguments.output and not arguments.rows:
+        lines[-1] += " It holds no rows."
     facts = {
         "target": study.target,
         "rows": sizes,
         "columns": {name: each.values() | {"reason": reason} for name, (each, reason) in study.treatments.items()},
-        "inputs": study.recipe.input_names,
-        **{key: summary.facts(scores, payoffs) for key, scores in results.items()},
-        "importance": shares,
+        "inputs": recipe.input_names,
     }
-    return Report("\n".join(lines), facts)
+    return Report("\n".join(lines), facts | results.facts)
 
 
 def predict(project: Project, arguments: Namespace) -> Report:
@@ -190,7 +201,9 @@ def predict(project: Project, arguments: Namespace) -> Report:
     assert recipe
     if arguments.output:
         check_table_destination(arguments.output)
-    project = replace(project, payoffs=_payoffs(arguments, recipe.classes) or project.payoffs)
+    project = replace(project, payoffs=_payoffs(arguments, recipe) or project.payoffs)
+    with blaming(arguments.network):
+        answering.Answerer.of(project)
     with blaming(arguments.data):
         scored = answering.score(project, read(arguments.data, arguments, recipe.kinds))
     if arguments.output:

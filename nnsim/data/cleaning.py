@@ -36,10 +36,10 @@ def inconsistent(inputs: Sequence[Column], target: Column) -> Bools:
 
 def suspects(study: Study) -> dict[str, Bools]:
     """The rows that deserve a look, judged by the columns in use."""
-    used = [study.table.column(name) for name, (each, _) in study.treatments.items() if each.coding != LEAVE_OUT]
+    used = [study.cases.column(name) for name, (each, _) in study.treatments.items() if each.coding != LEAVE_OUT]
     return {
         GAPS: np.any([column.gaps for column in used], axis=0),
         OUTLIERS: np.any([outliers(column) for column in used], axis=0),
         COPIES: study.originals != np.arange(len(study.table)),
-        INCONSISTENT: inconsistent([c for c in used if c.name != study.target], study.table.column(study.target)),
+        INCONSISTENT: inconsistent([c for c in used if c.name not in study.targets], study.cases.column(study.target)),
     }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnsim.data.cells import as_kind
+from nnsim.data.recipe import Recipe
 from nnsim.data.table import NO_CATEGORY, Column, Table, distinct_names
 from nnsim.errors import NnsimError
 from nnsim.model.arrays import Array
@@ -93,3 +94,10 @@ class Payoffs:
         return np.asarray(
             self.income(0, truth) + from_here_on[probabilities[order, focus].searchsorted(thresholds, "right")]
         )
+
+
+def payoffs_for(payoffs: Payoffs, recipe: Recipe) -> Payoffs:
+    """In the order of the classes of the first target that they cover."""
+    return payoffs.ordered(
+        next((each.values for each in recipe.targets if payoffs.covers(each.values)), recipe.classes)
+    )

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +30,8 @@ GAP_WORDS = (
     "#name?",
     "#nv",
 )
+TRUE_WORDS = {"true", "yes", "1", "1.0", "t", "y", "wahr", "ja"}
+FALSE_WORDS = {"false", "no", "0", "0.0", "f", "n", "falsch", "nein"}
 NO_CATEGORY = -1
 SECONDS_A_DAY = 86_400
 _MOST_LETTERS_FOLDED = 10
@@ -68,6 +70,10 @@ class Column:
     kind: Kind
     values: Array  # float64 with NaN for a gap, dates in days since 1970; for text, places in `levels`
     levels: tuple[str, ...] = ()  # the distinct cells, as they were written
+    unit: str = ""  # that stood beside the numbers, such as kg
+    gap_code: float | None = None  # a number such as -999 that stood for a gap
+    is_declared: bool = False  # its file lists the categories, so 'NA' is one, and 'a' is not 'A'
+    written: "Column | None" = None  # the cells, where reading them dropped something such as a unit
 
     def __post_init__(self) -> None:
         freeze(self.values)
@@ -94,7 +100,8 @@ class Column:
         )
 
     def take(self, rows: Array | slice) -> Self:
-        return replace(self, values=self.values[rows])
+        written = None if self.written is None else self.written.take(rows)
+        return replace(self, values=self.values[rows], written=written)
 
     def cells(self, rows: Array | slice = slice(None)) -> list[str]:
         if self.kind == "text":
@@ -106,7 +113,13 @@ class Column:
         names, codes = (
             (self.levels, self.values) if self.kind == "text" else (self.categories.names, self.categories.codes)
         )
-        places = dict.fromkeys(GAP_WORDS, NO_CATEGORY) | {folded(name): k for k, name in enumerate(known)}
+        places = dict.fromkeys(("",) if self.is_declared else GAP_WORDS, NO_CATEGORY)
+        for k, name in enumerate(known):
+            for words in (TRUE_WORDS, FALSE_WORDS):
+                # Two classes are TRUE and FALSE in one export, and 1 and 0 in the next.
+                if len(known) <= 2 and folded(name) in words and set(map(folded, known)) <= TRUE_WORDS | FALSE_WORDS:
+                    places |= dict.fromkeys(words, k)
+        places |= {folded(name): k for k, name in enumerate(known)}
         places |= {tidied(name): k for k, name in enumerate(known)}
         found = [places.get(tidied(name), places.get(folded(name), otherwise)) for name in names]
         return np.asarray(np.array([*found, NO_CATEGORY], np.int32)[codes])
@@ -125,11 +138,11 @@ class Column:
         counts = np.bincount(self.values, minlength=len(self.levels))
         used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
         is_alphabet = len(used) > _MOST_LETTERS_FOLDED and all(len(self.levels[k].strip()) < 2 for k in used)
-        key_of: Callable[[str], str] = tidied if is_alphabet else folded
+        key_of: Callable[[str], str] = tidied if is_alphabet or self.is_declared else folded
         # Among codes such as EU and APAC, NA is North America.
         words = {self.levels[k].strip() for k in used[:300]} - {"", "?"}
         are_codes = len(words) > 2 and "YES" not in words and all(re.fullmatch("[A-Z]{2,5}", word) for word in words)
-        gap_words = set(GAP_WORDS) - ({"na"} if are_codes else set())
+        gap_words = {""} if self.is_declared else set(GAP_WORDS) - ({"na"} if are_codes else set())
         keys = {place: key for place in used if (key := key_of(self.levels[place])) not in gap_words}
         names = {key: place for place, key in reversed(keys.items())}
         numbers = {key: number for number, key in enumerate(sorted(names))}
@@ -150,10 +163,21 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return list(taken)
 
 
+class Dialect(NamedTuple):
+    """How a text file spells its table."""
+
+    separator: str = ","
+    decimal_mark: str = "."
+    encoding: str = ""
+
+
 @dataclass(frozen=True, repr=False)
 class Table:
     columns: tuple[Column, ...]
     name: str = ""
+    read_as: Dialect = field(default=Dialect(), compare=False)
+    dialect: Dialect = field(default=Dialect(), compare=False)  # for saving it as CSV
+    index: Any = field(default=None, compare=False)  # of the DataFrame that it came from
 
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {len(self):,} rows of {', '.join(self.names)}>"
@@ -194,10 +218,13 @@ class Table:
         dates = {
             c.name: np.rint(c.values * SECONDS_A_DAY).astype("datetime64[s]") for c in self.columns if c.kind == "date"
         }
-        return pd.DataFrame({name: dates[name] if name in dates else self[name] for name in self.names})
+        return pd.DataFrame(
+            {name: dates[name] if name in dates else self[name] for name in self.names}, index=self.index
+        )
 
     def take(self, rows: Array | slice) -> "Table":
-        return replace(self, columns=tuple(column.take(rows) for column in self.columns))
+        index = None if self.index is None else self.index[rows]
+        return replace(self, columns=tuple(column.take(rows) for column in self.columns), index=index)
 
     def with_column(self, column: Column) -> "Table":
         """In place of the one with that name."""

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.data.cells import as_kind, days_of, typed, value_of
-from nnsim.data.table import NO_CATEGORY, Column, Table, distinct_names
+from nnsim.data.cells import as_kind, cell_of, typed, value_of, with_coded_gaps
+from nnsim.data.dates import DATE_TITLE, days_of
+from nnsim.data.table import NO_CATEGORY, Column, Kind, Table, distinct_names, folded
+from nnsim.data.units import unit_key
 from nnsim.errors import NnsimError, counted, warn
 from nnsim.model.arrays import Array, Bools
 from nnsim.model.limits import check_table_size
@@ -27,8 +29,11 @@ _CONDITION = re.compile(rf"(.+?)({'|'.join(_COMPARISONS)})(.*)", re.DOTALL)
 _NO_MATCH = -2
 
 
-def as_table(data: Any) -> Table:
-    """From a pandas DataFrame, a dict of columns, a list of dicts, or a dict or Series for one row."""
+def as_table(data: Any, needed: Mapping[str, Kind] | None = None) -> Table:
+    """From a pandas DataFrame, a dict of columns, a list of dicts, or a dict or Series for one row.
+
+    `needed` has the kinds of a model's columns. With it nothing is guessed, and other columns stay as they are.
+    """
     if isinstance(data, Table):
         return data
     import pandas as pd
@@ -37,30 +42,54 @@ def as_table(data: Any) -> Table:
         is_row = isinstance(data, pd.Series) or (
             isinstance(data, Mapping) and all(np.ndim(each) == 0 for each in data.values())
         )
-        frame = pd.DataFrame([dict(data)] if is_row else data)
+        label = [data.name] if isinstance(data, pd.Series) and data.name is not None else None
+        frame = pd.DataFrame([dict(data)], index=label) if is_row else pd.DataFrame(data)
     except (TypeError, ValueError) as error:
         raise NnsimError(f"This is not a table ({error}). Pass a DataFrame, or what nnsim.load_table gives.") from None
     check_table_size(*frame.shape)
-    columns = []
+    kinds, columns = {folded(name): kind for name, kind in (needed or {}).items()}, []
     for name, (_, series) in zip(distinct_names(map(str, frame.columns)), frame.items(), strict=True):
-        is_long_code = series.dtype.kind in "iu" and (series.abs() > 2**53).any()  # a float would round it
-        if series.dtype.kind in "iuf" and not is_long_code:
-            values = series.to_numpy(np.float64, copy=True, na_value=np.nan)
-            columns.append(Column(name, "number", np.where(np.isinf(values), np.nan, values)))
-        elif series.dtype.kind == "M":
-            columns.append(Column(name, "date", days_of(series.dt.tz_localize(None).to_numpy())))
-        else:
-            cells = ["" if is_gap else str(cell) for cell, is_gap in zip(series, series.isna(), strict=True)]
-            columns.append(typed(name, cells, "text" if series.dtype == "category" else None))
-    return Table(tuple(columns))
+        column = _column_of(name, series, kinds.get(folded(name), "text") if needed else None)
+        columns.append(column if needed else with_coded_gaps(column))
+    table = Table(tuple(columns), index=frame.index)
+    # A series through time usually has its dates in the index.
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+        name = str(frame.index.name or "date")
+        if table.find(name) is None and (not needed or folded(name) in kinds):
+            table = table.beside([_column_of(name, frame.index.to_series(), None)])
+    return table
+
+
+def _column_of(name: str, series: Any, kind_of_texts: Kind | None) -> Column:
+    import pandas as pd
+
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    if series.dtype.kind == "m":
+        series = series.dt.total_seconds() / 3600
+    if series.dtype.kind == "M":
+        return Column(name, "date", days_of(series.dt.tz_localize(None).to_numpy()))
+    is_long_code = series.dtype.kind in "iu" and (series.abs() > 2**53).any()  # a float would round it
+    may_be_dates = series.dtype.kind in "iu" and kind_of_texts is None and DATE_TITLE.search(name)
+    if series.dtype.kind in "iuf" and not is_long_code and not may_be_dates:
+        values = series.to_numpy(np.float64, copy=True, na_value=np.nan)
+        return Column(name, "number", np.where(np.isinf(values), np.nan, values))
+    cells = ["" if is_gap else cell_of(cell) for cell, is_gap in zip(series, series.isna(), strict=True)]
+    return typed(name, cells, kind_of_texts or ("text" if series.dtype == "category" else None))
 
 
 def _stacked(upper: Column, lower: Column) -> Column:
     kinds = {each.kind for each in (upper, lower) if not each.gaps.all()} or {upper.kind}
     kind = kinds.pop() if len(kinds) == 1 else "text"
     if kind == "text":
-        return Column.of_text(upper.name, upper.cells() + lower.cells())
-    return Column(upper.name, kind, np.concatenate([as_kind(each, kind).values for each in (upper, lower)]))
+        cells = [cell for each in (upper, lower) for cell in as_kind(each, "text").cells()]
+        return replace(Column.of_text(upper.name, cells), is_declared=upper.is_declared)
+    if upper.unit and lower.unit and unit_key(upper.unit) != unit_key(lower.unit):
+        raise NnsimError(
+            f"'{upper.name}' is in {upper.unit} in one table and in {lower.unit} in the other. Convert one."
+        )
+    values = np.concatenate([as_kind(each, kind).values for each in (upper, lower)])
+    return Column(upper.name, kind, values, unit=upper.unit or lower.unit, gap_code=upper.gap_code or lower.gap_code)
 
 
 def _or_gaps(column: Column | None, name: str, count: int) -> Column:
@@ -76,7 +105,7 @@ def append(table: Table, more: Table) -> Table:
     if lone := [name for name in names if table.find(name) is None or more.find(name) is None]:
         warn(f"Only one of the tables has {', '.join(lone)}. The other's rows have gaps there.")
     pairs = ([_or_gaps(each.find(name), name, len(each)) for each in (table, more)] for name in names)
-    return replace(table, columns=tuple(_stacked(upper, lower) for upper, lower in pairs))
+    return replace(table, columns=tuple(_stacked(upper, lower) for upper, lower in pairs), index=None)
 
 
 def join(table: Table, other: Table, key: str) -> Table:
@@ -121,11 +150,16 @@ def matching(table: Table, condition: str) -> Bools:
     return np.asarray(compare(places, 0))
 
 
-def where(table: Table, condition: str) -> Table:
+def rows_where(table: Table, condition: str) -> Bools:
+    """Like `matching`, but some row must."""
     kept = matching(table, condition)
     if not kept.any():
         raise NnsimError(f"No row has {condition}. Change the condition.")
-    return table.take(kept)
+    return kept
+
+
+def where(table: Table, condition: str) -> Table:
+    return table.take(rows_where(table, condition))
 
 
 def with_cell(table: Table, row: int, name: str, text: str) -> Table:
@@ -133,7 +167,7 @@ def with_cell(table: Table, row: int, name: str, text: str) -> Table:
     values: Array = column.values.copy()
     if column.kind != "text":
         values[row] = value_of(column.name, text, column.kind)
-        return table.with_column(replace(column, values=values))
+        return table.with_column(replace(column, values=values, written=None))
     levels = column.levels if text in column.levels else (*column.levels, text)
     values[row] = levels.index(text)
     return table.with_column(replace(column, values=values, levels=levels))

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from nnsim.data.identifiers import KEY_TITLE, has_id_title, is_personal, is_whole
 from nnsim.data.table import Column
 from nnsim.errors import counted
 from nnsim.model.parameters import Declared, parameter
@@ -30,10 +31,8 @@ MEAN, FLAG, MOST_FREQUENT, MOST_PROBABLE, CONSTANT, DROP_ROW = (
 )
 
 MOST_VALUES = 40
-_COMMON, _MOST_COMMON = 8, 200  # more values get a unit, if each is in so many rows
-_MOST_NUMBERED_CLASSES = 12
+_COMMON, MOST_COMMON = 8, 200  # more values get a unit, if each is in so many rows
 _FEW_ROWS = 20  # too few to tell a key from an attribute by its values
-_KEY = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index)\W*$|^id[\W_]|^(#|row|unnamed: 0)$)|[a-z]I[Dd]$")
 _TIME = re.compile(r"(?i)year|month|week|day|hour|time|period|age|jahr|^t$|^x$")
 _PERSONAL = re.compile(r"(?i)(^|first|last|sur|full|customer|vor|nach)[ _]?name$|mail|phone|address|street|iban")
 
@@ -61,10 +60,10 @@ class Treatment(Declared):
 
 
 def _is_key(column: Column, n_values: int, count: int) -> bool:
-    if count > 3 and n_values == count and _KEY.search(column.name):
+    if count > 3 and n_values == count and KEY_TITLE.search(column.name):
         return column.kind == "text" or bool(np.all(column.values[~column.gaps] % 1 == 0))
     if column.kind == "text":
-        return count >= _FEW_ROWS and n_values > 0.9 * count
+        return (len(column) > 5 and n_values == count) or (count >= _FEW_ROWS and n_values > 0.9 * count)
     # A running number, of which some may have been filtered or held out.
     values = column.values[~column.gaps]
     if _TIME.search(column.name) or 1800 <= values.min() <= values.max() <= 2200:
@@ -78,7 +77,7 @@ def _has_long_tail(column: Column) -> bool:
     return column.kind == "number" and bool(values.min() >= 0 and high > 10 * middle > 0)
 
 
-def propose(column: Column, is_alone: bool = False) -> tuple[Treatment, str]:
+def propose(column: Column, is_alone: bool = False, is_category: bool = False) -> tuple[Treatment, str]:
     """For an input, with the reason. The only input is not taken for a key."""
     count = len(column) - int(column.gaps.sum())
     gaps = FLAG if len(column) - count >= max(5, len(column) / 100) else MEAN
@@ -87,14 +86,15 @@ def propose(column: Column, is_alone: bool = False) -> tuple[Treatment, str]:
     if n_values == 0 or (n_values == 1 and gaps != FLAG):
         return Treatment(), "Constant: it tells the rows nothing apart." if n_values else "Empty."
     could_identify = column.kind == "text" or (column.kind == "number" and values.min() >= 1e6)
-    if could_identify and _PERSONAL.search(column.name) and n_values > max(count / 3, 5):
+    if is_personal(column) or (could_identify and _PERSONAL.search(column.name) and n_values > max(count / 3, 5)):
         return Treatment(), "Personal: it identifies people."
     if column.kind != "date" and not is_alone and _is_key(column, n_values, count):
         return Treatment(), "A key: every row has its own value."
-    if column.kind == "text":
+    # Shop 7 does not lie between shops 6 and 8.
+    if column.kind == "text" or is_category or (has_id_title(column) and is_whole(column) and 2 < n_values < count):
         if n_values <= MOST_VALUES:
             return Treatment(ONE_OF_N, gaps), f"{counted(n_values, 'category')} without an order."
-        most = int(np.clip(np.count_nonzero(column.categories.counts >= _COMMON) + 1, MOST_VALUES, _MOST_COMMON))
+        most = int(np.clip(np.count_nonzero(column.categories.counts >= _COMMON) + 1, MOST_VALUES, MOST_COMMON))
         share = np.sort(column.categories.counts)[-most:].sum() / count
         if share < 0.25:
             return Treatment(), f"{n_values:,} values, none of them common."
@@ -108,13 +108,3 @@ def propose(column: Column, is_alone: bool = False) -> tuple[Treatment, str]:
     return Treatment(
         STANDARDISE, gaps
     ), "A date: its day, and its place in the week and the year." if column.kind == "date" else "A quantity."
-
-
-def propose_target(column: Column) -> tuple[Treatment, str]:
-    if column.kind != "text":
-        values = np.unique(column.values[~column.gaps])
-        if len(values) > 2 and (len(values) > min(_MOST_NUMBERED_CLASSES, len(column) / 3) or np.any(values % 1)):
-            if _has_long_tail(column):
-                return Treatment(LOGARITHMIC, DROP_ROW), "The target: a quantity with a long tail."
-            return Treatment(STANDARDISE, DROP_ROW), "The target: a quantity."
-    return Treatment(ONE_OF_N, DROP_ROW), f"The target: {counted(len(column.categories.names), 'class')}."

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nnsim.analysis import answering, modelling
+from nnsim.analysis.scores import Scores
 from nnsim.errors import NnsimError
 from nnsim.experiments import plans
 from nnsim.experiments.outcome import Outcome
@@ -53,6 +54,11 @@ def _network_meets(goal: Goal, project: Project, network: Network) -> bool:
         return False
     if not (goal.accuracy or goal.sse or goal.lift or goal.classes or goal.fails):
         return True
+    # The automatic fit ends by learning from all rows, so its results on the test rows are those that it kept.
+    if goal.set == "test" and (kept := replace(project, network=network).current_assessments) and not goal.sse:
+        scores, payoffs = Scores.of(kept[0]), project.payoffs
+        lift = scores.money(payoffs).lift if payoffs and payoffs.covers(scores.classes) else 0
+        return lift >= goal.lift and 100 * scores.figures.get("accuracy", 0) >= goal.accuracy
     places = [k for k, each in enumerate(project.sets) if goal.set in (each.patterns.name, each.use)]
     if not places or not len(patterns := project.sets[places[0]].patterns):
         return False

@@ -101,6 +101,7 @@ def with_trial(project: Project, trial: Project) -> Project:
         rule=trial.rule,
         settings=trial.settings,
         recipe=trial.recipe,
+        assessments=project.assessments if trial.recipe == project.recipe else (),
         runs=thinned((*project.runs, run)),
     )
 

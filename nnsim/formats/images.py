@@ -14,6 +14,7 @@ from nnsim.model.patterns import Patterns
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".gif": "GIF", ".tif": "TIFF",
             ".tiff": "TIFF", ".webp": "WEBP", ".pbm": "PPM", ".pgm": "PPM", ".ppm": "PPM"}  # fmt: skip
+_LEAST_TRANSPARENT = 0.25  # of the pixels; fewer are only rounded corners
 
 
 def _natural(text: str) -> list[object]:
@@ -21,7 +22,8 @@ def _natural(text: str) -> list[object]:
     return [int(part) if k % 2 else part.lower() for k, part in enumerate(re.split(r"([0-9]+)", text))]
 
 
-def _brightness(path: Path, width: int, height: int) -> Array:
+def _brightness(path: Path, width: int, height: int) -> tuple[Array, bool]:
+    """From 0 to 1; or for a drawing on a transparent ground its ink, whatever the colour, and then True."""
     from PIL import Image, ImageOps
 
     from nnsim.model.pictures import scaled
@@ -29,10 +31,17 @@ def _brightness(path: Path, width: int, height: int) -> Array:
     try:
         with Image.open(path, formats=sorted(set(_FORMATS.values()))) as opened:
             image = ImageOps.exif_transpose(opened)
-            if image.mode.startswith("I"):
-                return scaled(np.asarray(image) / 65535, width, height)
-            on_paper = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-            return scaled(np.asarray(on_paper.convert("L")), width, height) / 255
+            if image.mode.startswith(("I", "F")):
+                values = np.nan_to_num(np.asarray(image, np.float64), posinf=0, neginf=0).clip(0)
+                # Such files do not say what white is. It is the usual end of a scale, or else the brightest pixel.
+                ends = (1, 255, 65535) if image.mode == "F" else (255, 65535)
+                white = next((end for end in ends if values.max() <= 1.05 * end), values.max())
+                return scaled((values / white).clip(0, 1), width, height), False
+            grey, opacity = np.asarray(image.convert("RGBA").convert("LA"), np.float32).transpose(2, 0, 1) / 255
+            if np.mean(opacity < 0.5) < _LEAST_TRANSPARENT:
+                return scaled(grey * opacity + 1 - opacity, width, height), False
+            is_light_ink = np.sum(grey * opacity) > np.sum(opacity) / 2
+            return scaled(opacity * (grey if is_light_ink else 1 - grey), width, height), True
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise FileError(path, None, f"Cannot read this image ({error}). Remove it from the folder.") from None
 
@@ -54,12 +63,16 @@ def load_images(folder: PathLike, width: int, height: int, report: Callable[[flo
     names = {name: k for k, name in enumerate(sorted(dict.fromkeys(classes), key=_natural))}
     check_pattern_size(len(files), width * height + len(names))
     pictures = np.empty((len(files), height, width), np.float32)
+    is_ink = np.zeros(len(files), bool)
     for number, path in enumerate(files):
-        pictures[number] = _brightness(path, width, height)
+        pictures[number], is_ink[number] = _brightness(path, width, height)
         if report:
             report(number / len(files))
-    is_light_paper = (
-        np.concatenate([pictures[:, [0, -1]].ravel(), pictures[:, :, [0, -1]].ravel()]).mean() > pictures.mean()
-    )
+    opaque = pictures[~is_ink]
+    if (
+        len(opaque)
+        and np.concatenate([opaque[:, [0, -1]].ravel(), opaque[:, :, [0, -1]].ravel()]).mean() > opaque.mean()
+    ):
+        pictures[~is_ink] = 1 - opaque  # the paper is light
     targets = np.array([names[name] for name in classes])[:, None] == np.arange(len(names))
-    return Patterns(1 - pictures if is_light_paper else pictures, targets, classes, root.name)
+    return Patterns(pictures, targets, classes, root.name)

@@ -32,6 +32,7 @@ _KEYS = {_key(name): name for name in (*_COUNTS, *_LISTS, REMAP, REMAP_PARAMETER
 class Header:
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_COUNTS, 0))
     lists: dict[str, tuple[int, ...]] = field(default_factory=lambda: dict.fromkeys(_LISTS, ()))
+    placeholder: str = ""  # where the count of patterns should be
     remap: str = ""
     remap_parameters: tuple[float, ...] = ()
     line_of: dict[str, int] = field(default_factory=dict)
@@ -40,7 +41,9 @@ class Header:
 
     def take(self, name: str, value: str) -> None:
         words = value.replace("[", " ").replace("]", " ").replace(", ", " ").split()
-        if name in _COUNTS:
+        if name == PATTERNS and not re.search(r"\d", value):  # a script was to fill it in
+            self.placeholder = value or "nothing"
+        elif name in _COUNTS:
             if not re.fullmatch(r"\+?[0-9]{1,30}", value):
                 raise NnsimError(f"{quoted(value)} is not a count. Write '{name} :' and a whole number.")
             self.counts[name] = int(value)
@@ -69,6 +72,9 @@ def read_header(path: Path, text: TextIO) -> Header:
                 header.take(_KEYS[_key(name)], value.strip())
         elif _key(content).startswith("snnsnetwork"):
             raise FileError(path, line_number, "This is a network, not a pattern file. Name it .net.")
+        elif _key(content).startswith("snnsresultfile"):
+            problem = "This is an SNNS result file, not a pattern file. Open it as a table."
+            raise FileError(path, line_number, problem)
         elif content and (header.line_of or not content[0].isalpha()):
             header.body_start = line
             break

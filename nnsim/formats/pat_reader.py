@@ -211,6 +211,8 @@ class _Careful:
         """A wrong count is beyond doubt only if every pattern ends at the end of a line."""
         promised = self.header.counts[keys.PATTERNS]
         said = f"The header says {counted(promised, 'pattern').replace(',', '')}"
+        if self.header.placeholder:
+            said = f"The header has {quoted(self.header.placeholder)} for the count of patterns"
         if found == promised and not is_cut:
             return
         if misaligned:

@@ -13,6 +13,7 @@ from nnsim.data.recipe import Recipe
 from nnsim.data.table import Kind
 from nnsim.model.network import Layer, Progress, SnnsDetails
 from nnsim.model.patterns import Extent
+from nnsim.training.assessment import Estimates
 from nnsim.training.exercise import Action, Page
 from nnsim.training.project import Project, RunRecord, Use
 from nnsim.training.settings import Settings
@@ -21,6 +22,7 @@ Checked = TypeVar("Checked")
 VERSION = 2
 INDEX, PICTURE = "project.json", "picture.png"
 Values = dict[str, bool | int | float | str]
+ASSESSMENT_ARRAYS = "actual", "answers", "rows", "blocks"
 TRIAL_FIGURES: dict[str, Any] = {
     **dict.fromkeys(("number", "planned", "epochs", "reached", "links"), int),
     "diverged": bool,
@@ -94,9 +96,25 @@ class AboutExperiment(AboutTraining):
     population: int
 
 
+class AboutAssessment(BaseModel):
+    target: str
+    name: str
+    reason: str
+    classes: tuple[str, ...]
+    estimates: Estimates
+    fold_figures: tuple[dict[str, float], ...]
+    comparisons: dict[str, Estimates]
+    importance: dict[str, float]
+    is_held_out: bool
+    digest: str
+
+
 class AboutColumn(BaseModel):
     name: str
     kind: Kind
+    unit: str = ""
+    gap_code: float | None = None
+    is_declared: bool = False
 
 
 class AboutStudy(BaseModel):
@@ -105,6 +123,7 @@ class AboutStudy(BaseModel):
     target: str
     chosen: dict[str, dict[str, int | str]]
     shares: Values
+    more_targets: tuple[str, ...] = ()
 
 
 class AboutStep(BaseModel):
@@ -136,6 +155,7 @@ class Index(AboutTraining):
     payoffs: Payoffs | None
     exercise: AboutExercise | None = None
     experiments: list[AboutExperiment] = []
+    assessments: list[AboutAssessment] = []
     texts: dict[str, list[str]]  # for each array of names, what its numbers stand for
     aliases: dict[str, str] = {}  # an array that is needed twice is stored once
     outside: dict[str, str] = {}  # in an autosave, the files that hold the large arrays

@@ -12,6 +12,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from nnsim.analysis.intervals import measure_of
 from nnsim.data.study import Shares, Study
 from nnsim.data.table import Column, Table
 from nnsim.data.treatments import Treatment
@@ -23,6 +24,7 @@ from nnsim.formats.project_index import (
     PICTURE,
     TRIAL_FIGURES,
     VERSION,
+    AboutAssessment,
     AboutExercise,
     AboutExperiment,
     AboutMoments,
@@ -39,6 +41,7 @@ from nnsim.model.consistency import check_consistent
 from nnsim.model.limits import MAX_FILE_BYTES, check_network_size, check_unpacked_size
 from nnsim.model.network import Links, Network, Progress, Units
 from nnsim.model.patterns import Patterns
+from nnsim.training.assessment import Assessment
 from nnsim.training.curve import Curve
 from nnsim.training.exercise import Exercise, Goal, Step
 from nnsim.training.experiment import CURVE_POINTS, Experiment, Trial, marks
@@ -197,14 +200,15 @@ class _Reader:
                 if each.kind == "text"
                 else ()
             )
-            columns.append(Column(each.name, each.kind, values, levels))
+            columns.append(Column(values=values, levels=levels, **dict(each)))
             if values.shape != (len(columns[0]),) or (
                 each.kind == "text" and not np.all((values >= 0) & (values < len(levels)))
             ):
                 raise ValueError("the table's columns do not fit together")
         table = Table(tuple(columns), about.name)
         chosen = {table.column(name).name: Treatment.of(values) for name, values in about.chosen.items()}
-        return Study(table, table.column(about.target).name, chosen, Shares.of(about.shares))
+        target, *more = (table.column(name).name for name in (about.target, *about.more_targets))
+        return Study(table, target, chosen, Shares.of(about.shares), tuple(more))
 
     def run(self, number: int, about: AboutRun) -> RunRecord:
         rows = self.array(f"runs/{number}").astype(np.float64)
@@ -245,6 +249,23 @@ class _Reader:
         start = Project(network, sets, *about.restore(), recipe=about.recipe)
         return Experiment(start, trials, about.size, about.variants, about.population)
 
+    def assessment(self, name: str, about: AboutAssessment, n_rows: int) -> Assessment:
+        actual, answers = self.array(f"{name}/actual"), self.array(f"{name}/answers")
+        rows, blocks, width = self.optional(f"{name}/rows"), self.optional(f"{name}/blocks"), len(about.classes)
+        fits = answers.shape == (len(actual), width or 1) and answers.dtype.kind == "f" and is_finite(answers)
+        for part, end in ((actual if width else None, width), (rows, n_rows), (blocks, np.inf)):
+            if part is not None:
+                fits = (
+                    fits
+                    and part.shape == (len(actual),)
+                    and part.dtype.kind == "i"
+                    and 0 <= part.min() <= part.max() < end
+                )
+        keys = measure_of(actual, answers, actual if width else None)(np.ones(len(actual))).keys() if fits else ()
+        if not keys or any(each.keys() != keys for each in (about.estimates, *about.comparisons.values())):
+            raise ValueError("a model's results do not fit together")
+        return Assessment(actual=actual, answers=answers, rows=rows, blocks=blocks, **dict(about))
+
     def exercise(self, about: AboutExercise) -> Exercise:
         steps = []
         for number, step in enumerate(about.steps):
@@ -280,6 +301,10 @@ class _Reader:
             recipe=index.recipe,
             payoffs=index.payoffs,
             exercise=self.exercise(index.exercise) if index.exercise else None,
+            assessments=tuple(
+                self.assessment(f"assessments/{number}", about, n_rows)
+                for number, about in enumerate(index.assessments)
+            ),
             experiments=tuple(
                 self.experiment(f"experiments/{number}", about, n_rows)
                 for number, about in enumerate(index.experiments)

@@ -17,10 +17,12 @@ from nnsim.data.table import Column
 from nnsim.formats.array_store import ArrayStore
 from nnsim.formats.files import FileError, replacing
 from nnsim.formats.project_index import (
+    ASSESSMENT_ARRAYS,
     INDEX,
     PICTURE,
     TRIAL_FIGURES,
     VERSION,
+    AboutAssessment,
     AboutColumn,
     AboutExercise,
     AboutExperiment,
@@ -37,6 +39,7 @@ from nnsim.formats.project_index import (
 from nnsim.formats.project_reader import read_project
 from nnsim.model.arrays import Array, codes_of, is_filled
 from nnsim.model.network import Network
+from nnsim.training.assessment import Assessment
 from nnsim.training.exercise import Exercise
 from nnsim.training.experiment import CURVE_POINTS, Experiment, Trial
 from nnsim.training.project import PatternSet, Project, RunRecord
@@ -168,6 +171,11 @@ class _Writer:
             recipe=start.recipe,
         )
 
+    def assessment(self, name: str, assessment: Assessment) -> AboutAssessment:
+        for part in ASSESSMENT_ARRAYS:
+            self.array(f"{name}/{part}", getattr(assessment, part))
+        return AboutAssessment(**same_fields(AboutAssessment, assessment))
+
     def column(self, name: str, column: Column) -> None:
         if column.kind != "text":
             self.array(name, column.values)
@@ -188,6 +196,7 @@ class _Writer:
             target=study.target,
             chosen={name: treatment.values() for name, treatment in study.chosen.items()},
             shares=study.shares.values(),
+            more_targets=study.more_targets,
         )
 
     def exercise(self, exercise: Exercise) -> AboutExercise:
@@ -211,6 +220,7 @@ class _Writer:
             sets=self.sets("sets", project.sets),
             runs=[self.run(f"runs/{number}", run) for number, run in enumerate(project.runs)],
             experiments=[self.experiment(f"experiments/{k}", each) for k, each in enumerate(project.experiments)],
+            assessments=[self.assessment(f"assessments/{k}", each) for k, each in enumerate(project.assessments)],
             study=self.study(project.study) if project.study else None,
             recipe=project.recipe,
             payoffs=project.payoffs,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnsim import rules
+from nnsim.analysis.sharing import without_rows
 from nnsim.errors import NnsimError, counted, warn
 from nnsim.formats.export.to_c import write_c
 from nnsim.formats.export.tracing import program_of
@@ -15,6 +16,7 @@ from nnsim.formats.net_writer import write_net
 from nnsim.formats.pat_reader import read_pat
 from nnsim.formats.pat_writer import write_pat
 from nnsim.formats.sheet import read_csv, write_csv
+from nnsim.formats.simulator_tables import write_fann
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.training.project import Project
@@ -42,6 +44,8 @@ def network_in(project: Project) -> Network:
 
 def patterns_in(project: Project) -> Patterns:
     """The training set, or else the first."""
+    if not project.sets and project.recipe:
+        raise NnsimError("This model was saved without its rows, so it has no patterns. Fit it again with --rows.")
     if not project.sets:
         raise NnsimError("There are no patterns here. Use a .pat file, or a project that has some.")
     training = project.patterns()
@@ -104,6 +108,7 @@ FORMATS = {
     ".net": Format("SNNS network", lambda path: project_of(read_net(path)), _write_net, holds_network=True),
     ".pat": _patterns_format("SNNS patterns", read_pat, write_pat),
     ".csv": _patterns_format("Table of numbers", read_csv, write_csv),
+    **dict.fromkeys((".data", ".train", ".test"), _patterns_format("FANN data", read_csv, write_fann)),
     ".onnx": Format("ONNX model", _unreadable, _write_onnx, holds_network=True, is_text=False),
     ".c": Format("C source", _unreadable, _write_c, holds_network=True),
 }
@@ -148,14 +153,20 @@ def load_project(path: PathLike) -> Project:
 
 
 def save_project(project: Project, path: PathLike, rows: bool | None = None) -> None:
-    """Saves as much of the project as the extension's format holds."""
+    """Saves as much of the project as the extension's format holds.
+
+    Without `rows` a project file holds nothing of a table but the model. By default it keeps the rows, unless it has
+    just come from `fit`.
+    """
+    if kind_of(Path(path)) == ".nnsim" and not (project.saves_rows if rows is None else rows):
+        project = without_rows(project)
     with blaming(Path(path)):
         format_of(Path(path)).write(project, Path(path))
 
 
 def saved_message(project: Project, path: Path) -> str:
     """Whoever passes the file on should know if a table goes with it."""
-    if kind_of(path) == ".nnsim" and project.study:
+    if kind_of(path) == ".nnsim" and project.study and project.saves_rows:
         table = project.study.table
         return f"Saved {path}. It holds the whole table: {counted(len(table), 'row')} of {len(table.columns)} columns."
     return f"Saved {path}."

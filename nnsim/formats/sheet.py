@@ -12,7 +12,7 @@ from nnsim.data.cells import CellError, as_kind, likely_kind
 from nnsim.data.table import Column, Table
 from nnsim.errors import NnsimError
 from nnsim.formats.files import blaming
-from nnsim.formats.table_layout import Hints, TableOptions
+from nnsim.formats.table_options import Hints, TableOptions
 from nnsim.formats.table_reader import parse_table, read_table
 from nnsim.formats.table_writer import from_text, save_table
 from nnsim.model.arrays import Array

@@ -3,55 +3,30 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
-from nnsim.data.cells import COMMA, DAY_FIRST, MONTH_FIRST, POINT, CellError, Reading, likely_kind
-from nnsim.data.table import GAP_WORDS, Column, Kind, Table, distinct_names, folded
+from nnsim.data.cells import likely_kind, types_of
+from nnsim.data.table import GAP_WORDS, Kind, Table, distinct_names, folded
 from nnsim.errors import NnsimError, counted, warn
 from nnsim.formats.files import FileError, located, quoted, stem_of
+from nnsim.formats.table_columns import BETWEEN, WrittenColumns
+from nnsim.formats.table_options import GUESS, Hints, Imported, Report, TableOptions
+from nnsim.model.arrays import Array
 from nnsim.model.limits import check_table_size
-from nnsim.model.parameters import Declared, parameter
 
-GUESS = "guess"
-SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 Row = tuple[int, list[str]]  # its line, and its cells
-Report = Callable[[float], object]
 _TEXT: Kind = "text"
 _LOOKED_AT = 200  # rows
 _CELLS_AT_ONCE = 50_000
-_BETWEEN = "\0"  # cells that wait for the end of the file; one long text takes a tenth of the memory of many short ones
+_RULE = re.compile(r"[-–—=_\s]*")
+_ORANGE_TYPES: dict[str, Kind | None] = {
+    **dict.fromkeys(("continuous", "c", "time", "t", ""), None),
+    **dict.fromkeys(("discrete", "d", "string", "s", "text"), _TEXT),
+}
+_ORANGE_ROLES = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+) ?)*")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?")
-
-
-@dataclass(frozen=True)
-class TableOptions(Declared):
-    """What is otherwise guessed from the file."""
-
-    title: ClassVar[str] = "Import a table"
-    separator: str = parameter(GUESS, "Separator", "Between the cells of a text file.", choices=(GUESS, *SEPARATORS))
-    decimal: str = parameter(GUESS, "Decimal mark", "For numbers such as 1.234.", choices=(GUESS, POINT, COMMA))
-    dates: str = parameter(GUESS, "Dates", "For dates such as 01/02/2026.", choices=(GUESS, DAY_FIRST, MONTH_FIRST))
-    header: str = parameter(GUESS, "Header", "Whether the first row holds titles.", choices=(GUESS, "yes", "no"))
-    line: int = parameter(0, "First line", "Where the table starts; 0 guesses.", 0, 10**6)
-    sheet: int = parameter(0, "Sheet", "Of a workbook, from 1; 0 takes the largest.", 0, 10_000)
-
-
-@dataclass(frozen=True)
-class Hints:
-    kinds: Mapping[str, Kind]  # chosen by the user: cells that do not fit become gaps
-    needed: Mapping[str, Kind]  # by a model: cells must fit, and a doubt about any other column leaves it text
-    words: tuple[str, ...] = ()  # columns that are text, if the table has them
-    is_preview: bool = False  # a doubt leaves any column text, and is handed back
-
-
-@dataclass(frozen=True)
-class Imported:
-    table: Table
-    guesses: TableOptions  # what was found, where anything was
-    problem: str = ""  # in a preview
 
 
 def _filled(cells: list[str]) -> int:
@@ -65,11 +40,33 @@ def _reach(cells: list[str]) -> int:
 def _first_of_table(top: list[Row]) -> int:
     """Titles above a table are shorter than its rows."""
     width = Counter(_reach(cells) for _, cells in top[len(top) // 2 :]).most_common(1)[0][0]
-    return next(
+    first = next(
         k
         for k, (_, cells) in enumerate(top)
         if (len(cells) >= width and _filled(cells) >= min(width, max(2, width // 2))) or k == len(top) - 1
     )
+    # R gives its row names no title.
+    above, body = top[first - 1][1] if first else [], [cells for _, cells in top[first:]]
+    has_row_names = len(above) == _filled(above) == width - 1 > 1 and len({cells[0] for cells in body}) == len(body)
+    if has_row_names and not _has_header(body[0], body[1:], Hints({}, {})):
+        above.insert(0, "row")
+        return first - 1
+    return first
+
+
+def _orange_kinds(top: list[Row], names: list[str]) -> dict[str, Kind]:
+    """Orange writes a row of types and one of roles below the titles. They are taken off the `top`."""
+    types = [cell.strip().lower() for cell in top[0][1]] if top else []
+    is_known = [each in _ORANGE_TYPES for each in types]  # the others list a column's values
+    is_spelled_out = bool({"continuous", "discrete"} & set(types))
+    has_roles = len(top) > 1 and all(_ORANGE_ROLES.fullmatch(cell.strip()) for cell in top[1][1])
+    has_roles = has_roles and (is_spelled_out or _filled(top[1][1]) < len(names))
+    if not (
+        types and 2 * sum(is_known) > len(types) and (is_spelled_out or (has_roles and _filled(types) == len(names)))
+    ):
+        return {}
+    del top[: 2 if has_roles else 1]
+    return {name: _TEXT for name, each in zip(names, types, strict=False) if _ORANGE_TYPES.get(each, "text") == "text"}
 
 
 def _has_header(first: list[str], body: list[list[str]], hints: Hints) -> bool:
@@ -80,18 +77,18 @@ def _has_header(first: list[str], body: list[list[str]], hints: Hints) -> bool:
     is_run = len(counting) > 1 and counting == list(range(counting[0], counting[0] + len(counting)))
     if is_run and (counting[0] > 1900 or (counting[0] == 0 and len(counting) > 2 and len(body) > 2)):
         return True
-    words_above_numbers = repeats = words = 0
+    words_above_numbers = words_above_classes = repeats = words = 0
     for cell, below in zip(
         first, itertools.zip_longest(*body, fillvalue="") if body else [()] * len(first), strict=False
     ):
         if folded(cell) not in GAP_WORDS:
-            is_word = likely_kind([cell]) == "text"
+            is_word = likely_kind([cell], "cell") == "text"
             words += is_word
-            words_above_numbers += is_word and any(below) and likely_kind(below) != "text"
+            words_above_numbers += is_word and any(below) and likely_kind(below, cell) != "text"
+            words_above_classes += is_word and 0 < 3 * len(set(below)) <= len(below)
             repeats += folded(cell) in map(folded, below)
-    return words_above_numbers > 0 or (
-        not repeats and (2 * words > len(first) or (words > 0 and len(body) > 20)) and not hints.needed
-    )
+    has_new_words = 2 * words > len(first) or (words > 0 and len(body) > 20) or words_above_classes > 0
+    return words_above_numbers > 0 or (not repeats and has_new_words and not hints.needed)
 
 
 def _is_row_of_units(cells: list[str], body: list[list[str]]) -> bool:
@@ -122,7 +119,11 @@ def _written_rows(path: Path, rows: Iterator[Row], first_line: int, is_scoring: 
     """Answers pasted beside the file would be out of step after an empty row, so scoring warns of one."""
     empty, has_begun = 0, False
     for line, cells in rows:
-        if line >= first_line and "".join(cells).strip():
+        content = "".join(cells).strip()
+        if len(cells) > 1 and content and _RULE.fullmatch(content):
+            if has_begun:
+                warn(located(path, line, "This row holds only dashes, and is not taken for a case."))
+        elif line >= first_line and content:
             if empty and is_scoring:
                 warn(located(path, empty, "This row is empty. Empty rows get no answer."))
                 is_scoring = False
@@ -133,10 +134,11 @@ def _written_rows(path: Path, rows: Iterator[Row], first_line: int, is_scoring: 
 
 
 def _gathered(
-    path: Path, rows: Iterator[Row], width: int, header: list[str] | None, is_scoring: bool
-) -> tuple[list[list[str]], list[int]]:
-    """For each column some long texts of cells, and each row's line."""
+    path: Path, rows: Iterator[Row], width: int, header: list[str] | None, is_scoring: bool, is_typed: bool
+) -> tuple[list[list[str]], list[list[Array]], list[int]]:
+    """For each column some long texts of cells, and if `is_typed` their types; and each row's line."""
     parts: list[list[str]] = [[] for _ in range(width)]
+    types: list[list[Array]] = [[] for _ in range(width)]
     lines: list[int] = []
     batch = list(itertools.islice(rows, 2 + _CELLS_AT_ONCE // width))
     while batch:
@@ -158,16 +160,24 @@ def _gathered(
         batch = [row for row in batch if row[1] != header]
         lines += [line for line, _ in batch]
         check_table_size(len(lines), width)
-        for part, column in zip(parts, zip(*(cells for _, cells in batch), strict=True), strict=False):
-            part.append(_BETWEEN.join(column))
+        for number, column in enumerate(zip(*(cells for _, cells in batch), strict=True)):
+            parts[number].append(BETWEEN.join(column))
+            if is_typed:
+                types[number].append(types_of(column))
         batch = following
-    return parts, lines
+    return parts, types, lines
 
 
 def table_from(
-    path: Path, rows: Iterator[Row], options: TableOptions, hints: Hints, usual_mark: str, report: Report
+    path: Path,
+    rows: Iterator[Row],
+    options: TableOptions,
+    hints: Hints,
+    usual_mark: str,
+    report: Report,
+    is_typed: bool = False,
 ) -> Imported:
-    """`usual_mark` is the decimal mark of such files, if nothing shows another."""
+    """`usual_mark` is the decimal mark of such files, if nothing shows another. A workbook `is_typed`."""
     rows = _written_rows(path, rows, options.line, bool(hints.needed))
     top = list(itertools.islice(rows, _LOOKED_AT))
     if not top:
@@ -180,59 +190,23 @@ def table_from(
     has_header = _has_header(first[:width], body, hints) if options.header == GUESS else options.header == "yes"
     names = distinct_names(first[:width] if has_header else [""] * width)
     top = top[has_header:]
-    if has_header and top and _is_row_of_units(top[0][1], body[1:]):
+    declared = _orange_kinds(top, names) if has_header else {}
+    if has_header and top and _is_row_of_units(top[0][1], [cells for _, cells in top[1:]]):
         warn(located(path, top.pop(0)[0], "This row holds units or notes, and is not taken for a case."))
-    parts, lines = _gathered(
-        path, itertools.chain(top, rows), width, first[:width] if has_header else None, bool(hints.needed)
+    parts, types, lines = _gathered(
+        path, itertools.chain(top, rows), width, first[:width] if has_header else None, bool(hints.needed), is_typed
     )
     if not lines:
         raise FileError(path, line, "There are no rows below these titles. Add some, or set the header to no.")
-    kinds, needed = ({folded(name): kind for name, kind in each.items()} for each in (hints.kinds, hints.needed))
-    for name in kinds.keys() - set(map(folded, names)):
-        raise NnsimError(f"There is no column '{name}'. The table has: {', '.join(names[:60])}.")
-
-    def cells_of(number: int) -> list[str]:
-        report(0.5 + number / width / 2)
-        return _BETWEEN.join(parts[number]).split(_BETWEEN)
-
-    readings = [
-        Reading.of(name, cells_of(k), (dict.fromkeys(hints.words, _TEXT) | needed | kinds).get(folded(name)))
-        for k, name in enumerate(names)
-    ]
-    told = {reading.telling for reading in readings}
-    marks = {options.decimal} - {GUESS} or told & {POINT, COMMA} or {usual_mark}
-    orders = {options.dates} - {GUESS} or told & {DAY_FIRST, MONTH_FIRST}
-    columns, taken_for_gaps, problem = [], [], ""
-    for number, reading in enumerate(readings):
-        key = folded(reading.name)
-        is_carried = bool(needed) and key not in needed and key not in kinds
-        is_plain = len(reading.ways) == 1 and not len(reading.strays) and not is_carried
-        cells = [] if is_plain else _BETWEEN.join(parts[number]).split(_BETWEEN)
-        try:
-            columns.append(reading.column(cells, marks | orders, forgiving=key in kinds))
-            if is_carried and columns[-1].cells() != [cell.strip() for cell in cells]:
-                columns[-1] = Column.of_text(reading.name, cells)  # 1.10 may be a code, so it goes through as written
-            taken_for_gaps += [reading] * bool(len(reading.strays))
-        except CellError as error:
-            columns.append(Column.of_text(reading.name, cells))
-            if not needed or key in needed:
-                if not hints.is_preview:
-                    raise FileError(path, lines[error.row], error.problem) from None
-                problem = problem or f"Line {lines[error.row]}: {error.problem}"
-    for reading in taken_for_gaps:
-        warn(
-            located(
-                path,
-                lines[reading.strays[0]],
-                f"{counted(len(reading.strays), 'cell')} of '{reading.name}' could not be read, and became gaps.",
-            )
-        )
+    texts = dict.fromkeys(hints.words, _TEXT) | declared
+    columns, mark, order, problem = WrittenColumns(path, names, parts, types, lines).read(
+        options, hints, texts, usual_mark, report
+    )
     # A column with neither title nor content is only spacing.
     columns = [
         each
         for each, title in zip(columns, first, strict=False)
         if not has_header or title.strip() or not each.gaps.all()
     ]
-    mark, order = (next(iter(each)) if len(each - {""}) == 1 else GUESS for each in (marks, orders))
-    guesses = TableOptions(options.separator, mark, order, "yes" if has_header else "no", line, options.sheet)
+    guesses = replace(options, decimal=mark, dates=order, header="yes" if has_header else "no", line=line)
     return Imported(Table(tuple(columns), stem_of(path)), guesses, problem)

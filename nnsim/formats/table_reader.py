@@ -1,39 +1,53 @@
-"""Reads tables from delimited text, workbooks and ARFF files."""
+"""Reads tables: delimited text here, and other files through their own readers."""
 
 import csv
+import gzip
 import io
 import re
-import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from nnsim.data.cells import POINT
-from nnsim.data.table import KINDS, Kind, Table
-from nnsim.errors import NnsimError, warn
+from nnsim.data.cells import COMMA, POINT
+from nnsim.data.dates import is_one_date
+from nnsim.data.table import KINDS, Dialect, Kind, Table
+from nnsim.errors import NnsimError
+from nnsim.formats.arff_reader import parse_arff
 from nnsim.formats.files import (
-    ZIP_DAMAGE,
     FileError,
     PathLike,
     blaming,
     encoding_of,
+    is_gzip,
     kind_of,
-    located,
     unpacked,
 )
-from nnsim.formats.table_layout import GUESS, SEPARATORS, Hints, Imported, Report, Row, TableOptions, table_from
-from nnsim.model.limits import MAX_TABLE_BYTES, check_table_size, check_unpacked_size
+from nnsim.formats.simulator_tables import RESULTS_TITLE, parse_fann, parse_results
+from nnsim.formats.table_layout import Row, table_from
+from nnsim.formats.table_options import GUESS, SEPARATORS, Hints, Imported, Report, TableOptions
+from nnsim.formats.workbook_reader import is_workbook, parse_page, read_workbook
+from nnsim.model.limits import MAX_TABLE_BYTES
 
 _END = "\uffff"
 _SAMPLE = 200_000  # characters
 
 
-def _text_of(path: Path) -> str:
+def _decoded(path: Path, encoding: str) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
     with unpacked(path, MAX_TABLE_BYTES) as file:
         data = file.read()
-    return data.decode(encoding_of(data))
+    encoding = encoding_of(data) if encoding.strip() in (GUESS, "") else encoding.strip()
+    try:
+        return data.decode(encoding).removeprefix("\ufeff"), encoding.removesuffix("_sig").replace("_", "-")
+    except LookupError:
+        raise NnsimError(f"There is no encoding '{encoding}'. Use one such as utf-8, cp1250 or shift-jis.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FileError(path, line, f"This is not {encoding}. Set another encoding, or save it as UTF-8.") from None
 
 
 def _split(path: Path, text: str, separator: str, report: Report) -> Iterator[Row]:
@@ -54,19 +68,25 @@ def _split(path: Path, text: str, separator: str, report: Report) -> Iterator[Ro
         raise FileError(path, line, f"This row cannot be read ({error}). Check its quotation marks.") from None
 
 
+def _is_one_column(lines: list[str], mark: str) -> bool:
+    """Whether the mark lies within the cells under a single title: a decimal comma, or a date's or a name's blank."""
+    if len(lines) > 1 and all(map(is_one_date, lines[1:50])):
+        return True
+    if mark == " " and " " not in lines[0]:
+        return len({len(line.split()) for line in lines[1:]}) > 1 and not re.search(r"\d", "".join(lines))
+    return mark == "," and mark not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?", each) for each in lines[1:])
+
+
 def _likeliest_separator(text: str) -> str:
     """The first that parts most rows into the same number of cells, and is not a decimal comma."""
     lines = [line.strip(" ") for line in re.sub(r'"[^"]*"', "x", text[:_SAMPLE]).splitlines() if line.strip()]
     lines = lines[: max(len(lines) - (len(text) > _SAMPLE), 1)]
     for name, mark in SEPARATORS.items():
+        if mark == ":":  # which is more often in a time of day
+            continue
         counts = Counter(len(line.split(None if mark == " " else mark)) for line in lines)
         width, times = max(counts.items(), key=lambda pair: (pair[1], pair[0]), default=(1, 0))
-        is_one_column = (
-            mark == "," and mark not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?", each) for each in lines[1:])
-            if lines
-            else False
-        )
-        if width > 1 and 2 * times >= len(lines) - counts[1] / 2 and not is_one_column:
+        if width > 1 and 2 * times >= len(lines) - counts[1] / 2 and not _is_one_column(lines, mark):
             return name
     return "tab"
 
@@ -76,105 +96,58 @@ def parse_table(
 ) -> Imported:
     """`path` names the text in messages."""
     text = text.replace("\0", "").removesuffix("\x1a")
-    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):  # as Excel writes it
-        named = {mark: name for name, mark in SEPARATORS.items()}.get(declared[1], GUESS)
-        options, text = (
-            replace(options, separator=named if options.separator == GUESS else options.separator),
-            text[declared.end() :],
-        )
-    if options.separator == GUESS:
-        options = replace(options, separator=_likeliest_separator(text))
-    mark = POINT if options.separator in ("comma", "space") and not re.search(r'"[^"\n]*\d,\d', text[:_SAMPLE]) else ""
-    return table_from(path, _split(path, text, SEPARATORS[options.separator], report), options, hints, mark, report)
+    separator = SEPARATORS.get(options.separator)
+    if declared := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', text):  # as Excel writes it
+        separator, text = separator or declared[1], text[declared.end() :]
+    separator = separator or SEPARATORS[_likeliest_separator(text)]
+    options = replace(options, separator={mark: name for name, mark in SEPARATORS.items()}.get(separator, GUESS))
+    mark = POINT if separator in ", " and not re.search(r'"[^"\n]*\d,\d', text[:_SAMPLE]) else ""
+    imported = table_from(path, _split(path, text, separator, report), options, hints, mark, report)
+    # With semicolons and nothing but whole numbers, the reader's spreadsheet most likely wants decimal commas.
+    has_comma = imported.guesses.decimal == COMMA or (separator == ";" and imported.guesses.decimal == GUESS)
+    return replace(imported, table=replace(imported.table, read_as=Dialect(separator, "," if has_comma else ".")))
 
 
-def _read_text(path: Path, options: TableOptions, hints: Hints, report: Report) -> Imported:
-    return parse_table(_text_of(path), path, options, hints, report)
+def _parse_any(text: str, path: Path, options: TableOptions, hints: Hints, report: Report) -> Imported:
+    if kind_of(path) == ".arff":
+        return parse_arff(text, path, options, hints, report)
+    if RESULTS_TITLE.match(text):
+        return Imported(parse_results(text, path), options)
+    if kind_of(path) == ".res":
+        raise NnsimError("This is not an SNNS result file, whose first line says so. Give it another extension.")
+    if re.match(r"\s*<(!doctype|\?xml|html|head|meta|style|table|body|div)\b", text, re.IGNORECASE):
+        return parse_page(text, path, options, hints, report)
+    if options.header == GUESS and (table := parse_fann(text, path)):
+        return Imported(table, options)
+    return parse_table(text, path, options, hints, report)
 
 
-def _written(cell: Any) -> str:
-    return (
-        ""
-        if cell is None
-        else repr(cell).removesuffix(".0")
-        if isinstance(cell, float)
-        else str(cell).replace("\0", "")
-    )
+TABLE_KINDS = (
+    *(".csv", ".tsv", ".txt", ".tab", ".data", ".train", ".test"),
+    *(".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".arff", ".res"),
+)
 
 
-def _check_unpacked(file: BinaryIO) -> None:
-    """The workbook library would unpack without end."""
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as archive:
-            check_unpacked_size(sum(member.file_size for member in archive.infolist()), MAX_TABLE_BYTES)
-            if damaged := archive.testzip():  # which also finds a size that is understated
-                raise zipfile.BadZipFile(f"{damaged} is damaged")
-    file.seek(0)
-
-
-def _read_workbook(path: Path, options: TableOptions, hints: Hints, report: Report) -> Imported:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with path.open("rb") as file:
-            _check_unpacked(file)
-            book = CalamineWorkbook.from_filelike(file)
-        numbers = [options.sheet] if options.sheet else range(1, len(book.sheet_names) + 1)
-        if options.sheet > len(book.sheet_names):
-            raise NnsimError(f"There is no sheet {options.sheet}. The sheets are: {', '.join(book.sheet_names)}.")
-        sheets = {number: book.get_sheet_by_index(number - 1, load_merged_cells=False) for number in numbers}
-        number, sheet = max(sheets.items(), key=lambda pair: pair[1].height * pair[1].width)
-    except (CalamineError, *ZIP_DAMAGE) as error:
-        raise NnsimError(
-            f"This workbook cannot be read ({error}). Save it again, without a password or cells far from the table."
-        ) from None
-    if sum(each.height > 1 for each in sheets.values()) > 1:
-        warn(
-            located(
-                path, None, f"Read sheet {number}, '{sheet.name}', which is the largest. Set the sheet to read another."
-            )
-        )
-    check_table_size(sheet.height, sheet.width)
-
-    def rows() -> Iterator[Row]:
-        for line, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
-            yield line, list(map(_written, cells))
-            report(min(line / sheet.height, 1) / 2)
-
-    return table_from(path, rows(), replace(options, sheet=number), hints, POINT, report)
-
-
-def _read_arff(path: Path, options: TableOptions, hints: Hints, report: Report) -> Imported:
-    import arff
-
-    # The library knows no dates, which are found in text like anywhere else.
-    dates = re.compile(r"""(?im)^(\s*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)date\b.*""")
-    try:
-        content = arff.load(io.StringIO(dates.sub(r"\1string", _text_of(path)), newline=None))
-    except arff.ArffException as error:  # whose own text fails on a value with a % in it
-        raise NnsimError(
-            f"This is not valid ARFF: {str(error.line).join(error.message.rsplit('%d', 1))} Correct it."
-        ) from None
-    except (ValueError, IndexError) as error:
-        raise NnsimError(f"This is not valid ARFF: {error} Correct it.") from None
-    rows = [[name for name, _ in content["attributes"]], *(list(map(_written, cells)) for cells in content["data"])]
-    nominal: dict[str, Kind] = {name: "text" for name, kind in content["attributes"] if isinstance(kind, list)}
-    hints = replace(hints, kinds={**nominal, **hints.kinds})
-    return table_from(path, enumerate(rows, 1), replace(options, header="yes", line=1), hints, POINT, report)
-
-
-TABLE_READERS: dict[str, Callable[[Path, TableOptions, Hints, Report], Imported]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".data"), _read_text),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _read_workbook),
-    ".arff": _read_arff,
-}
+def is_table(path: Path) -> bool:
+    """By its extension. SNNS's results are often named like the patterns that they are of."""
+    if kind_of(path) != ".pat":
+        return kind_of(path) in TABLE_KINDS
+    with suppress(OSError, EOFError, zlib.error), gzip.open(path) if is_gzip(path) else path.open("rb") as file:
+        return bool(RESULTS_TITLE.match(file.read(100).decode("utf-8-sig", "replace")))
+    return False
 
 
 def read_table(path: Path, options: TableOptions, hints: Hints, report: Report = lambda _: None) -> Imported:
     with blaming(path):
-        if kind_of(path) not in TABLE_READERS:
-            raise NnsimError(f"nnsim knows a table by its extension. Use {', '.join(TABLE_READERS)}.")
-        return TABLE_READERS[kind_of(path)](path, options, hints, report)
+        if not is_table(path):
+            raise NnsimError(f"nnsim knows a table by its extension. Use {', '.join(TABLE_KINDS)}.")
+        if is_workbook(path):
+            return read_workbook(path, options, hints, report)
+        text, encoding = _decoded(path, options.encoding)
+        imported = _parse_any(text, path, options, hints, report)
+    table = replace(imported.table, read_as=imported.table.read_as._replace(encoding=encoding))
+    return replace(imported, table=table, guesses=replace(imported.guesses, encoding=encoding))
 
 
 def load_table(
@@ -185,6 +158,6 @@ def load_table(
     **options: Any,
 ) -> Table:
     """`kinds` and `options` correct the guesses. `needed` is a model's `recipe.kinds`."""
-    for kind in set((kinds or {}).values()) - set(KINDS):
-        raise NnsimError(f"There is no kind '{kind}'. Use one of: {', '.join(KINDS)}.")
+    if unknown := set((kinds or {}).values()) - set(KINDS):
+        raise NnsimError(f"There is no kind '{unknown.pop()}'. Use one of: {', '.join(KINDS)}.")
     return read_table(Path(path), TableOptions.of(options), Hints(kinds or {}, needed or {}), report).table

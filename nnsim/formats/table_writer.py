@@ -8,16 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
+from nnsim.data.dates import EXCEL_1970
 from nnsim.data.table import Column, Table
-from nnsim.formats.files import FileError, PathLike, is_gzip, kind_of, replacing, writing
-from nnsim.formats.table_layout import Report
+from nnsim.formats.files import FileError, PathLike, is_gzip, kind_of, quoted, replacing, writing
+from nnsim.formats.table_options import Report
 
 TABLE_WRITTEN = {".csv": "CSV", ".xlsx": "Excel workbook", ".tsv": "Tab-separated text"}
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.,]+")
 _ROWS_AT_ONCE = 5000
 _EXCEL_ROWS, _EXCEL_COLUMNS = 2**20 - 1, 2**14
-_EXCEL_1970, _EXCEL_FIRST_DAY = 25_569, 61  # Excel counts days from 1900, and wrongly before March of that year
+_EXCEL_LETTERS = 2**15 - 1
+_EXCEL_FIRST_DAY = 61  # Excel counts the days before March 1900 wrongly
 
 
 def as_text(cell: str) -> str:
@@ -35,12 +39,21 @@ def _batches(table: Table, report: Report) -> Iterator[slice]:
         yield slice(start, start + _ROWS_AT_ONCE)
 
 
-def write_rows(table: Table, file: TextIO, separator: str = ",", report: Report = lambda _: None) -> None:
+def write_rows(table: Table, file: TextIO, separator: str = "", report: Report = lambda _: None) -> None:
+    """In the table's dialect, unless another `separator` is given."""
     columns = [replace(column, levels=tuple(map(as_text, column.levels))) for column in table.columns]
+    separator = separator or table.dialect.separator
+    mark = table.dialect.decimal_mark if separator != "," else "."
+
+    def spelled(column: Column, rows: slice) -> list[str]:
+        if column.kind == "number" and mark != ".":
+            return [cell.replace(".", mark) for cell in column.cells(rows)]
+        return column.cells(rows)
+
     writer = csv.writer(file, delimiter=separator, lineterminator="\n")
     writer.writerow(map(as_text, table.names))
     for rows in _batches(table, report):
-        writer.writerows(zip(*(column.cells(rows) for column in columns), strict=True))
+        writer.writerows(zip(*(spelled(column, rows) for column in columns), strict=True))
 
 
 def _write_text(table: Table, path: Path, report: Report) -> None:
@@ -48,13 +61,23 @@ def _write_text(table: Table, path: Path, report: Report) -> None:
         # Without the mark Excel takes UTF-8 for Windows text. Plain ASCII needs none.
         if not all(text.isascii() for column in table.columns for text in (column.name, *column.levels)):
             file.write("\ufeff")
-        write_rows(table, file, "\t" if kind_of(path) == ".tsv" else ",", report)
+        write_rows(table, file, "\t" if kind_of(path) == ".tsv" else "", report)
+
+
+def _check_lengths(table: Table, path: Path) -> None:
+    for column in table.columns:
+        # Excel counts in UTF-16, where an emoji is two characters.
+        lengths = np.array([len(text.encode("utf-16-le", "replace")) // 2 for text in (*column.levels, column.name)])
+        rows = np.flatnonzero(lengths[column.values] > _EXCEL_LETTERS) if column.kind == "text" else np.empty(0)
+        if len(rows) or lengths[-1] > _EXCEL_LETTERS:
+            where = f"Row {rows[0] + 1} of {quoted(column.name)}" if len(rows) else f"The title {quoted(column.name)}"
+            raise FileError(path, None, f"{where} is longer than Excel's {_EXCEL_LETTERS:,} characters. Save as .csv.")
 
 
 def _excel_cells(column: Column, rows: slice) -> list[Any]:
     if column.kind == "text":
         return [*column.cells(rows)]
-    values = (column.values[rows] + _EXCEL_1970 * (column.kind == "date")).tolist()
+    values = (column.values[rows] + (EXCEL_1970 if column.kind == "date" else 0)).tolist()
     if column.kind == "date":
         return [day if day >= _EXCEL_FIRST_DAY else text for day, text in zip(values, column.cells(rows), strict=True)]
     return ["" if value != value else value for value in values]
@@ -65,18 +88,17 @@ def _write_excel(table: Table, path: Path, report: Report) -> None:
 
     if len(table) > _EXCEL_ROWS or len(table.columns) > _EXCEL_COLUMNS:
         raise FileError(path, None, f"Excel holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. Save as .csv.")
+    _check_lengths(table, path)
     with replacing(path) as file, tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet, bold, date = (
-            book.add_worksheet(),
-            book.add_format({"bold": True}),
-            book.add_format({"num_format": "yyyy-mm-dd"}),
-        )
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        day, moment = (book.add_format({"num_format": each}) for each in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         sheet.freeze_panes(1, 0)
         for number, column in enumerate(table.columns):
-            sheet.set_column(
-                number, number, min(max(len(column.name) + 2, 12), 40), date if column.kind == "date" else None
-            )
+            style = None
+            if column.kind == "date":
+                style = moment if np.any(column.values % 1 > 0) else day
+            sheet.set_column(number, number, min(max(len(column.name) + 2, 20 if style is moment else 12), 40), style)
             sheet.write_string(0, number, column.name, bold)
         try:
             for rows in _batches(table, report):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtGui import QGuiApplication
 
-from nnsim.formats.table_layout import Report
+from nnsim.formats.table_options import Report
 from nnsim.gui.background import Tasks
 
 CELLS_AT_ONCE = 20_000  # so few are there before the next key is pressed

@@ -216,7 +216,9 @@ class Controller(QObject):
                 self.refused.emit(worker.trainer.message)
             else:
                 if worker.trainer.stop is Stop.EPOCHS and (
-                    advice := advice_if_stuck(curve, self._document.project.rule, worker.accuracy)
+                    advice := advice_if_stuck(
+                        curve, self._document.project.rule, self._document.project.training_set(), worker.accuracy
+                    )
                 ):
                     self.stuck.emit(advice)
                 self.said.emit(

@@ -16,7 +16,7 @@ from nnsim.formats.files import Stamp, has_changed, kind_of, stamp_of, stem_of
 from nnsim.formats.images import load_images
 from nnsim.formats.nearby import fitting_pattern_files
 from nnsim.formats.results import save_results
-from nnsim.formats.table_reader import TABLE_READERS
+from nnsim.formats.table_reader import TABLE_KINDS, is_table
 from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
 from nnsim.gui import preferences
 from nnsim.gui.background import Task, Tasks
@@ -109,7 +109,9 @@ class Files(QObject):
         return tuple(each for each in kept if fits_sizes(network, each.patterns.n_inputs, each.patterns.n_outputs))
 
     def choose_and_open(self) -> None:
-        everything = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in {**registry.READ, **TABLE_READERS})
+        everything = " ".join(
+            f"*{kind} *{kind.upper()} *{kind}.gz" for kind in dict.fromkeys([*registry.READ, *TABLE_KINDS])
+        )
         self.open(
             self._choose(
                 "Open",
@@ -121,7 +123,7 @@ class Files(QObject):
     def open(self, paths: Iterable[Path], then: Callable[[], object] = lambda: None) -> None:
         """A network or a project takes the window's place; patterns join what is there."""
         paths = list(paths)
-        if len(paths) == 1 and kind_of(paths[0]) in TABLE_READERS:
+        if len(paths) == 1 and is_table(paths[0]):
             self.table_wanted.emit(paths[0])
             return
         ordered = sorted(paths, key=lambda path: kind_of(path) in registry.OF_PATTERNS)
@@ -172,7 +174,7 @@ class Files(QObject):
             document.mark_saved(document.project, document.path, document.stamp)
 
     def choose_table(self, title: str) -> list[Path]:
-        kinds = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in TABLE_READERS)
+        kinds = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in TABLE_KINDS)
         return self._choose(title, [f"Tables ({kinds})"], QFileDialog.FileMode.ExistingFile)
 
     def import_images(self, ask: Callable[[ImageGrid, Callable[[ImageGrid], object]], object]) -> None:

@@ -13,6 +13,7 @@ from nnsim.training.curve import Curve
 from nnsim.training.history import SSE
 
 BLANK = "All weights are 0, so the hidden units would all learn the same."
+_LARGE_INPUT = 20
 
 
 def adopted(network: Network, rule: rules.Rule) -> Network:
@@ -39,7 +40,7 @@ def is_blank(network: Network, rule: rules.Rule) -> bool:
     return rule.has_step() and len(network.hidden_units) > 1 and network.n_links > 0 and not network.weights.any()
 
 
-def advice_if_stuck(curve: Curve, rule: rules.Rule, accuracy: float) -> str:
+def advice_if_stuck(curve: Curve, rule: rules.Rule, patterns: Patterns, accuracy: float) -> str:
     """For a run that has lost much of what it had, or whose last half gained under 2% with patterns still wrong.
 
     `accuracy` is that of the final weights. The curve's was counted while they were still changing.
@@ -52,8 +53,10 @@ def advice_if_stuck(curve: Curve, rule: rules.Rule, accuracy: float) -> str:
         return "The error has risen again. Take smaller steps, or set a patience, which keeps the best weights."
     if not accuracy < 1 or low[half:].min() < 0.98 * low[:half].min():
         return ""
-    return "This run is stuck: the error has stopped falling, and some patterns are still wrong. " + (
-        "If no straight line parts the classes, a perceptron never learns them."
-        if isinstance(rule, rules.Perceptron)
-        else "It may be on a plateau or in a local minimum, or the network may be too small."
-    )
+    if isinstance(rule, rules.Perceptron):
+        cause = "If no straight line parts the classes, a perceptron never learns them."
+    elif descends and (largest := max(patterns.inputs.max(initial=0), -patterns.inputs.min(initial=0))) > _LARGE_INPUT:
+        cause = f"Inputs as large as {largest:.4g} saturate the units. Scale them to about 1."
+    else:
+        cause = "It may be on a plateau or in a local minimum, or the network may be too small."
+    return f"This run is stuck: the error has stopped falling, and some patterns are still wrong. {cause}"

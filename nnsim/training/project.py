@@ -15,6 +15,7 @@ from nnsim.model.families import family_of, is_sequential
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule, Std_Backpropagation
+from nnsim.training.assessment import Assessment, digest_of
 from nnsim.training.curve import Curve
 from nnsim.training.exercise import Exercise
 from nnsim.training.experiment import Experiment
@@ -108,6 +109,15 @@ class Project:
     payoffs: Payoffs | None = None
     exercise: Exercise | None = None
     experiments: tuple[Experiment, ...] = ()
+    assessments: tuple[Assessment, ...] = ()  # of the automatic fit, one for each target
+    # A model that has just been fitted is saved without its table, unless that is asked for.
+    saves_rows: bool = field(default=True, compare=False)
+
+    @property
+    def current_assessments(self) -> tuple[Assessment, ...]:
+        """None once the network has been trained further or edited."""
+        is_current = self.assessments and self.assessments[0].digest == digest_of(self.network)
+        return self.assessments if is_current else ()
 
     def patterns(self, use: Use = "training") -> Patterns | None:
         return next((each.patterns for each in self.sets if each.use == use), None)
@@ -144,10 +154,9 @@ class Project:
         fits = family_of(self.network) and not rule.misfit(self.network)
         return replace(self.with_network(rule.family.adopt(self.network) if fits else self.network), rule=rule)
 
-    def with_study(self, study: Study, keeps_rows: bool = True) -> "Project":
-        """The network and its sets stay as they are until the table is fitted again."""
-        sets = self.sets if keeps_rows else tuple(replace(each, rows=None) for each in self.sets)
-        return replace(self, study=study, sets=sets)
+    def with_study(self, study: Study) -> "Project":
+        """The network and its sets stay as they are until the table is fitted again. The rows keep their places."""
+        return replace(self, study=study)
 
     def with_use(self, index: int, use: Use) -> "Project":
         """Each use has at most one set: its former holder becomes unused."""

@@ -254,7 +254,7 @@ def bank():
         ),
         solution=(
             "Income and credit history have an order, so one unit each would do. "
-            "Both customers come out as a moderate risk, the second clearly and the first barely. "
+            "The first customer comes out as a high risk and the second as a moderate one, but neither clearly. "
             "14 rows prove little, so read the probabilities."
         ),
         steps=_FIT,

@@ -48,7 +48,7 @@ def test_interactions_that_defeat_a_linear_model(task):
         "match": (words[:, 0] == words[:, 1]) ^ (x[:, 0] > 0),
         "stripes": np.sin(2.5 * (x[:, 0] + x[:, 1])) > 0,
     }[task]
-    model = nnsim.fit(pd.DataFrame(x).assign(home=words[:, 0], work=words[:, 1], y=y), "y")
+    model = nnsim.fit(pd.DataFrame(x).assign(home=words[:, 0], work=words[:, 1], y=y), "y", test=20)
     assert nnsim.assess(model).figures["auc"] > 0.9
 
 
@@ -60,7 +60,7 @@ def test_noise_is_not_mistaken_for_skill():
 
 def test_many_classes():
     x, y = datasets.load_digits(return_X_y=True)
-    scores = nnsim.assess(nnsim.fit(pd.DataFrame(x).assign(digit=y), "digit"))
+    scores = nnsim.assess(nnsim.fit(pd.DataFrame(x).assign(digit=y), "digit", test=20))
     assert len(scores.classes) == 10 and scores.figures["accuracy"] > 0.96
     assert scores.figures["auc"] == pytest.approx(
         metrics.roc_auc_score(scores.actual, scores.answers, multi_class="ovr")
@@ -81,17 +81,21 @@ def test_a_quantity_comes_back_in_its_own_units():
     )
 
 
-def test_the_test_rows_take_no_part():
+def test_held_out_rows_take_no_part_in_their_answers_but_the_model_learns_from_all():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(300, 3))).assign(y=rng.random(300) < 0.4)
-    model = nnsim.fit(table, "y")
-    table.iloc[model.sets[-1].rows, :3] = 99
-    assert nnsim.fit(table, "y").network == model.network
+    model = nnsim.fit(table, "y", test=20)
+    scores = nnsim.assess(model)
+    table.iloc[scores.rows[1:], :3] += 99
+    changed = nnsim.fit(table, "y", test=20)
+    assert len(scores) == 60 and nnsim.assess(changed).answers[0].tolist() == scores.answers[0].tolist()
+    assert len(model.patterns()) == 300 and changed.network != model.network
 
 
 def test_the_bank_customers_of_the_course():
     model = nnsim.fit(nnsim.examples() / "bank_customers.csv", "risk")
-    assert nnsim.assess(model).figures["accuracy"] == 1 and not nnsim.assess(model).is_held_out
+    assert nnsim.assess(model, 0).figures["accuracy"] == 1 and not nnsim.assess(model, 0).is_held_out
+    assert nnsim.assess(model).is_held_out
     case = {"credit_history": "good", "debt": "low", "collateral": "adequate", "income": "over-35k"}
     assert nnsim.score(model, case)["prediction"].tolist() == ["low"]
 
@@ -110,7 +114,8 @@ def test_new_rows_keep_their_order_whatever_their_form(tmp_path):
     new.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False, na_rep="?")
     with pytest.warns(nnsim.NnsimWarning, match="'tariff' has a value never trained on, such as 'platinum', in 1 row"):
         scored = nnsim.score(nnsim.load_project(tmp_path / "model.nnsim"), tmp_path / "new.csv")
-    assert scored.names[-6:] == ["prediction", "prediction 2", "p_no", "p_yes", "decision", "expected_gain"]
+    assert scored.names[-7:-1] == ["prediction", "prediction 2", "p_no", "p_yes", "decision", "expected_gain"]
+    assert scored["outside"].tolist() == [*expected["outside"][:7], "tariff", *expected["outside"][8:]]
     assert scored["customer_id"].tolist() == expected["customer_id"].tolist()
     assert np.flatnonzero(scored["p_yes"] != expected["p_yes"]).tolist() == [7]
     with pytest.raises(nnsim.NnsimError, match="lacks the model's columns age"):
@@ -118,9 +123,9 @@ def test_new_rows_keep_their_order_whatever_their_form(tmp_path):
 
 
 def test_a_table_project_survives_saving(tmp_path):
-    nnsim.save_project(mailing(), tmp_path / "m.nnsim")
+    nnsim.save_project(mailing(), tmp_path / "m.nnsim", rows=True)
     again = nnsim.load_project(tmp_path / "m.nnsim")
-    assert again == mailing() and again.sets[1].rows.tolist() == mailing().sets[1].rows.tolist()
+    assert again == mailing() and again.sets[0].rows.tolist() == mailing().sets[0].rows.tolist()
 
 
 def test_probabilities_are_calibrated_on_customers_never_seen():
@@ -160,7 +165,7 @@ def test_awkward_columns(task):
         "weekends": (days, 5.0 * (days.day_of_week > 4) + 0.1 * x),
         "long tail": (x, np.exp(2 * x)),
     }[task]
-    scores = nnsim.assess(nnsim.fit({"a": column, "y": y}, "y"))
+    scores = nnsim.assess(nnsim.fit({"a": column, "y": y}, "y", test=20))
     assert np.median(np.abs(scores.residuals)) < 0.1 * np.median(np.abs(y - np.median(y))) + 0.1 * (task == "weekends")
 
 
@@ -169,7 +174,7 @@ def test_scoring_keeps_every_row_and_passes_other_columns_through(tmp_path):
     rows = ["brand,code,when", "BP,1.10,9999-12-31", "Total,12E3,2024-03-01T00:30:00+02:00", "Total,1.1,2024-03-01"]
     (tmp_path / "new.csv").write_text("\n".join(rows))
     nnsim.save_table(nnsim.score(model, tmp_path / "new.csv"), tmp_path / "out.csv")
-    assert [line.rsplit(",", 3)[0] for line in (tmp_path / "out.csv").read_text().splitlines()] == rows
+    assert [line.rsplit(",", 4)[0] for line in (tmp_path / "out.csv").read_text().splitlines()] == rows
     frame = pd.DataFrame({"id": [2**60, 2**60 + 1], "brand": "BP"})
     assert nnsim.score(model, frame)["id"].tolist() == [str(2**60), str(2**60 + 1)]
     assert len(nnsim.score(model, frame.iloc[0])) == 1

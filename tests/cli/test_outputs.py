@@ -162,3 +162,12 @@ def test_a_dead_display_gets_one_message():
     done = subprocess.run([sys.executable, "-m", "nnsim"], env=environment, capture_output=True, text=True)
     assert done.returncode == 2
     assert done.stderr.startswith("nnsim: The window cannot be opened") and done.stderr.count("\n") == 1
+
+
+def test_a_run_that_diverges_leaves_its_project_alone_and_as_private_as_it_was(nnsim_says):
+    nnsim_says("train xor.net xor.pat --output-activation Act_IdentityPlusBias --rule Rprop -o p.nnsim")
+    Path("p.nnsim").chmod(0o600)
+    before = Path("p.nnsim").read_bytes()
+    nnsim_says("train p.nnsim --rule BackpropBatch --set eta=9 --epochs 500 -o p.nnsim", status=1)
+    assert Path("p.nnsim").read_bytes() == before and nnsim.load_project("p.diverged.nnsim").runs
+    assert Path("p.diverged.nnsim").stat().st_mode == Path("p.nnsim").stat().st_mode

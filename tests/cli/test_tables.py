@@ -25,7 +25,11 @@ def test_every_real_table_needs_only_its_target(nnsim_says, name, target):
     nnsim_says(f"predict m.nnsim {path} -o scored.csv")
     table, scored = nnsim.load_table(path), nnsim.load_table("scored.csv")
     assert scored.columns[: len(table.columns)] == table.columns
-    assert scored.names[len(table.columns) :] == ["prediction", *(f"p_{each}" for each in report["results"]["classes"])]
+    assert scored.names[len(table.columns) :] == [
+        "prediction",
+        *(f"p_{each}" for each in report["results"]["classes"]),
+        "outside",
+    ]
 
 
 def test_the_mailing_from_table_to_decisions(nnsim_says):
@@ -40,7 +44,7 @@ def test_the_mailing_from_table_to_decisions(nnsim_says):
 
 
 def test_options_change_the_recipe_and_the_patterns_export(nnsim_says):
-    options = "--coding income=thermometer --coding debt='leave out' --where 'collateral = none' --folds 0"
+    options = "--coding income=thermometer --coding debt='leave out' --where 'collateral = none' --folds 0 --rows"
     report = nnsim_says(f"fit bank_customers.csv bank_customers.csv --target risk {options} -o m.nnsim")
     assert report["inputs"][3:] == ["income≥15-35k", "income≥over-35k"] and report["rows"]["training"] == 22
     nnsim_says("convert m.nnsim m.pat")

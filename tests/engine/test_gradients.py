@@ -8,6 +8,9 @@ from nnsim.rules import BackpropBatch, Std_Backpropagation
 from tests import oracle
 from tests.support import random_graph, random_patterns
 
+# Random targets may lie beyond an activation's range, which does no harm here.
+pytestmark = pytest.mark.filterwarnings("ignore:The targets run from")
+
 
 def assert_gradient(network, patterns, rule, seed):
     """One update with η = 1 moves each weight by the mean downhill slope."""

@@ -115,6 +115,8 @@ def samples(kind, folder):
     if kind == ".nnsim":
         own = [exercise_file(name) for name in ("course-01-gates", "course-10-bank", "hopfield", "elman")]
         return [path.read_bytes() for path in [*sorted((DATA / "projects").iterdir()), *own]]
+    if kind in (".res", ".data"):
+        return [path.read_bytes() for path in sorted((DATA / "faults" / "files").glob(f"*{kind}"))]
     if kind == ".xlsx":
         (folder / "sample.csv").write_text(_CSV)
         nnsim.save_table(nnsim.load_table(folder / "sample.csv"), folder / "sample.xlsx")
@@ -147,16 +149,16 @@ def use(project, folder):
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-@pytest.mark.parametrize("kind", [".net", ".net.gz", ".pat", ".nnsim", ".csv", ".arff", ".xlsx"])
+@pytest.mark.parametrize("kind", [".net", ".net.gz", ".pat", ".nnsim", ".csv", ".arff", ".xlsx", ".res", ".data"])
 def test_damage_is_reported(kind, seed, tmp_path):
     rng, originals, path, refusals = random.Random(seed), samples(kind, tmp_path), tmp_path / f"damaged{kind}", 0
     warnings.simplefilter("ignore", nnsim.NnsimWarning)
     for _ in range(_EACH_ROUND):
         path.write_bytes(mutated(path.name, rng.choice(originals), rng))
         try:
-            if kind in (".csv", ".arff", ".xlsx"):
+            if kind in (".csv", ".arff", ".xlsx", ".res", ".data"):
                 nnsim.load_table(path)
-            if kind not in (".arff", ".xlsx"):
+            if kind not in (".arff", ".xlsx", ".res"):
                 use(nnsim.load_project(path), tmp_path)
         except nnsim.NnsimError as error:
             refusals += 1

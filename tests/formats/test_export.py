@@ -168,3 +168,15 @@ def test_an_export_that_cannot_be_is_refused_before_training(tmp_path, capsys):
     files = [str(DATA / "snns" / "made" / name) for name in ("elman.net", "sequences.pat")]
     assert main(["train", *files, "--epochs", "1000000000", "-o", str(tmp_path / "a.c")]) == 2
     assert "Only a feed-forward network" in capsys.readouterr().err
+
+
+def test_a_model_of_several_targets(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200)
+    table = {"x": x, "claims": rng.poisson(np.exp(x)), "kind": np.where(x > 0, "a", "b"), "side": x > 0.7}
+    model, new = nnsim.fit(table, ["claims", "kind", "side"], test=20), np.linspace(-2, 2, 9)
+    scored = nnsim.score(model, {"x": new})
+    expected = [scored[name] for name in scored.names if name.startswith(("p_", "prediction_claims"))]
+    nnsim.save_project(model, tmp_path / "model.onnx")
+    (found,) = session(tmp_path / "model.onnx").run(["answers"], {"x": new[:, None]})
+    np.testing.assert_allclose(found.T, expected, atol=1e-5, rtol=1e-5)

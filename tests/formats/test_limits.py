@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 import nnsim
-from nnsim.formats import files, project_reader, table_reader
+from nnsim.formats import files, project_reader, table_reader, workbook_reader
 from nnsim.model import limits
 
 _HEADER = "SNNS pattern definition file V3.2\nNo. of patterns : {}\nNo. of input units : {}\nNo. of output units : 1\n"
@@ -52,6 +52,7 @@ def test_an_archive_is_refused_at_the_limit(name, tmp_path, monkeypatch):
         (files, "MAX_FILE_BYTES"),
         (project_reader, "MAX_FILE_BYTES"),
         (table_reader, "MAX_TABLE_BYTES"),
+        (workbook_reader, "MAX_TABLE_BYTES"),
     ):
         monkeypatch.setattr(module, limit, 10**7)
     if name.endswith(".gz"):

@@ -6,6 +6,7 @@ import os
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nnsim
@@ -47,6 +48,20 @@ def test_version_1_opens_whole_and_training_goes_on():
     )
 
 
+def test_version_2_opens_whole():
+    project = nnsim.load_project(KEPT.with_name("version-2.nnsim"))
+    (run,), (outcome,) = project.runs, nnsim.outcomes(project)
+    assert (run.curve.epochs, len(run.moments) > 1, len(outcome.trials)) == (10, True, 4)
+    whole = nnsim.train(project.origin, project.patterns(), project.rule, epochs=15)
+    continued = nnsim.train(project.network, project.patterns(), project.rule, epochs=5)
+    np.testing.assert_allclose(continued.sse, whole.sse[10:], rtol=1e-4)
+
+    model = nnsim.load_project(KEPT.with_name("version-2-model.nnsim"))
+    scored = nnsim.score(model, {"load": [10, 35]})
+    np.testing.assert_allclose([scored["prediction_wear"], scored["prediction_heat"]], [[30, 105], [20, 70]], rtol=0.05)
+    assert model.study is None and nnsim.assess(model, target="heat").estimates["r2"].low > 0.99
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
@@ -68,6 +83,14 @@ def test_a_model_of_version_1_still_scores():
     assert scored["prediction"].tolist() == scored["risk"].tolist()
     assert (scored["decision"] == "lend").tolist() == (scored["risk"] != "high").tolist()
     assert model.study.recipe.input_names == model.network.units.name[model.network.input_units].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::nnsim.NnsimWarning")
+@pytest.mark.parametrize("read", [str, nnsim.load_table, pd.read_csv])
+def test_a_model_of_version_1_answers_as_it_did_although_tables_are_now_read_better(read):
+    model = nnsim.load_project(KEPT.with_name("version-1-spellings.nnsim"))
+    scored = nnsim.score(model, read(DATA / "tables" / "spellings.csv"))
+    np.testing.assert_allclose(scored["prediction"][:4], [36.40536, 41.928154, 57.26459, 49.380817], rtol=1e-5)
 
 
 def test_a_cut_off_file_is_refused(tmp_path):

@@ -136,8 +136,8 @@ def test_one_column_settles_the_doubt_of_another(tmp_path):
         ("t.csv", text().replace(",no\n345", ',"no\n345'), "line 3: .* quotation marks"),
         ("t.csv", "a,b\n", "no rows below these titles"),
         ("t.csv", "\n\n", "There is no table here"),
-        ("t.xlsx", "a,b\n1,2\n", "workbook cannot be read"),
-        ("t.arff", "@relation r\n@attribute a real\n@data\nx\n", "not valid ARFF.* line 4"),
+        ("t.xlsx", "PK\x03\x04 cut off", "workbook cannot be read"),
+        ("t.arff", "@relation r\n@attribute a real\n@data\nx\n", "line 4: 'x' of 'a' is not a number"),
     ],
     ids=range(7),
 )
@@ -234,5 +234,5 @@ def test_north_america_is_not_a_gap(tmp_path):
 
 def test_an_undeclared_arff_value_with_a_percent_sign_is_named(tmp_path):
     (tmp_path / "a.arff").write_text("@relation a\n@attribute b {x, y}\n@data\nx\n'5%s'\n")
-    with pytest.raises(nnsim.NnsimError, match=r"5%s.*line 5"):
+    with pytest.raises(nnsim.NnsimError, match="line 5: '5%s' of 'b' is not declared"):
         nnsim.load_table(tmp_path / "a.arff")

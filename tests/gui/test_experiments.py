@@ -26,7 +26,7 @@ def test_the_four_font_settings_in_one_action_and_a_trial_opens(user, tmp_path):
     assert user.canvas.isVisible() and user.document.project.rule == nnsim.rules.Rprop(0.6)
     assert nnsim.evaluate(user.network, before.patterns()).sse == page.shown.outcome.trials[3].sse
     user.press("Ctrl+Z")
-    assert user.document.project is before
+    assert user.network is before.network and len(user.document.project.experiments) == 1
 
 
 def test_a_sweep_of_two_factors_and_cancelling(user):

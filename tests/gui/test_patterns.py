@@ -88,7 +88,7 @@ def test_generate_copy_recode_and_assign_roles(user):
     user.choose("Role", "Validation")
     user.choose("Coding", "±1")
     assert [(len(each.patterns), each.use) for each in user.document.project.sets] == [
-        (4, "unused"),
+        (4, "training"),
         (20, "validation"),
     ]
     assert user.document.project.sets[0].patterns.inputs.tolist() == (2 * np.eye(4) - 1).tolist()

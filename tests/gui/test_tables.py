@@ -32,7 +32,7 @@ def test_the_mailing_from_the_file_to_the_offers(user, tmp_path):
     user.click("Fit a model")
     user.settle()
     page = user.window.results_page
-    assert page.isVisible() and [value.text() for _, value in page.figures][1] == "90.0%"
+    assert page.isVisible() and [value.text() for _, value, _ in page.figures][1] == "90.0%"
     click_cell(user, page.quality.matrix, 1, 0)
     missed = page.quality.rows.cells.table.take(page.quality.rows.cells.rows)
     assert len(missed) == page.results.scores.confusion[1, 0] > 0
@@ -163,3 +163,29 @@ def test_tab_goes_on_through_the_payoffs(user, tmp_path):
     user.press("9", "0", "Tab", "4", "0", "Return")
     user.settle()
     assert user.document.project.payoffs.values[1] == (90, 40)
+
+
+def test_a_saved_table_is_announced_and_an_exported_model_holds_none(user, tmp_path):
+    user.command("Bank customers")
+    user.settle()
+    click_cell(user, user.window.table_page.columns, 1, 0)
+    user.click("Predict this too")
+    user.settle()
+    user.click("Fit a model")
+    user.settle()
+    with user.answering(tmp_path / "all.nnsim"):
+        user.press("Ctrl+S")
+    user.settle()
+    assert "all.nnsim holds the whole table" in user.notices
+    user.activate()
+    with user.answering(tmp_path / "model.nnsim"):
+        user.click("Export model…")
+    user.settle()
+    model = nnsim.load_project(tmp_path / "model.nnsim")
+    assert (model.study, model.sets, [each.name for each in model.recipe.targets]) == (None, (), ["risk", "debt"])
+    figures = user.window.results_page.results.scores.figures
+    user.drop(tmp_path / "model.nnsim")
+    user.activate()
+    user.press("Ctrl+4")
+    user.until(lambda: (results := user.window.results_page.results) and results.scores.is_pooled)
+    assert user.window.results_page.results.scores.figures == figures

@@ -97,6 +97,8 @@ def test_the_graph_shows_every_measure_with_a_dashed_validation_curve(user):
     user.train()
     graph = user.window.graph
     user.until(lambda: len(graph.curves) == 2 and len(graph.curves[0, True].getData()[1]) == 100)
+    assert user.find("Measure").currentText() == "MSE"  # so that sets of different sizes compare
+    user.choose("Measure", "SSE")
     sse, held_out = (graph.curves[0, dashed].getData()[1] for dashed in (False, True))
     assert held_out[-1] == pytest.approx(nnsim.evaluate(user.network, user.document.project.patterns("validation")).sse)
     for measure, divisor in (("MSE", 90), ("SSE per output", 75)):

@@ -34,6 +34,7 @@ def with_run(network, patterns, epochs=6):
     return replace(project, runs=(replace(run, moments=tuple(states[:-1]), network=states[-1]),))
 
 
+@pytest.mark.filterwarnings("ignore:The targets run from")
 @pytest.mark.parametrize("view", VIEWS, ids=lambda view: f"{view.title}-{view.mode}")
 def test_every_view_works_on_any_graph_and_says_what_it_needs(view):
     with pytest.raises(nnsim.NnsimError, match="This view needs a network"):

@@ -105,7 +105,8 @@ def test_proposals():
         "one of n",
     ]
     assert [reason[:5] for _, reason in study.treatments.values()][:5] == ["A key", "A key", "Const", "Empty", "Perso"]
-    assert len(study.table.column("town").categories.names) > 2000 and 40 < len(study.recipe.input_names) < 60
+    counts = study.table.column("town").categories.counts
+    assert len(counts) > 2000 and len(study.recipe.inputs[0].values) == np.sum(counts >= 8)
 
 
 def test_the_recipe_knows_only_the_training_rows():
@@ -116,9 +117,9 @@ def test_the_recipe_knows_only_the_training_rows():
         "y": rng.random(300) < 0.3,
     }
     study = Study.of(as_table(columns))
-    test = study.parts[2]
+    training, _, test = study.parts
     columns["x"][test], columns["c"][test] = 1e6, "new"
-    assert len(test) == 60 and Study.of(as_table(columns)).recipe == study.recipe
+    assert len(test) == 60 and Study.of(as_table(columns)).recipe_for(training) == study.recipe_for(training)
 
 
 def test_new_values_get_harmless_inputs():
@@ -170,8 +171,9 @@ def test_the_seed_chooses_the_test_rows_and_the_validation_share_does_not():
 
 
 def test_far_values_are_warned_of():
-    with pytest.warns(nnsim.NnsimWarning, match="'x' is far outside the training values, such as 2000, in 1 row"):
-        recipe_of([10, 15, 20]).warn_of_surprises(as_table({"x": [25, 2000]}))
+    with pytest.warns(nnsim.NnsimWarning, match="'x' is far outside the training values, such as '2000', in 1 row"):
+        marks = recipe_of([10, 15, 20]).outside(as_table({"x": [20.5, 2000]}))
+    assert marks.cells() == ["", "x"]
 
 
 def test_conditions_join_with_and_and_an_unknown_value_is_refused():

@@ -31,14 +31,19 @@ def program_of(project: Project, name: str) -> Program:
             network, program.add("input", network.n_inputs, np.float32, data="inputs")
         )
         return program.trimmed()
-    answerer = Answerer.of(project)
-    outputs: Any = _outputs(network, _coded(recipe, program).cast(np.float32)).cast(np.float64)
-    program.labels["output_names"] = recipe.output_names
-    if recipe.classes:
-        logarithms: Any = np.log(np.maximum(outputs, 1e-12)) * (answerer.sharpness or 1)
-        program.outputs["probabilities"] = logarithms.softmax()
-    else:
-        program.outputs["prediction"] = recipe.target.unscaled(outputs)
+    answerers = [Answerer.of(project, place=place) for place in range(len(recipe.targets))]
+    outputs = _outputs(network, _coded(recipe, program).cast(np.float32)).cast(np.float64)
+    program.labels["output_names"], answers = recipe.output_names, list[Any]()
+    for answerer, coder, span in zip(answerers, recipe.targets, recipe.output_spans, strict=True):
+        own: Any = outputs.take(np.arange(span.start, span.stop)) if recipe.more_targets else outputs
+        if coder.values:
+            shares = own / np.maximum(own.reduced("sum"), 1e-37) if recipe.more_targets else own
+            logarithms: Any = np.log(np.maximum(shares, 1e-12)) * (answerer.sharpness or 1)
+            answers.append(coder.tempered(logarithms.softmax()))
+        else:
+            answers.append(coder.quantity(own))
+    title = "answers" if recipe.more_targets else "probabilities" if recipe.classes else "prediction"
+    program.outputs[title] = program.join(answers)
     return program.trimmed()
 
 
@@ -138,6 +143,8 @@ def _column(coder: Coder, program: Program) -> tuple[Any, Any]:
     """Its units, and whether it is a gap."""
     cell: Any = program.add("input", 1, object if coder.kind == "text" else np.float64, data=coder.name)
     is_gap = np.equal(cell, "") if coder.kind == "text" else np.isnan(cell)
+    if coder.gap_code is not None:
+        is_gap = is_gap.cast(np.float64) + np.equal(cell, coder.gap_code).cast(np.float64) > 0
     if coder.is_scaled:
         parts = coder.measured(cell, is_gap)
     else:
@@ -148,4 +155,4 @@ def _column(coder: Coder, program: Program) -> tuple[Any, Any]:
         code, marks = coder.code.astype(np.float64), (cell == np.array(known)).cast(np.float64)
         other = code[-1] if coder.pools else np.array(coder.neutral)
         parts = [np.where(is_gap, np.array(coder.fill), marks.times(code[: len(known)] - other) + other)]
-    return program.join([*parts, *[is_gap.cast(np.float64)] * coder.flags_gaps]), is_gap
+    return program.join([*parts, is_gap.cast(np.float64)] if coder.flags_gaps else parts), is_gap

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QAbstractItemView
 from nnsim.errors import NnsimError
 from nnsim.formats import sheet
 from nnsim.formats.snns_text import number, spelled
-from nnsim.formats.table_layout import Report
+from nnsim.formats.table_options import Report
 from nnsim.formats.table_writer import as_text, from_text
 from nnsim.gui import theme
 from nnsim.gui.background import Tasks

@@ -1,5 +1,7 @@
 """A form that answers for one case, in the table's own words."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
@@ -16,6 +18,11 @@ from nnsim.gui.widgets import Choice, Field, boxed, column, label, row
 
 _MOST_FIELDS = 400
 _ACROSS = 3
+
+
+class _Answer(NamedTuple):
+    columns: list[list[Column]]  # for each target
+    doubted: list[str]  # the columns whose values are unlike any that was trained on
 
 
 class Asking(QWidget):
@@ -65,7 +72,9 @@ class Asking(QWidget):
             name: field.value if isinstance(field, Choice) else field.text() for name, field in self._fields.items()
         }
 
-        def answered(task: Task) -> Table | str:
+        coders = {each.name: each for each in recipe.inputs}
+
+        def answered(task: Task) -> _Answer | str:
             self._kernels.wait(task)
             try:
                 case = [
@@ -74,26 +83,32 @@ class Asking(QWidget):
                     else Column.of_text(c.name, [texts.get(c.name, "")])
                     for c in recipe.inputs
                 ]
-                return Table(answering.score(project, Table(tuple(case))).columns[len(case) :])
+                given = [each for each in case if not each.gaps[0]]
+                doubted = [each.name for each in given if coders[each.name].is_outside(each)[0]]
+                return _Answer(answering.answers_for(project, Table(tuple(case))), doubted)
             except NnsimError as error:
                 return str(error)
 
         self._asking.start(answered, lambda result: self._show(recipe, result))
 
-    def _show(self, recipe: Recipe, result: Table | str) -> None:
+    def _show(self, recipe: Recipe, result: _Answer | str) -> None:
         if isinstance(result, str):
             self.answer.clear()
             self.decision.setText(result)
             self.chances.show_shares({})
             return
-        prediction, *others = result.columns
-        is_quantity = not recipe.classes and prediction.kind == "number"
-        self.answer.setText(
-            f"{recipe.target.name}: {amount(prediction.values[0]) if is_quantity else prediction.cells()[0]}"
-        )
-        chances = {name: float(each.values[0]) for name, each in zip(recipe.classes, others, strict=False)}
-        self.chances.show_shares(dict(sorted(chances.items(), key=lambda pair: -pair[1])))
-        money = others[len(chances) :]
-        self.decision.setText(
-            f"Decision: {money[0].cells()[0]}. Expected gain: {amount(money[1].values[0])}." if money else ""
-        )
+        answers, chances, notes = [], dict[str, float](), []
+        for target, (prediction, *others) in zip(recipe.targets, result.columns, strict=True):
+            is_quantity = not target.values and prediction.kind == "number"
+            text = f"{amount(prediction.values[0])} {target.unit}".strip() if is_quantity else prediction.cells()[0]
+            answers.append(f"{target.name}: {text}")
+            own = {name: float(each.values[0]) for name, each in zip(target.values, others, strict=False)}
+            for name in sorted(own, key=lambda name: -own[name]):
+                chances[f"{target.name}: {name}" if recipe.more_targets else name] = own[name]
+            if money := others[len(own) :]:
+                notes.append(f"Decision: {money[0].cells()[0]}. Expected gain: {amount(money[1].values[0])}.")
+        if result.doubted:
+            notes.append(f"Outside what the model knows: {', '.join(result.doubted)}.")
+        self.answer.setText("\n".join(answers))
+        self.chances.show_shares(chances)
+        self.decision.setText(" ".join(notes))

@@ -9,7 +9,7 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QSlider, QWidget
 
 from nnsim.analysis.scores import Scores
-from nnsim.analysis.summary import amount
+from nnsim.analysis.summary import amount, lifts
 from nnsim.data.cells import value_of
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.table import distinct_names
@@ -36,7 +36,7 @@ class Money(QWidget):
         self.matrix.verticalHeader().hide()
         self.matrix.verticalHeader().setDefaultSectionSize(28)
         self._cells.itemChanged.connect(lambda: later(self._take_cells))
-        self.lift, self.incomes = label(style="figure"), label(wrap=True)
+        self.lift, self.incomes = label(style="figure", wrap=True), label(wrap=True)
         self.rule, self.reading, self._doubt = (
             label(wrap=True),
             label(style="muted", wrap=True),
@@ -82,15 +82,16 @@ class Money(QWidget):
             payoffs = Payoffs.of(scores.classes, {"do nothing": [0] * len(gains), "act": gains})
         is_new, self._scores, self._payoffs = payoffs != self._payoffs, scores, payoffs
         money, focus, threshold = scores.money(payoffs), payoffs.focus, payoffs.threshold(payoffs.focus)
-        self.lift.setText(f"Lift over '{payoffs.actions[0][:24]}': {amount(money.lift)}")
+        self.lift.setText(f"Lift over the best single action: {amount(money.over_best_action.value)}")
         lines = {
             "Best decision for each row": money.income,
             **{f"Always '{action}'": income for action, income in money.always.items()},
             "With perfect knowledge": money.perfect,
         }
+        texts = lifts(money, payoffs) | {title: amount(value) for title, value in lines.items()}
         decisions = ", ".join(f"{count:,} × {action}" for action, count in money.decisions.items())
         self.incomes.setText(
-            "\n".join([*(f"{title}: {amount(value)}" for title, value in lines.items()), f"Decisions: {decisions}"])
+            "\n".join([*(f"{title}: {text}" for title, text in texts.items()), f"Decisions: {decisions}"])
         )
         self._doubt.setText(
             ""

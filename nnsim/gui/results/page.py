@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
@@ -27,6 +28,14 @@ from nnsim.training.project import Project
 _OF_FIT, _OF_NETWORK = "Cross-validation of the automatic fit", "Cross-validation of this network and rule"
 
 
+class _Source(NamedTuple):
+    """Rows to report on: a set by its place, those that the fit held out if there is none, or a cross-validation."""
+
+    place: int | None = None
+    target: str | None = None
+    folds_of: str = ""
+
+
 class _Results(NamedTuple):
     scores: Scores
     table: Table  # a row per answer
@@ -46,15 +55,17 @@ class ResultsPage(QWidget):
         self._judging, self._weighing = Latest(tasks, "Working out the results"), Latest(tasks, "Weighing the inputs")
         self._judged: tuple[object, ...] = ()
         self._weighed: tuple[object, ...] = ()
-        self._offered: list[tuple[str, int | str]] = []
+        self._offered: list[tuple[str, _Source]] = []
         self._shown = Project()
         self.results: _Results | None = None
         self.source = Choice()
         self.source.setAccessibleName("Rows reported on")
         self.source.setFixedWidth(300)
         self.source.activated.connect(self._follow)
-        self.figures = [(label(style="muted"), label(style="figure")) for _ in range(3)]
-        self.caveats, self.message = label(style="help"), label(style="muted", wrap=True)
+        self.figures = [(label(style="muted"), label(style="figure"), label(style="help")) for _ in range(3)]
+        for *_, interval in self.figures:
+            interval.setToolTip("With 95% confidence, the figure for new rows like these lies in this range.")
+        self.caveats, self.message = label(style="muted", wrap=True), label(style="muted", wrap=True)
         self.quality, self.money, self.asking = Quality(), Money(document), Asking(document, tasks, kernels)
         self.importance = Bars("Importance", fills=True)
         weights = column(
@@ -75,13 +86,20 @@ class ResultsPage(QWidget):
         self.quality.rows.activated.connect(self._show_pattern)
         self._score, self._export = button("Score a table…", actions.score_file), button("Export…", self.export)
         top = row(
-            self.source, *(row(*pair) for pair in self.figures), None, self._score, self._export, margin=10, spacing=16
+            self.source,
+            *(column(row(title, value), row(None, interval), spacing=0) for title, value, interval in self.figures),
+            None,
+            self._score,
+            self._export,
+            margin=10,
+            spacing=16,
         )
         self._stack = QStackedWidget()
         self._stack.addWidget(boxed(column(None, row(None, self.message, None), None)))
         self._stack.addWidget(self.tabs)
-        self.tabs.setCornerWidget(boxed(row(self.caveats, margin=6)))
-        self.setLayout(column(top, self._stack, spacing=0))
+        self.caveats.setContentsMargins(12, 0, 12, 6)
+        self.setLayout(whole := column(top, self.caveats, self._stack, spacing=0))
+        whole.setStretch(2, 1)
         self.setObjectName("sheet")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._timer = QTimer(self, singleShot=True, interval=250)  # training changes the project many times a second
@@ -115,18 +133,25 @@ class ResultsPage(QWidget):
 
     def _offer_sources(self, project: Project) -> None:
         sets = sorted(enumerate(project.sets), key=lambda pair: answering.HONESTY.index(pair[1].use))
-        offered: list[tuple[str, int | str]] = [
+        targets = (
+            [each.name for each in project.recipe.targets] if project.recipe and project.recipe.more_targets else []
+        )
+        sources = [
             (
-                f"{each.use.title() if each.use != 'unused' else each.patterns.name}: "
-                f"{counted(len(each.patterns), 'row')}",
-                k,
+                f"{each.name.removeprefix('the ').capitalize()}: {counted(len(each.actual), 'row')}",
+                _Source(None, each.target),
             )
-            for k, each in sets
+            for each in project.current_assessments
         ]
-        is_same_target = project.study and project.recipe and project.study.target == project.recipe.target.name
-        is_trained_by_rule = project.runs or not project.recipe
-        offered += [(_OF_FIT, _OF_FIT)] * bool(is_same_target)
-        offered += [(_OF_NETWORK, _OF_NETWORK)] * bool(project.patterns() and is_trained_by_rule)
+        for place, each in sets:
+            name = each.patterns.name if each.use == "unused" else each.use.title()
+            sources += [(f"{name}: {counted(len(each.patterns), 'row')}", _Source(place, t)) for t in targets or [""]]
+        offered = [(f"{each.target} – {title}" if targets else title, each) for title, each in sources]
+        is_done = any(each.fold_figures for each in project.current_assessments)
+        if project.study and project.recipe and project.study.target == project.recipe.target.name and not is_done:
+            offered.append((_OF_FIT, _Source(folds_of=_OF_FIT)))
+        if project.patterns() and (project.runs or not project.recipe):
+            offered.append((_OF_NETWORK, _Source(folds_of=_OF_NETWORK)))
         if offered != self._offered:
             self._offered = offered
             self.source.set_items(offered)
@@ -135,7 +160,7 @@ class ResultsPage(QWidget):
         project = self._document.project
         if not self.isVisible():
             return
-        if project.network is not self._shown.network and self._offered and self.source.value == _OF_NETWORK:
+        if project.network is not self._shown.network and self._offered and self.source.value.folds_of == _OF_NETWORK:
             self.source.setCurrentIndex(0)  # too long a job to start over unasked
         self._offer_sources(project)
         is_new_payoffs, self._shown = project.payoffs != self._shown.payoffs, project
@@ -155,25 +180,25 @@ class ResultsPage(QWidget):
         }
         key = (
             self._offered[self.source.currentIndex()],
-            *basis.get(source, (project.network, project.sets, project.recipe)),
+            *basis.get(source.folds_of, (project.network, project.sets, project.recipe, project.assessments)),
         )
         if not _are_same(key, self._judged):
-            if isinstance(source, str):
+            if source.folds_of:
                 self._show("Cross-validating…")
             self._judged = key
             self._judging.start(partial(self._judge, project, source), self._show)
         elif is_new_payoffs and self.results:
             self._show(_Results.of(replace(self.results.project, payoffs=project.payoffs), self.results.scores))
 
-    def _judge(self, project: Project, source: int | str, task: Task) -> _Results | str:
+    def _judge(self, project: Project, source: _Source, task: Task) -> _Results | str:
         self._kernels.wait(task)
         try:
-            if source == _OF_FIT:
+            if source.folds_of == _OF_FIT:
                 scores = modelling.cross_validate_fit(modelling.study_in(project), report=task.report)
-            elif isinstance(source, str):
+            elif source.folds_of:
                 scores = modelling.cross_validate_network(project, report=task.report)
             else:
-                scores = answering.assess(project, source)
+                scores = answering.assess(project, source.place, source.target or None)
             summary.facts(scores)  # worked out here, and kept
             return _Results.of(project, scores)
         except NnsimError as error:
@@ -182,11 +207,13 @@ class ResultsPage(QWidget):
     def _show(self, results: _Results | str) -> None:
         self.results = None if isinstance(results, str) else results
         self._stack.setCurrentIndex(self.results is not None)
-        self._export.setVisible(self.results is not None)
-        figures = [("", "")] * 3 if isinstance(results, str) else list(summary.headline(results.scores).items())
-        for widgets, texts in zip(self.figures, figures, strict=True):
+        self._export.setVisible(self.results is not None and not self.results.scores.is_pooled)
+        figures = {} if isinstance(results, str) else summary.spelled_estimates(results.scores.estimates)
+        shown = [(title, *texts) for title, texts in figures.items()] or [("", "", "")] * len(self.figures)
+        for widgets, texts in zip(self.figures, shown, strict=True):
             for widget, text in zip(widgets, texts, strict=True):
                 widget.setText(text)
+        self.caveats.hide()
         if isinstance(results, str):
             self.message.setText(results)
             return
@@ -198,7 +225,8 @@ class ResultsPage(QWidget):
         )
         if study and recipe and not results.scores.of_table:
             stale.append("These are not the table's present rows. Fit again to use those.")
-        self.caveats.setText(" ".join(stale + summary.caveats(results.scores)))
+        self.caveats.setText("\n".join(stale + summary.caveats(results.scores)))
+        self.caveats.setVisible(bool(self.caveats.text()))
         for tab, is_wanted in ((self.money, results.scores.classes), (self.asking, self._shown.recipe)):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(is_wanted))
         self._show_tab()
@@ -215,7 +243,12 @@ class ResultsPage(QWidget):
 
     def _weigh(self) -> None:
         project, source = self._shown, self.source.value
-        patterns = None if isinstance(source, str) else project.sets[source].patterns
+        if self.results and (kept := self.results.scores.assessment):
+            self._weighed = ()
+            self._weighing.cancel()
+            self.importance.show_shares(kept.importance)
+            return
+        patterns = None if source.place is None else project.sets[source.place].patterns
         if not _are_same(key := (project.network, patterns), self._weighed) and not self._weighing.is_running:
             self._weighed = key
             self._weighing.start(lambda task: importance(project, patterns, task.report), self._show_importance)
@@ -226,8 +259,17 @@ class ResultsPage(QWidget):
 
     def _show_pattern(self, index: QModelIndex) -> None:
         """Takes the row to the canvas."""
-        if isinstance(source := self.source.value, int):
-            self._document.show_pattern(int(self.quality.rows.cells.rows[index.row()]), source)
+        place, row = self.source.value.place, int(self.quality.rows.cells.rows[index.row()])
+        if place is None and self.results and self.results.scores.of_table:
+            for number, each in enumerate(self._document.project.sets):
+                found = (
+                    np.flatnonzero(each.rows == self.results.scores.rows[row]) if each.rows is not None else np.empty(0)
+                )
+                if len(found):
+                    place, row = number, int(found[0])
+                    break
+        if place is not None:
+            self._document.show_pattern(row, place)
             self.pattern_shown.emit()
 
     def export(self) -> None:

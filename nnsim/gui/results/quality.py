@@ -146,10 +146,12 @@ class Quality(QWidget):
         for cell in picked:
             rows = np.flatnonzero((scores.actual == cell.row()) & (scores.predicted == cell.column()))
             which = f" of '{scores.classes[cell.row()][:20]}' answered '{scores.answer_names[cell.column()][:20]}'"
+        if scores.is_pooled:
+            which += ". This model holds none of them, and shows means of five."
         self._which.setText(counted(len(rows), "row") + which)
         self._all.setVisible(bool(picked))
         rounded = (
             replace(c, values=c.values.round(3)) if c.name.startswith("p_") and c.kind == "number" else c
             for c in self._table.columns
         )
-        self.rows.show_rows(Table(tuple(rounded)), rows, scores.rows)
+        self.rows.show_rows(Table(tuple(rounded)), rows[: 0 if scores.is_pooled else None], scores.rows)

@@ -26,10 +26,13 @@ from nnsim.gui.files import Files
 from nnsim.gui.forms import FormDialog
 from nnsim.gui.tables.importing import ImportDialog, Uses
 from nnsim.locations import examples
-from nnsim.model.arrays import Array
+from nnsim.model.arrays import Array, Bools
 from nnsim.model.parameters import Declared, parameter
 from nnsim.training import starts
+from nnsim.training.deleting import keeping_rows
 from nnsim.training.project import Project
+
+_PASTED = "Pasted"
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class TableActions(QObject):
             self.open(path)
 
     def paste(self) -> None:
-        read = partial(parse_table, QGuiApplication.clipboard().text(), Path("Pasted"))
+        read = partial(parse_table, QGuiApplication.clipboard().text(), Path(_PASTED))
         ImportDialog(self._window, self._tasks, "from the clipboard", read, self._usual_uses(), {}).open()
 
     def open_example(self, name: str, payoffs: str = "") -> None:
@@ -86,7 +89,8 @@ class TableActions(QObject):
 
     def _start_study(self, table: Table, payoffs: Payoffs | None = None) -> None:
         if self._files.may_discard():
-            self._document.open(replace(starts.blank_project(), study=Study.of(table), payoffs=payoffs))
+            project = replace(starts.blank_project(), study=Study.of(table), payoffs=payoffs)
+            self._document.open(project, modified=table.name == _PASTED)  # which is in no file
             self.imported.emit()
 
     def _add_as_patterns(self, table: Table) -> None:
@@ -111,21 +115,26 @@ class TableActions(QObject):
 
         self._tasks.start(title, partial(work, before), done)
 
-    def change_table(self, title: str, change: Callable[[Table], Table], keeps_rows: bool = False) -> None:
+    def change_table(self, title: str, change: Callable[[Table], Table]) -> None:
+        """For a change after which each row is still in its place."""
+
         def changed(project: Project, _: Task) -> Project:
             study = modelling.study_in(project)
-            return project.with_study(replace(study, table=change(study.table)), keeps_rows)
+            return project.with_study(replace(study, table=change(study.table)))
 
         self._in_background(title, changed)
 
+    def _keep_rows(self, title: str, stays: Callable[[Table], Bools]) -> None:
+        self._in_background(title, lambda project, _: keeping_rows(project, stays(modelling.study_in(project).table)))
+
     def delete_rows(self, rows: Array) -> None:
         if 0 < len(rows) < len(modelling.study_in(self._document.project).table):
-            self.change_table("Delete rows", lambda table: table.take(np.delete(np.arange(len(table)), rows)))
+            self._keep_rows("Delete rows", lambda table: ~np.isin(np.arange(len(table)), rows))
 
     def append(self) -> None:
         for path in self._files.choose_table("Append a table"):
             self._preview(
-                path, {"Append": lambda more: self.change_table("Append", partial(table_edits.append, more=more), True)}
+                path, {"Append": lambda more: self.change_table("Append", partial(table_edits.append, more=more))}
             )
 
     def join(self) -> None:
@@ -135,7 +144,7 @@ class TableActions(QObject):
             FormDialog(
                 self._window,
                 Join(key),
-                lambda how: self.change_table("Join", lambda table: table_edits.join(table, other, how.key), True),
+                lambda how: self.change_table("Join", lambda table: table_edits.join(table, other, how.key)),
             ).open()
 
         for path in self._files.choose_table("Join a table"):
@@ -145,7 +154,7 @@ class TableActions(QObject):
         FormDialog(
             self._window,
             Filter(),
-            lambda how: self.change_table("Filter", lambda table: table_edits.where(table, how.condition)),
+            lambda how: self._keep_rows("Filter", partial(table_edits.rows_where, condition=how.condition)),
         ).open()
 
     def change_study(self, title: str, change: Callable[[Study], Study]) -> None:
@@ -174,13 +183,14 @@ class TableActions(QObject):
                 self._preview(path, {"Score…": self._score}, recipe.kinds)
 
     def _score(self, table: Table) -> None:
+        """The rows are scored first, so that a fault shows before a file is named."""
         project = self._document.project
 
-        def write(path: Path, task: Task) -> None:
+        def scored(task: Task) -> Table:
             self._kernels.wait(task)
-            save_table(answering.score(project, table), path, task.report)
+            return replace(answering.score(project, table), name=f"{table.name}_scored")
 
-        self._files.export("Save the scored table", list(TABLE_WRITTEN), f"{table.name}_scored", write, can_cancel=True)
+        self._tasks.start("Scoring", scored, partial(self.export, "Save the scored table"))
 
     def export(self, title: str, table: Table) -> None:
         self._files.export(

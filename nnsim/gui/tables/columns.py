@@ -1,5 +1,6 @@
 """The list of a table's columns: histogram, gaps, treatment and the reason for it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QStyledItemDelegate, QStyleOptionViewItem
 
 from nnsim.data import cleaning
+from nnsim.data.recipe import Recipe
 from nnsim.data.study import Study
 from nnsim.data.table import Column, spelled_values
 from nnsim.data.treatments import LEAVE_OUT, Treatment
@@ -41,15 +43,21 @@ class Overview:
     suspects: dict[str, Array]
     marked: dict[str, Array]
     problem: str
+    recipes: list[Recipe]  # that a network made now would have: fitted, or built by hand
 
     @classmethod
     def of(cls, study: Study) -> "Overview":
         treatments = {name: (study.chosen.get(name, Treatment()), "") for name in study.table.names}
         suspects, units, problem = dict[str, Array](), dict[str, list[str]](), ""
+        recipes = []
         try:
             treatments, suspects = study.treatments, cleaning.suspects(study)
             units = {coder.name: coder.unit_names for coder in study.recipe.inputs}
-            units[study.target] = study.recipe.output_names
+            for coder, span in zip(study.recipe.targets, study.recipe.output_spans, strict=True):
+                units[coder.name] = study.recipe.output_names[span]
+            recipes.append(study.recipe)
+            with suppress(NnsimError):
+                recipes.append(study.recipe_for(study.parts[0]))
         except NnsimError as error:
             problem = str(error)
         lines = [
@@ -61,10 +69,15 @@ class Overview:
                 units.get(c.name, []),
                 treatments[c.name][1],
             )
-            for c in study.table.columns
+            for c in study.cases.columns
         ]
         return cls(
-            study, lines, suspects, {c.name: c.gaps | cleaning.outliers(c) for c in study.table.columns}, problem
+            study,
+            lines,
+            suspects,
+            {c.name: c.gaps | cleaning.outliers(c) for c in study.table.columns},
+            problem,
+            recipes,
         )
 
 
@@ -80,14 +93,14 @@ def _distribution(column: Column) -> tuple[Array, str]:
     bars = int(2 * span) + 1 if span < _BARS and not np.any(values % 1) else _BARS
     places = ((values / 2 - ends[0] / 2) / (span or 1) * bars).astype(int).clip(0, bars - 1)
     texts = [f"{end:,.6g}" for end in ends] if column.kind == "number" else spelled_values(np.floor(ends), "date")
-    return np.bincount(places, minlength=bars), " to ".join(texts)
+    return np.bincount(places, minlength=bars), f"{' to '.join(texts)} {column.unit}".strip()
 
 
 class ColumnsModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = []
-        self.target = ""
+        self.targets: tuple[str, ...] = ()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.lines)
@@ -107,7 +120,7 @@ class ColumnsModel(QAbstractTableModel):
             ]
         if role == Role.ForegroundRole and line.treatment.coding == LEAVE_OUT:
             return QColor(theme.current().faint if index.column() < len(_TITLES) - 1 else theme.current().muted)
-        if role == Role.FontRole and line.name == self.target:
+        if role == Role.FontRole and line.name in self.targets:
             return theme.font(12, bold=True)
         return None
 
@@ -120,7 +133,7 @@ class _Histogram(QStyledItemDelegate):
         line, area = model.lines[index.row()], QRectF(option.rect).adjusted(6, 4, -6, -3)
         colour = (
             colours.gold
-            if line.name == model.target
+            if line.name in model.targets
             else colours.faint
             if line.treatment.coding == LEAVE_OUT
             else colours.accent
@@ -156,6 +169,6 @@ class ColumnsView(Grid):
     def show_overview(self, overview: Overview) -> None:
         place = min(max(self.currentIndex().row(), 0), len(overview.lines) - 1)
         self.cells.beginResetModel()
-        self.cells.lines, self.cells.target = overview.lines, overview.study.target
+        self.cells.lines, self.cells.targets = overview.lines, overview.study.targets
         self.cells.endResetModel()
         self.selectRow(place)

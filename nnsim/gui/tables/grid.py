@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from nnsim.data.table import Table
-from nnsim.formats.table_layout import Report
+from nnsim.formats.table_options import Report
 from nnsim.formats.table_writer import write_rows
 from nnsim.gui import theme
 from nnsim.gui.background import Tasks
@@ -66,7 +66,7 @@ class RowsModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return str((self.rows[section] if self.numbers is None else self.numbers[self.rows[section]]) + 1)
         column = self.table.columns[section]
-        return f"{column.name}\n{column.kind}" if self.shows_kinds else column.name
+        return f"{column.name}\n{column.kind} {column.unit}".strip() if self.shows_kinds else column.name
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         usual = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from nnsim.data.table import KINDS, Kind, Table
 from nnsim.errors import NnsimError, collect_warnings, counted
-from nnsim.formats.table_layout import GUESS, Hints, Imported, Report, TableOptions
+from nnsim.formats.table_options import GUESS, Hints, Imported, Report, TableOptions
 from nnsim.gui.background import Latest, Task, Tasks
 from nnsim.gui.forms import Form
 from nnsim.gui.tables.grid import RowsView

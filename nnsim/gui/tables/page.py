@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QSplitter, QStackedLayout, QWidget
 from nnsim.data import table_edits
 from nnsim.data.study import Study
 from nnsim.data.treatments import Treatment
+from nnsim.errors import counted
 from nnsim.gui.background import Latest, Tasks
 from nnsim.gui.document import Document
 from nnsim.gui.forms import Form
 from nnsim.gui.tables.actions import TableActions
 from nnsim.gui.tables.columns import ColumnsView, Overview
 from nnsim.gui.tables.grid import RowsView
-from nnsim.gui.widgets import Choice, boxed, button, column, invitation, label, row
+from nnsim.gui.widgets import Check, Choice, boxed, button, column, invitation, label, row
 
 _MOST_UNITS_NAMED = 8
 
@@ -32,18 +33,23 @@ class TablePage(QWidget):
         for choice, name, width in ((self.target, "Target", 190), (self.shown_rows, "Rows shown", 280)):
             choice.setAccessibleName(name)
             choice.setFixedWidth(width)
-        self.target.on_choice(lambda name: actions.change_study("Change target", lambda study: study.with_target(name)))
+        self.target.on_choice(
+            lambda name: actions.change_study("Change target", lambda study: study.with_targets(name))
+        )
         self.shown_rows.activated.connect(self._show_rows)
         self.columns, self.rows = ColumnsView(), RowsView("Rows")
         self.columns.selectionModel().currentRowChanged.connect(self._show_column)
         self.rows.cells.edit = lambda *cell: actions.change_table(
-            "Edit cell", lambda t: table_edits.with_cell(t, *cell), True
+            "Edit cell", lambda t: table_edits.with_cell(t, *cell)
         )
         self.form = Form(Treatment())
         self.form.edited.connect(self._treat)
         self._name, self._units = label(style="heading", wrap=True), label(style="help", wrap=True)
         self._state, self.problem = label(style="muted"), label(style="fault", wrap=True)
+        self.split = label(style="help", wrap=True)
         self._proposed = button("Back to the proposal", self._forget_choice)
+        self._also = Check("Predict this too")
+        self._also.clicked.connect(self._toggle_target)
         self._delete_shown = button("Delete these rows", lambda: actions.delete_rows(self.rows.cells.rows))
         tools = row(
             label("Target"), self.target, button("Append…", actions.append), button("Join…", actions.join),
@@ -55,10 +61,12 @@ class TablePage(QWidget):
         panes.addWidget(self.columns)
         panes.addWidget(boxed(column(row(self.shown_rows, self._delete_shown, None, self._state), self.rows)))
         panes.setSizes([340, 220])
-        self._side = side = boxed(column(self._name, self.form, self._units, row(self._proposed, None), None))
+        self._side = side = boxed(
+            column(self._name, self.form, self._also, self._units, row(self._proposed, None), None)
+        )
         side.setFixedWidth(250)
-        whole = column(tools, self.problem, row(panes, side, spacing=12), margin=10, spacing=8)
-        whole.setStretch(2, 1)
+        whole = column(tools, self.split, self.problem, row(panes, side, spacing=12), margin=10, spacing=8)
+        whole.setStretch(3, 1)
         self._stack = QStackedLayout(self)
         offers = button("Import a table…", actions.choose_and_open, "primary"), button("Paste", actions.paste)
         self._stack.addWidget(
@@ -117,15 +125,14 @@ class TablePage(QWidget):
         overview, recipe = self.overview, self._document.project.recipe
         if overview is None or overview.problem:
             self._state.clear()
+            self.split.clear()
             return
         study = overview.study
-        sizes = [
-            f"{len(rows):,} {use}"
-            for rows, use in zip(study.parts, ("training", "validation", "test"), strict=True)
-            if len(rows)
-        ]
-        stale = " The network was made for an earlier recipe." if recipe is not None and recipe != study.recipe else ""
-        self._state.setText(f"{len(study.recipe.input_names):,} inputs. Rows: {', '.join(sizes)}.{stale}")
+        state = f"{counted(len(study.recipe.input_names), 'input')}, {counted(len(study.usable_rows), 'usable row')}."
+        if recipe is not None and recipe not in overview.recipes:
+            state += " The network was made for an earlier recipe."
+        self._state.setText(state)
+        self.split.setText(study.split_reason)
 
     def _show_rows(self) -> None:
         if self.overview:
@@ -137,11 +144,24 @@ class TablePage(QWidget):
             line = self.columns.current
             self._name.setText(line.name[:80])
             self.form.show_value(line.treatment)
-            names = [name[:40] for name in line.units[:_MOST_UNITS_NAMED]] + ["…"] * (
-                len(line.units) > _MOST_UNITS_NAMED
-            )
+            names, study = [name[:40] for name in line.units[:_MOST_UNITS_NAMED]], self.overview.study
+            if len(line.units) > _MOST_UNITS_NAMED:
+                names.append("…")
+            self._also.setVisible(line.name != study.target)
+            self._also.setChecked(line.name in study.more_targets)
             self._units.setText(f"Units: {', '.join(names) or 'none'}")
             self._proposed.setVisible(line.name in self.overview.study.chosen)
+
+    def _toggle_target(self) -> None:
+        name = self.columns.current.name
+
+        def toggled(study: Study) -> Study:
+            others = [each for each in study.targets if each != name]
+            return (
+                study.with_targets(*others) if name in study.more_targets else study.with_targets(*study.targets, name)
+            )
+
+        self._actions.change_study("Change targets", toggled)
 
     def _treat(self, treatment: Treatment) -> None:
         name = self.columns.current.name
