@@ -18,9 +18,18 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 
 def _described(kind: type[Declared], level: str = "###") -> Iterator[str]:
     yield from ("", f"{level} `{kind.__name__}`", "", kind.__doc__)
-    if kind.parameters():
+    # What all rules with a gradient have is listed once.
+    own = (
+        kind().main_values()
+        if issubclass(kind, rules.GradientRule) and kind is not rules.GradientRule
+        else kind.parameters()
+    )
+    if issubclass(kind, rules.GradientRule) and "batch" in kind.parameters().keys() - own.keys():
+        yield from ("", "It learns after each pattern." if kind().batch else "It learns after each epoch.")
+    if own:
         yield from ("", "| Name | | Default | Range | |", "|---|---|---|---|---|")
-    for name, each in kind.parameters().items():
+    for name in own:
+        each = kind.parameters()[name]
         yield f"| `{name}` | {f'{each.label} {each.symbol}'.strip()} | {each.default} | {each.range} | {each.help} |"
 
 
@@ -31,12 +40,14 @@ def _lines() -> Iterator[str]:
         yield from _described(kind, "##")
     yield "\n## Learning rules\n"
     yield "g = δ·o is the downhill slope of ½·SSE at a weight; for softmax outputs, of the cross-entropy."
+    yield "\nEvery rule with a step also has these parameters, to be given by name.\n"
+    yield from list(_described(rules.GradientRule))[5:]
     for kind in rules.RULES.values():
         yield from _described(kind)
     yield "\n## Activations\n\ns = Σ w·o, b is the bias, x = s + b and q = Σ (o − w)². A parameter k goes in brackets:"
     yield "`Act_SteepLogistic(4)`.\n\n| Name | In the window | Value | In SNNS |\n|---|---|---|---|"
     for each in ACTIVATIONS.values():
-        yield f"| `{each.name}` | {each.title} | {each.formula} | {'yes' if each.in_snns else 'no'} |"
+        yield f"| `{each.name}` | {each.title} | {each.description} | {'yes' if each.in_snns else 'no'} |"
     for title, kinds in (("Wirings", wiring.WIRINGS), ("Generators", (*generators.GENERATORS, generators.Copies))):
         yield f"\n## {title}"
         for kind in kinds:

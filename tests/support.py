@@ -68,3 +68,8 @@ def random_patterns(network, count, seed=0):
 def with_weights(network, weights, biases=None):
     units = network.units if biases is None else network.units.assign(bias=biases)
     return replace(network, links=network.links.assign(weight=weights), units=units)
+
+
+def is_plain(rule):
+    """Whether it is made for feed-forward networks, with one forward pass, one backward pass and a step."""
+    return rule.has_step() and not (rule.lesson or rule.family.lesson)

@@ -107,7 +107,9 @@ class Attempt:
         return run.network, run.best_epoch
 
     def shallow(self, start: Network, decay: float) -> Member:
-        network, _ = self._trained(self._started(start), Rprop(0.02, 1, decay=decay * self.noise), epochs=60)
+        network, _ = self._trained(
+            self._started(start), Rprop(delta0=0.02, delta_max=1, decay=decay * self.noise), epochs=60
+        )
         return Member(network, sums_of(network, self.held_out))
 
     def linear(self, decay: float) -> Member:
@@ -123,7 +125,7 @@ class Attempt:
         # Patience and length are counted in steps, so that small tables get their time and large ones end.
         epochs, patience = (max(least, steps * batch // count) for least, steps in ((15, 8000), (3, 1000)))
         for stage, (eta, part) in enumerate(((0.01, 1), (0.002, 3))):
-            rule = Adam(eta, batch, decay=min(decay * self.noise / count, 1))
+            rule = Adam(eta=eta, batch=batch, decay=min(decay * self.noise / count, 1))
             length = {"epochs": epochs // part, "patience": max(patience // part, 2)}
             if self.epochs:
                 length = {"epochs": self.epochs[stage]}

@@ -248,7 +248,7 @@ def fit(project: Project, report: Report = lambda _: None) -> Project:
     return replace(
         _with_model(project, study, recipe, [study.rows_with(*study.targets)]),
         network=network,
-        rule=Adam(1e-4, decay=1e-3),
+        rule=Adam(eta=1e-4, decay=1e-3),
         settings=Settings(epochs=10, seed=study.shares.seed),
         assessments=tuple(replace(each, digest=digest_of(network)) for each in assessments if each),
     )

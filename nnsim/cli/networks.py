@@ -152,9 +152,10 @@ def declare_training(parser: ArgumentParser) -> None:
     parser.add_argument("--output-activation", metavar="NAME", help="change it first, say to Act_IdentityPlusBias")
     add_options(parser, Settings)
     parser.epilog = "rules and their parameters:\n" + "\n".join(
-        f"  {name:21}" + " ".join(f"{key}={value}" for key, value in rule().values().items())
+        f"  {name:21}" + " ".join(f"{key}={value}" for key, value in rule().main_values().items())
         for name, rule in rules.RULES.items()
     )
+    parser.epilog += f"\nthose that follow a gradient also take: {', '.join(rules.GradientRule.parameters())}"
 
 
 def _chosen_rule(project: Project, arguments: Namespace) -> rules.Rule:

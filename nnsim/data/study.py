@@ -24,7 +24,6 @@ MOST_CROSS_VALIDATED = 3000  # rows; a larger table's test rows say enough
 AUTO, RANDOM, TIME, GROUP = "auto", "random", "time", "group"
 
 
-@dataclass(frozen=True)
 class Shares(Declared):
     """Which rows a model is judged on. The model that is kept then learns from all."""
 

@@ -1,7 +1,6 @@
 """What is to be done with each column, and what nnsim proposes."""
 
 import re
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -37,7 +36,6 @@ _TIME = re.compile(r"(?i)year|month|week|day|hour|time|period|age|jahr|^t$|^x$")
 _PERSONAL = re.compile(r"(?i)(^|first|last|sur|full|customer|vor|nach)[ _]?name$|mail|phone|address|street|iban")
 
 
-@dataclass(frozen=True)
 class Treatment(Declared):
     """How a column becomes units."""
 

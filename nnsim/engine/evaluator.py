@@ -14,7 +14,7 @@ from nnsim.engine.jit.simd import FLUSH_DENORMALS, item, swap_float_mode
 from nnsim.engine.kernels.forward import forward
 from nnsim.engine.kernels.judge import judge
 from nnsim.engine.lessons.base import give_lesson, lesson_kind, make_lesson
-from nnsim.engine.plan import make_plan
+from nnsim.engine.plan import Plan, make_plan
 from nnsim.engine.support import check_patterns, check_runnable
 from nnsim.engine.workspace import (
     NO_VERDICT,
@@ -87,6 +87,8 @@ def evaluation_kernel() -> Any:
 class Evaluator:
     """Keeps its plan while only the weights change. For one thread at a time."""
 
+    _plan: Plan
+
     def __init__(self, steps: int | None = None, free_from: int | None = None) -> None:
         """For an associative network, `steps` is the most sweeps. With contexts, `free_from` feeds the outputs back."""
         self._network: Network | None = None
@@ -98,7 +100,7 @@ class Evaluator:
         return kept
 
     def _load(self, network: Network, patterns: Patterns) -> None:
-        if self._network is None or not network.same_structure(self._network):
+        if self._network is None or not (network.same_structure(self._network) and self._plan.is_current):
             self._network, self._family = None, check_runnable(network)
             name = self._family.lesson
             self._plan = make_plan(network, stand_in=lesson_kind(name).stand_in(network) if name else None)

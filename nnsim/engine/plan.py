@@ -26,6 +26,7 @@ from nnsim.engine.activations import (
     parse_activation,
 )
 from nnsim.engine.jit.machine import LANES
+from nnsim.engine.kernels.activation import selector_of
 from nnsim.engine.signal import Signal
 from nnsim.engine.stand_in import StandIn
 from nnsim.errors import NnsimError
@@ -33,7 +34,6 @@ from nnsim.model import graph
 from nnsim.model.arrays import Array, Bools, Ints, codes_of
 from nnsim.model.network import Network, Role
 
-FUNCTIONS = (*ACTIVATIONS.values(), CONSTANT)
 # Below this share of the possible links, fetching each source costs less than multiplying zeros.
 _DENSE_FROM = 1 / 8
 _LINKS_AT_ONCE = 1 << 16  # bounds the temporary arrays
@@ -44,9 +44,10 @@ def _record(whole: str, real: str = "") -> np.dtype[np.void]:
 
 
 # `column` is the first target column, -1 unless these are outputs. `plain_delta`: δ is the error itself.
-# `middle` and `half_range` map a target onto the linear sum.
+# `loss` is the place among the losses, or 0 where the error is t − o. `middle` and `half_range` map a target
+# onto the linear sum.
 STAGE = _record(
-    "slot size tiles function remembers softmax has_output_function column can_skip plain_delta "
+    "slot size tiles function remembers softmax has_output_function column can_skip plain_delta loss "
     "feeds_sparse first_bundle end_bundle",
     "parameter middle half_range",
 )
@@ -78,6 +79,12 @@ class Plan:
     signal: Signal
     output_slots: Ints  # in the order of the pattern columns
     twins: tuple[Ints, Ints]  # their slots, and those of their units
+    functions: tuple[Activation, ...]  # per stage
+
+    @property
+    def is_current(self) -> bool:
+        """False once an extension with one of its activations has been loaded again."""
+        return all(each is CONSTANT or ACTIVATIONS.get(each.name) is each for each in self.functions)
 
 
 _MOST_KEPT = 10_000
@@ -94,7 +101,7 @@ def make_plan(network: Network, signal: Signal = Signal.GRADIENT, stand_in: Stan
     if stand_in or network.n_links + network.n_units > _MOST_KEPT:
         return _planned(network, signal, stand_in or StandIn(network))
     kept = _last
-    if not (kept and kept[1].signal is signal and network.same_structure(kept[0])):
+    if not (kept and kept[1].signal is signal and kept[1].is_current and network.same_structure(kept[0])):
         kept = _last = network, _planned(network, signal, StandIn(network))
     return replace(kept[1], stages=kept[1].stages.copy(), bundles=kept[1].bundles.copy())  # a workspace writes to these
 
@@ -139,6 +146,7 @@ def _planned(network: Network, signal: Signal, stand_in: StandIn) -> Plan:
         signal=signal,
         output_slots=output_slots,
         twins=(slot_of[len(units) :], slot_of[stand_in.twinned]),
+        functions=tuple(functions),
     )
 
 
@@ -171,7 +179,7 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     stages = np.zeros(len(first), STAGE)
     stages["size"], stages["tiles"] = sizes, tiles_for(sizes)
     stages["slot"] = _packed(stages["tiles"] * LANES)[0]
-    stages["function"] = [FUNCTIONS.index(function) for function in functions]
+    stages["function"] = [selector_of(function) for function in functions]
     stages["parameter"] = [parameter for _, parameter in chosen]
     stages["remembers"] = [function.remembers for function in functions]
     stages["softmax"] = softmax = np.array([function is SOFTMAX for function in functions])

@@ -5,13 +5,14 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from nnsim.engine import losses
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.plan import BUNDLE, STAGE, Plan, tiles_for
 from nnsim.engine.signal import Signal
 from nnsim.model.arrays import Array
 from nnsim.model.families import VECTOR_QUANTISER, family_of
-from nnsim.model.network import Network
+from nnsim.model.network import MEMORY_SIZE, Network
 from nnsim.model.patterns import Patterns
 
 Reals = Annotated[Array, np.float32]
@@ -162,8 +163,21 @@ def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: 
         bundle["all_learn"] = (rows == rows[:, :1]).all()
     work.bias_input = _spread(plan.n_slots, (plan.slot_of, plan.bias_input))
     work.memory = aligned_zeros(size * n_memories)
-    for number, memory in enumerate(work.memory.reshape(n_memories, size)):
-        memory[plan.slot_of], memory[plan.place_of] = units.memory[:, number], links.memory[:, number]
+    for places, kept in ((plan.slot_of, units.memory), (plan.place_of, links.memory)):
+        for memory, column in zip(work.memory.reshape(n_memories, size), kept.T, strict=False):
+            memory[places] = column
+
+
+def choose_loss(work: Workspace, name: str) -> None:
+    """For a rule that follows the gradient."""
+    stages = work.stages
+    is_output = stages["column"] >= 0
+    if name == losses.USUAL:
+        stages["plain_delta"], stages["loss"] = is_output & (stages["softmax"] > 0), 0
+    elif name == losses.CROSS_ENTROPY.name:
+        stages["plain_delta"], stages["loss"] = is_output, 0
+    else:
+        stages["plain_delta"], stages["loss"] = 0, list(losses.LOSSES).index(name)
 
 
 def expect_inputs(work: Workspace, inputs: Array) -> None:
@@ -208,7 +222,7 @@ def read_network(work: Workspace, network: Network, plan: Plan, with_memory: boo
     links = replace(network.links, weight=work.weights[plan.place_of])
     if with_memory and len(work.memory):
         memories = work.memory.reshape(-1, len(work.weights))
-        shape = network.units.memory.shape[1]
+        shape = max(len(memories), MEMORY_SIZE)
         units = replace(units, memory=np.broadcast_to(memories[:, plan.slot_of].T, (len(units), shape)))
         links = replace(links, memory=np.broadcast_to(memories[:, plan.place_of].T, (len(links), shape)))
     if work.pruned:

@@ -3,7 +3,7 @@
 import itertools
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ from nnsim.training.settings import Settings
 MOST_VARIANTS = 10_000
 
 
-@dataclass(frozen=True)
 class Design(Declared):
     """What can be varied besides the rule's parameters and the settings."""
 

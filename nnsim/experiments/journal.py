@@ -1,7 +1,6 @@
 """The finished trials of an experiment that is under way, so that it can go on after a cancel or a crash."""
 
 import hashlib
-import inspect
 import json
 import os
 from contextlib import suppress
@@ -13,6 +12,8 @@ from typing import TextIO
 import numpy as np
 
 from nnsim import rules
+from nnsim.engine.activations import ACTIVATIONS
+from nnsim.formula import graph
 from nnsim.locations import OWNER_ONLY, make_private_folder, remove_old
 from nnsim.model.arrays import Array
 from nnsim.training.experiment import Trial, Variant
@@ -32,10 +33,12 @@ def _fingerprint(base: Project, name: str) -> str:
     """A hash of all that the trials depend on."""
     from nnsim.engine.jit.machine import LANES
 
+    # Extensions are not among nnsim's sources, so their formulas count.
     network, kinds = base.network, (type(base.rule), *rules.RULES.values())
-    # A user's own rule is not among nnsim's sources.
-    steps = [(kind.step.__code__.co_code, kind.step.__code__.co_names, _numbers_in(kind)) for kind in kinds]
-    code = code_version(), version("numba"), np.__version__, LANES, steps
+    steps = [rule.traced for rule in (base.rule, *(kind() for kind in kinds)) if isinstance(rule, rules.GradientRule)]
+    formulas = [each for step in steps for each in (step.change, *step.new_state)]
+    formulas += [each for function in ACTIVATIONS.values() for each in function.formulas]
+    code = code_version(), version("numba"), np.__version__, LANES, graph.key_of(formulas), [kind() for kind in kinds]
     digest = hashlib.sha256(repr((name, code, base.rule, base.settings, network.snns, network.layers)).encode())
     arrays: list[Array | None] = [*network.units.columns().values(), *network.links.columns().values()]
     for each in base.sets:
@@ -46,10 +49,6 @@ def _fingerprint(base: Project, name: str) -> str:
         if array is not None:
             digest.update(repr(array.tolist()).encode() if array.dtype == object else np.ascontiguousarray(array).data)
     return digest.hexdigest()[:32]
-
-
-def _numbers_in(rule: type[rules.Rule]) -> list[object]:
-    return [each for each in rule.step.__code__.co_consts if not inspect.iscode(each)]
 
 
 def key_of(variant: Variant, number: int) -> str:

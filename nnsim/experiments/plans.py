@@ -64,7 +64,6 @@ class Sweep:
         return lab.run([(variant, number) for number in range(self.seeds) for variant in self.variants], finished)
 
 
-@dataclass(frozen=True)
 class Evolution(Declared):
     """NSGA-II breeds layer sizes, density, shortcuts, rate and momentum, for a low validation error with few links."""
 

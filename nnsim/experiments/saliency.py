@@ -44,7 +44,7 @@ class _Pass:
             self.slopes[:, rows] = (
                 own * (1 - own)
                 if function is SOFTMAX
-                else function.slope(Unit(sums[:, rows], units.bias[rows], k=k), own)
+                else function.value_and_slope(Unit(sums[:, rows], units.bias[rows], k=k))[1]
             )
         self._depth = int(graph.heights(network).max())
 

@@ -1,7 +1,7 @@
 """Pruning and rewiring: training that changes the links. Each yields the network as it goes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import Links, Network, Role
 from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
+from nnsim.rules.base import has_radial_units
 from nnsim.rules.tidying import without_idle_units
 from nnsim.training.project import Project
 
@@ -23,7 +24,11 @@ Report = Callable[[float], object]
 
 
 def _training_set(project: Project) -> Patterns:
-    if check_runnable(project.network) is not FEED_FORWARD or not project.rule.takes_any_links:
+    if (
+        check_runnable(project.network) is not FEED_FORWARD
+        or not project.rule.takes_any_links
+        or has_radial_units(project.network)
+    ):
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
     patterns = project.training_set()
     check_trainable(project.network, patterns)
@@ -39,7 +44,6 @@ def _trained(
     return Trainer(network, patterns, project.rule, settings).result(check)
 
 
-@dataclass(frozen=True)
 class Pruning(Declared):
     """Removes links or units from a trained network and retrains it, for as long as the error stays acceptable."""
 
@@ -72,7 +76,6 @@ class Pruning(Declared):
                 count = 0 if self.method in UNIT_METHODS else count // 3
 
 
-@dataclass(frozen=True)
 class Rewiring(Declared):
     """Trains for the set epochs. Links that stay near zero go, and as many new ones appear at random."""
 

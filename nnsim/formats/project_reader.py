@@ -129,6 +129,8 @@ class _Reader:
         for key in empty.columns():
             model: Array = getattr(empty, key)
             column, shape = self.array(f"{name}/{key}"), (count, *model.shape[1:])
+            if key == "memory" and column.ndim == 2:  # as wide as the rule's state
+                shape = count, max(column.shape[1], shape[1])
             if column.shape != shape:
                 column = self._filled.setdefault((id(column), count), np.broadcast_to(column, shape))
             columns[key] = column.astype(model.dtype, casting="equiv", copy=False)

@@ -137,7 +137,7 @@ def check_holds(path: Path, project: Project) -> None:
     check_destination(path, network=True)
     if kind_of(path) not in READ:
         with blaming(path):
-            program_of(replace(project, network=project.rule.family.adopt(project.network)), "")
+            program_of(replace(project, network=project.rule.family_for(project.network).adopt(project.network)), "")
 
 
 def check_folder(path: Path) -> None:

@@ -14,7 +14,6 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 Report = Callable[[float], object]
 
 
-@dataclass(frozen=True)
 class TableOptions(Declared):
     """What is otherwise guessed from the file."""
 

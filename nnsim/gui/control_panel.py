@@ -9,8 +9,11 @@ from nnsim.gui.document import Document
 from nnsim.gui.forms import Form
 from nnsim.gui.rule_choice import RuleChoice
 from nnsim.gui.widgets import column, discard, label, tooltip
-from nnsim.rules import Rule
+from nnsim.model.families import is_sequential
+from nnsim.rules import GradientRule, Rule
 from nnsim.training.settings import Settings
+
+COMMON = tuple(GradientRule.parameters())  # most rules have these, so they need no help beside them
 
 
 class ControlPanel(QWidget):
@@ -33,6 +36,7 @@ class ControlPanel(QWidget):
         self.setLayout(self._layout)
         document.changed.connect(self._refresh)
         document.replaced.connect(self._forget_rules)
+        self._refresh()
 
     def _forget_rules(self) -> None:
         """Parameters that were set for one project must not turn up in the next."""
@@ -42,7 +46,7 @@ class ControlPanel(QWidget):
     def _form_for(self, rule: Rule) -> Form[Rule]:
         self.rule_choice.show_value(type(rule))
         self.rule_choice.setToolTip(tooltip(rule.__doc__ or ""))
-        form = Form(rule)
+        form = Form(rule, brief=COMMON)
         form.edited.connect(self._set_parameters)
         return form
 
@@ -71,8 +75,9 @@ class ControlPanel(QWidget):
                 QWidget.setTabOrder(first, second)
         self.rule_form.show_value(project.rule)
         self.settings_form.show_value(project.settings)
+        for name in self.rule_form.fields:
+            self.rule_form.set_shown(name, project.rule.applies(name, project.network))
         # A sequence keeps its order, whatever is set.
-        self.settings_form.fields["shuffle"].setEnabled(not project.rule.family.is_sequential)
-        self.settings_form.fields["shuffle"].setProperty(
-            "checked", project.settings.shuffle and not project.rule.family.is_sequential
-        )
+        shuffle, can_shuffle = self.settings_form.fields["shuffle"], not is_sequential(project.network)
+        shuffle.setEnabled(can_shuffle)
+        shuffle.setProperty("checked", project.settings.shuffle and can_shuffle)

@@ -1,6 +1,6 @@
 """Forms generated from parameter declarations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from nnsim.errors import NnsimError
-from nnsim.gui.widgets import Check, Choice, Field, NumberField, button, column, label, row, tooltip
+from nnsim.gui.widgets import Check, Choice, Field, NumberField, boxed, button, column, label, row, tooltip
 from nnsim.model.parameters import Declared, Parameter
 
 Kind = TypeVar("Kind", bound=Declared)
@@ -17,10 +17,12 @@ Kind = TypeVar("Kind", bound=Declared)
 class Form(QWidget, Generic[Kind]):
     edited = Signal(object)
 
-    def __init__(self, value: Kind, with_help: bool = True) -> None:
+    def __init__(self, value: Kind, with_help: bool = True, brief: Sequence[str] = ()) -> None:
+        """The help of the parameters in `brief` is only in their tooltips."""
         super().__init__()
         self.value, self._was_refused = value, False
         self.fields: dict[str, QCheckBox | Choice | Field] = {}
+        self._rows: dict[str, QWidget] = {}
         self._fault = label(style="fault", wrap=True)
         layout = column(spacing=5)
         for name, declared in value.parameters().items():
@@ -32,14 +34,15 @@ class Form(QWidget, Generic[Kind]):
             for widget in (title, field):
                 widget.setToolTip(tooltip(f"{declared.help}\n{declared.range.capitalize()}."))
             lines = column(row(title, None, field), spacing=0)
-            if with_help:
+            if with_help and name not in brief and declared.help:
                 bounds = (
                     ""
                     if isinstance(declared.default, bool | str)
                     else f" ({declared.range})".replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
                 )
                 lines.addWidget(label(declared.help + bounds, "help", wrap=True))
-            layout.addLayout(lines)
+            self._rows[name] = boxed(lines)
+            layout.addWidget(self._rows[name])
         layout.addWidget(self._fault)
         self._fault.hide()
         self.setLayout(layout)
@@ -71,6 +74,9 @@ class Form(QWidget, Generic[Kind]):
         self._display()
         if is_new:
             self.edited.emit(value)
+
+    def set_shown(self, name: str, is_shown: bool) -> None:
+        self._rows[name].setVisible(is_shown)
 
     def confirm(self) -> bool:
         """Whether the last entry was taken. Asking clears the verdict, as the field shows a valid value again."""

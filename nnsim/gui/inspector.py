@@ -153,7 +153,7 @@ class Inspector(QWidget):
         role, spelling = _common(units.role[rows]), _common(units.activation[rows])
         function, parameter = (None, 0.0) if spelling is None or spelling in DORMANT else parse_activation(spelling)
         is_computed = role not in (Role.INPUT, Role.CONSTANT)
-        details = [f"a = {function.formula}"] if function and is_computed else []
+        details = [f"a = {function.description}"] if function and is_computed else []
         if len(rows) == 1 and reading.network.units.id is units.id:
             details.append(f"output {reading.values[rows[0]]:.5g}")
         self._details.setText(",  ".join(details))

@@ -122,8 +122,8 @@ def curve_of(spelling: str, x: Array) -> tuple[Array, Array]:
     function, parameter = parse_activation(spelling)
     with np.errstate(all="ignore"):
         unit = Unit(x, 0 * x + (function.bias_sign == 0), k=parameter)
-        values = function.value(unit) + 0.0 * x
-        return values, function.slope(unit, values) + 0.0 * x
+        values, slopes = function.value_and_slope(unit)
+        return values + 0.0 * x, slopes + 0.0 * x
 
 
 @dataclass(frozen=True)
@@ -162,6 +162,6 @@ class ActivationPlot(View):
             (-6, 6),
             span_of(values, slopes),
             ("Net input", "Activation"),
-            f"a = {function.formula}",
+            f"a = {function.description}",
             {"net input": x, "activation": values, "derivative": slopes},
         )

@@ -155,7 +155,8 @@ class Subject:
     def need_plain_training(self) -> None:
         if (
             check_runnable(self.network) is not FEED_FORWARD
-            or not self.project.rule.is_plain()
+            or not self.project.rule.has_step()
+            or self.project.rule.lesson_for(self.network)
             or self.project.rule.misfit(self.network)
         ):
             raise NnsimError("This view needs a feed-forward network and a rule such as backpropagation or Rprop.")

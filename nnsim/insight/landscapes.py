@@ -26,7 +26,7 @@ class Landscape(NamedTuple):
         network = edits.set_links(build("1-1", activation=self.activation), [0], weight=self.start[0])
         network = edits.set_units(network, [0, 1], name=["x", "y"], bias=[0, self.start[1]])
         project = Project(
-            replace(network, name=name), rule=rules.BackpropBatch(self.eta), settings=Settings(shuffle=False)
+            replace(network, name=name), rule=rules.BackpropBatch(eta=self.eta), settings=Settings(shuffle=False)
         )
         return project.with_set(Patterns(self.inputs, self.targets, name=name))
 

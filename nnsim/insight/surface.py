@@ -60,7 +60,12 @@ def race(
 def _rivals(own: rules.Rule) -> list[rules.Rule]:
     """Plain descent and momentum go at the rate of the user's rule, if that is descent too."""
     eta = own.eta if isinstance(own, rules.Std_Backpropagation) else 2.0
-    others = rules.BackpropBatch(eta), rules.BackpropMomentum(eta / 10, 0.9, 0), rules.Quickprop(), rules.Rprop()
+    others = (
+        rules.BackpropBatch(eta=eta),
+        rules.BackpropMomentum(eta=eta / 10, mu=0.9, flat_spot=0),
+        rules.Quickprop(),
+        rules.Rprop(),
+    )
     return [own, *(each for each in others if type(each) is not type(own))]
 
 

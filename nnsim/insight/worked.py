@@ -7,16 +7,20 @@ from typing import Literal
 import numpy as np
 
 from nnsim.data.table import Column, Table
-from nnsim.engine import combiners
+from nnsim.engine import combiners, losses
 from nnsim.engine.activations import SOFTMAX, parse_activation
 from nnsim.engine.signal import Signal
 from nnsim.engine.support import check_trainable
+from nnsim.formula.graph import evaluate, variable
+from nnsim.formula.typesetting import latex, tex
 from nnsim.insight.figure import NOTHING, Subject, unit_name
 from nnsim.model import graph
 from nnsim.model.arrays import Array
 from nnsim.model.network import Network, Role
 from nnsim.model.patterns import Patterns
-from nnsim.rules.explaining import Change, Equation, Sketch, tex
+from nnsim.rules import GradientRule
+from nnsim.rules.base import FLAT_SPOT, TOLERANCE
+from nnsim.rules.explaining import Change, Equation, Sketch
 from nnsim.training.inspection import inspect, memories_of, numbers_of
 from nnsim.training.settings import Settings
 
@@ -39,15 +43,19 @@ def _sum_of(terms: list[tuple[float, float]]) -> str:
     """The largest products, in their order."""
     shown = sorted(sorted(range(len(terms)), key=lambda k: -abs(terms[k][0] * terms[k][1]))[:_MOST_TERMS])
     products = [rf"{tex(terms[k][0])}\cdot {tex(terms[k][1])}" for k in shown]
-    return " + ".join(products + [r"\ldots"] * (len(terms) > len(shown))) or "0"
+    if len(terms) > len(shown):
+        products.append(r"\ldots")
+    return " + ".join(products) or "0"
 
 
 class Worked:
     def __init__(self, subject: Subject) -> None:
         from nnsim.training.trainer import Trainer
 
-        network, self.rule, whole = subject.network, subject.project.rule, subject.patterns
+        network, rule, whole = subject.network, subject.project.rule, subject.patterns
         subject.need_plain_training()
+        assert isinstance(rule, GradientRule)
+        self.rule = rule
         check_trainable(network, whole)
         if network.progress.rule != type(self.rule).__name__:
             network = network.afresh()
@@ -57,6 +65,8 @@ class Worked:
         self._one = inspect(network, self._pattern, self.rule)
         self._all = self._one if len(self.batch) == 1 else inspect(network, self.batch, self.rule)
         trainer = Trainer(network, self.batch, self.rule, Settings(epochs=1, shuffle=False))
+        trainer.set_epoch_length(len(whole.epoch_order()))
+        self._rate = self.rule.rate_after(network.progress.updates, len(whole.epoch_order()))
         trainer.keep_links()
         self.run = trainer.finish()
         self._sums = np.bincount(
@@ -152,11 +162,13 @@ class Worked:
         value = function.typeset[0] if network.units.output[unit] == "Out_Identity" else "f(NET)"
         filled = value.replace("NET", tex(net)).replace("BIAS", tex(bias)).replace("PARAMETER", tex(k))
         formula = value.replace("NET", name).replace("BIAS", rf"\theta_{{{j}}}").replace("PARAMETER", "k")
-        remark = f"f: {function.formula}" if value == "f(NET)" else ""
+        remark = f"f: {function.description}" if value == "f(NET)" else ""
         if function.combiner is not combiners.SUM or network.links.site[rows].any():
             equations, formula, filled, remark = [], "", "", "This unit does not simply add up its inputs."
         equations.append(
-            Equation(self._symbol("o", unit), formula, filled * (function is not SOFTMAX), float(outputs[unit]), remark)
+            Equation(
+                self._symbol("o", unit), formula, "" if function is SOFTMAX else filled, float(outputs[unit]), remark
+            )
         )
         return Step("forward", f"Forward: {self._heading(unit)}", equations, np.array([unit]), rows)
 
@@ -167,7 +179,11 @@ class Worked:
             zip(self._pattern.remapped_targets[0].tolist(), self._one.outputs[units].tolist(), strict=True),
             key=lambda p: -abs(p[0] - p[1]),
         )
-        squares = [rf"({tex(t, False)} - {tex(o)})^2" for t, o in pairs[:3]] + [r"\ldots"] * (len(pairs) > 3)
+        if self.rule.loss not in (losses.USUAL, losses.SQUARED.name):
+            return Step("error", "The error", [self._other_error(pairs)], units)
+        squares = [rf"({tex(t, False)} - {tex(o)})^2" for t, o in pairs[:3]]
+        if len(pairs) > 3:
+            squares.append(r"\ldots")
         total = sum((t - o) ** 2 for t, o in pairs) / 2
         equation = Equation(
             "E",
@@ -177,6 +193,22 @@ class Worked:
             "The SSE of the graph is twice this.",
         )
         return Step("error", "The error", [equation], units)
+
+    def _other_error(self, pairs: list[tuple[float, float]]) -> Equation:
+        loss = losses.LOSSES[self.rule.loss].value
+        if self.rule.loss == losses.CROSS_ENTROPY.name and SOFTMAX.name in self.before.units.activation:
+            loss = losses.SOFTMAX_ENTROPY.value
+        targets, outputs = np.array(pairs).T
+        total = float(
+            np.sum(
+                evaluate(
+                    [loss],
+                    {"t": targets, "o": outputs.clip(1e-12, 1 - 1e-12) if "entropy" in self.rule.loss else outputs},
+                )[0]
+            )
+        )
+        formula = latex(loss, {variable("o").key: "o_j", variable("t").key: "t_j"})
+        return Equation("E", rf"\sum_j \left({formula}\right)", "", total)
 
     def _backward(self, unit: int) -> Step:
         network, one, j, rule = self.before, self._one, self._ids[unit], self.rule
@@ -195,14 +227,21 @@ class Worked:
             return Step("backward", f"The error signal: {self._heading(unit)}", [equation], np.array([unit]))
         if is_output:
             formulas, fillings = [f"t_{{{j}}} - o_{{{j}}}"], [f"{tex(self._target(unit), False)} - {tex(o)}"]
-            if abs(self._target(unit) - o) <= getattr(rule, "dmax", -1) and function is not SOFTMAX:
+            if rule.loss == losses.ABSOLUTE.name:
+                formulas, fillings = ([rf"\mathrm{{sign}}({each[0]})"] for each in (formulas, fillings))
+            if abs(self._target(unit) - o) <= rule.in_role(TOLERANCE, -1) and function is not SOFTMAX:
                 fillings, remark = ["0"], "The output is within dmax of its target, so it counts as right."
         if len(rows) and rule.signal is Signal.GRADIENT:
             formulas.append(rf"\sum_k w_{{{j},k}}\,\delta_k")
             fillings.append(_sum_of([(network.weights[row], one.deltas[network.links.target[row]]) for row in rows]))
         formula, filled = " + ".join(formulas) or "0", " + ".join(fillings) or "0"
-        if rule.signal is Signal.GRADIENT and function is not SOFTMAX:
-            slope, flat = function.typeset[1], getattr(rule, "flat_spot", 0)
+        if is_output and rule.loss == losses.CROSS_ENTROPY.name:
+            remark = remark or "With the cross-entropy, the derivative cancels."
+        elif function is SOFTMAX and (rule.loss != losses.USUAL or not is_output):
+            formula, filled = rf"o_{{{j}}}\,(e_{{{j}}} - \sum_k o_k\, e_k)", ""
+            remark = "e is the error that arrives at each unit of the softmax."
+        elif rule.signal is Signal.GRADIENT and function is not SOFTMAX:
+            slope, flat = function.typeset[1], rule.in_role(FLAT_SPOT, 0)
             slopes = (
                 slope.replace("OUT", f"o_{{{j}}}")
                 .replace("NET", self._symbol(r"\mathit{net}", unit))
@@ -228,8 +267,8 @@ class Worked:
         old, new, memory, new_memory = (
             numbers_of(network),
             numbers_of(self.after),
-            memories_of(network),
-            memories_of(self.after),
+            memories_of(network, len(self.rule.state)),
+            memories_of(self.after, len(self.rule.state)),
         )
         gradient = self._all.gradient / (len(self.batch.epoch_order()) if self.rule.averages else 1)
         for n in numbers[self._all.learns[numbers]].tolist():
@@ -248,6 +287,7 @@ class Worked:
                     network.progress.updates,
                     float(new[n]),
                     new_memory[n],
+                    self._rate,
                 ),
             )
 
@@ -292,12 +332,17 @@ class Worked:
                 if is_skipped
                 else self.rule.explain(change)
             )
+            formula, filled, remark = rf"\Delta {change.name}", tex(change.step), ""
+            if change.rate != 1:
+                formula, filled = rf"r\,{formula}", rf"{tex(change.rate)}\cdot {filled}"
+                remark = "r is the schedule's factor."
             equations.append(
                 Equation(
                     f"{{{change.name}}}'",
-                    rf"{change.name} + \Delta {change.name}",
-                    f"{tex(change.w, False)} + {tex(change.step)}",
+                    f"{change.name} + {formula}",
+                    f"{tex(change.w, False)} + {filled}",
                     change.new_w,
+                    remark,
                 )
             )
         sketch = self.rule.sketch(changes[0][1]) if changes else None

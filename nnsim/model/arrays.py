@@ -96,6 +96,8 @@ class Table:
 
 
 def _joined(parts: list[Array]) -> Array:
+    if parts[0].ndim == 2 and len(widths := {part.shape[1] for part in parts}) > 1:  # of a rule's state
+        parts = [np.pad(part, ((0, 0), (0, max(widths) - part.shape[1]))) for part in parts]
     first = parts[0]
     if all(is_filled(part) and np.array_equal(part[0], first[0]) for part in parts):
         return np.broadcast_to(first[:1], (sum(map(len, parts)), *first.shape[1:]))

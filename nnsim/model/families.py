@@ -17,6 +17,8 @@ class Family:
     update_functions: tuple[str, ...]  # SNNS's names; a network that joins the family gets the first
     misfit: Callable[[Network], str]  # what a network lacks, as "needs …"; empty if it fits
     lesson: str = ""  # the module of `engine.lessons` that runs it, unless one forward pass does
+    has_gradient: bool = False  # so that any optimiser trains it
+    parameters: tuple[str, ...] = ()  # of a rule, which only this family has a use for
     is_sequential: bool = False  # the order of the patterns is part of the data
     recalls: bool = False  # a pattern without a target is its own
     error: Callable[[Network, Patterns], float] | None = None  # for a family that has no use for targets
@@ -108,6 +110,17 @@ def prototype_layer(network: Network) -> str:
     return ""
 
 
+def radial_misfit(network: Network) -> str:
+    functions = set(network.units.activation[network.hidden_units].tolist())
+    if len(functions) != 1 or not functions <= set(RADIAL_BASES):
+        return "needs hidden units of one radial activation"
+    if misfit := FEED_FORWARD.misfit(network) or prototype_layer(network):
+        return misfit
+    feeds = np.isin(network.hidden_units, network.links.source).all()
+    is_summed = set(network.units.activation[network.output_units].tolist()).isdisjoint(RADIAL_BASES)
+    return "" if feeds and is_summed else "needs hidden units that feed plain outputs"
+
+
 def _map(network: Network) -> str:
     if network.n_outputs or not len(network.hidden_units):
         return "needs a hidden layer and no outputs"
@@ -132,15 +145,33 @@ def _vector_quantiser(network: Network) -> str:
     return ("needs a single output, for the class number" if network.n_outputs != 1 else "") or _fully_layered(network)
 
 
+# Those activations whose centres and widths can learn.
+RADIAL_BASES = "Act_RBF_Gaussian", "Act_RBF_MultiQuadratic", "Act_RBF_ThinPlateSpline"
 SYNCHRONOUS_ORDERS = "Hopfield_Synchronous", "Synchonous_Order", "Synchronous_Order"
 RANDOM_ORDERS = "Random_Permutation", "Random_Order"
 
 # On a network without cycles, all of these settle at the values of one forward pass.
 _FORWARD_ORDERS = "Topological_Order", "CC_Order", "Serial_Order", *SYNCHRONOUS_ORDERS[1:], *RANDOM_ORDERS, "ENZO_prop"
 
-FEED_FORWARD = Family("feed-forward network", _FORWARD_ORDERS, _feed_forward)
-CONTEXT = Family("Jordan or Elman network", ("JE_Order", "JE_Special"), _context, "context", is_sequential=True)
-RECURRENT = Family("fully recurrent network", ("BPTT_Order", "BBTT_Order"), _recurrent, "unrolled", is_sequential=True)
+FEED_FORWARD = Family("feed-forward network", _FORWARD_ORDERS, _feed_forward, has_gradient=True)
+CONTEXT = Family(
+    "Jordan or Elman network",
+    ("JE_Order", "JE_Special"),
+    _context,
+    "context",
+    True,
+    ("real_share",),
+    is_sequential=True,
+)
+RECURRENT = Family(
+    "fully recurrent network",
+    ("BPTT_Order", "BBTT_Order"),
+    _recurrent,
+    "unrolled",
+    True,
+    ("backsteps",),
+    is_sequential=True,
+)
 HOPFIELD = Family(
     "Hopfield network", ("Serial_Order", *SYNCHRONOUS_ORDERS, *RANDOM_ORDERS), _hopfield, "associative", recalls=True
 )

@@ -1,7 +1,6 @@
 """Pattern sets made from a few parameters. Each generator is declared once; its form derives from that."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -15,7 +14,6 @@ from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
 
 
-@dataclass(frozen=True)
 class Generator(Declared):
     def make(self) -> Patterns:
         raise NotImplementedError
@@ -48,7 +46,6 @@ _BOOLEAN = {
 }
 
 
-@dataclass(frozen=True)
 class TruthTable(Generator):
     """Every combination of the inputs, with a Boolean function as the target."""
 
@@ -61,7 +58,6 @@ class TruthTable(Generator):
         return Patterns(rows, _BOOLEAN[self.function](rows.sum(axis=1), self.inputs), name=self.function)
 
 
-@dataclass(frozen=True)
 class Identity(Generator):
     """One input on at a time, and the same as the target: the encoder task."""
 
@@ -74,7 +70,6 @@ class Identity(Generator):
         return Patterns(rows, rows, name=f"Identity {self.size}")
 
 
-@dataclass(frozen=True)
 class Decoder(Generator):
     """Numbers in binary as the inputs; as the target, so many ones (unary) or a single one (one of n)."""
 
@@ -90,7 +85,6 @@ class Decoder(Generator):
         return Patterns(_binary(values, (self.numbers - 1).bit_length()), targets, values, f"Binary to {self.code}")
 
 
-@dataclass(frozen=True)
 class RandomPatterns(Generator):
     """Random bits or numbers, with random targets or a copy of the inputs."""
 
@@ -117,7 +111,6 @@ _CURVES: dict[str, Callable[[Array], Array]] = {
 }
 
 
-@dataclass(frozen=True)
 class SampledCurve(Generator):
     """A function of one input from 0 to 1, within a logistic unit's reach."""
 
@@ -133,7 +126,6 @@ class SampledCurve(Generator):
         return Patterns(x, _CURVES[self.curve](x) + noise, name=self.curve.title())
 
 
-@dataclass(frozen=True)
 class Spirals(Generator):
     """Two classes that wind around each other in the plane (Lang and Witbrock, 1988)."""
 
@@ -147,7 +139,6 @@ class Spirals(Generator):
         return Patterns(np.hstack([points, -points]).reshape(-1, 2), np.tile([1, 0], self.count), name=self.title)
 
 
-@dataclass(frozen=True)
 class Series(Generator):
     """For networks with feedback: a wave's next value, or the XOR of the two bits before, each given as two inputs."""
 
@@ -167,7 +158,6 @@ class Series(Generator):
 GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve, Spirals, Series)
 
 
-@dataclass(frozen=True)
 class ImageGrid(Declared):
     """Each image is scaled to this grid. Its class is its subfolder, or else its name without a counter."""
 
@@ -180,7 +170,6 @@ class ImageGrid(Declared):
         return cls(*input_grid(network)[:2]) if network.n_inputs > 8 else cls()
 
 
-@dataclass(frozen=True)
 class Copies(Declared):
     """Each pattern again, shifted and with noise. The targets stay."""
 

@@ -13,7 +13,7 @@ from nnsim.model.arrays import Array, Bools, Floats, Ints, Table, Texts, filled
 
 LOGISTIC = "Act_Logistic"
 IDENTITY_OUTPUT = "Out_Identity"
-MEMORY_SIZE = 2  # numbers that a learning rule may remember per weight
+MEMORY_SIZE = 2  # numbers per weight for a learning rule's state; a rule with more gets wider columns
 PLAIN_LINK = 0  # the site number of a link that ends at the unit itself
 
 

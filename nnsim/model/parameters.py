@@ -1,16 +1,19 @@
 """Parameters are declared once; forms, flags, validation and the reference page derive from that."""
 
+import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from copy import copy
+from dataclasses import dataclass, field, fields, make_dataclass
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
 from nnsim.errors import NnsimError
 
 Value = TypeVar("Value", bool, int, float, str)
+_LARGEST = 10**9
 _TRUTH = {
     "true": True,
     "yes": True,
@@ -33,6 +36,7 @@ class Parameter:
     symbol: str = ""
     slot: int | None = None  # among SNNS's positional parameters
     choices: tuple[str, ...] = ()
+    role: str = ""  # what the engine does with it, besides handing it to the rule's step
 
     @property
     def range(self) -> str:
@@ -68,22 +72,57 @@ class Parameter:
             return text
 
 
-def parameter(default: Value, label: str, help: str, low: float = 0, high: float = 0, **more: Any) -> Value:
-    """Declare a field of a `Declared` dataclass."""
+def parameter(
+    default: Value, label: str, help: str = "", low: float = 0, high: float = 0, *, kw_only: bool = False, **more: Any
+) -> Value:
+    """Declare a field of a `Declared` class.
+
+    The `default` sets its type. Forms show its `label` and `help`, and a number lies from `low` to `high`. With
+    `kw_only` it must be given by name. `more` are further fields of `Parameter`, such as `symbol` and `choices`.
+    """
+    if low == high and not isinstance(default, bool | str):
+        low, high = -_LARGEST, _LARGEST
     declaration = Parameter(default, label, help, low, high, **more)
-    return field(default=default, metadata={"parameter": declaration})
+    return field(default=default, kw_only=kw_only, metadata={"parameter": declaration})
 
 
 @cache
 def _declarations(owner: Any) -> dict[str, Parameter]:
-    return {each.name: each.metadata["parameter"] for each in fields(owner)}
+    """In the order in which they became positional, and then those that are given by name."""
+    own = {each.name: each for each in fields(owner)}
+    positional = (
+        name
+        for base in reversed(owner.__mro__)
+        for name in inspect.get_annotations(base)
+        if name in own and not own[name].kw_only and not base.__dataclass_fields__[name].kw_only
+    )
+    return {name: own[name].metadata["parameter"] for name in (*positional, *own)}
 
 
+@dataclass_transform(frozen_default=True)
 @dataclass(frozen=True)
 class Declared:
-    """Base of the frozen dataclasses whose fields are all made by `parameter`."""
+    """A subclass is a frozen dataclass, whose fields are made by `parameter` or have a plain default."""
 
     title: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        for name, kind in inspect.get_annotations(cls).items():
+            if "ClassVar" not in str(kind) and isinstance(default := vars(cls).get(name), bool | int | float | str):
+                value: Any = float(default) if kind in (float, "float") else default
+                setattr(cls, name, parameter(value, name))
+        dataclass(frozen=True, repr=False)(cls)
+        # A field keeps the place that it has in a base, even one that was given by name there.
+        own = {each.name: each for each in fields(cls)}
+        if [name for name in own if not own[name].kw_only] != [
+            name for name in cls.parameters() if not own[name].kw_only
+        ]:
+            ordered = [(name, own[name].type, copy(own[name])) for name in cls.parameters()]
+            model = make_dataclass(cls.__name__, ordered, frozen=True, namespace={"__post_init__": None})
+            cls.__init__ = vars(model)["__init__"]  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.main_values().items())})"
 
     def __post_init__(self) -> None:
         for name, declared in self.parameters().items():
@@ -101,9 +140,14 @@ class Declared:
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Build from values, or their spellings, by name."""
         declared = cls.parameters()
-        for name in values.keys() - declared.keys():
-            raise NnsimError(f"{cls.__name__} has no parameter '{name}'. It has: {', '.join(declared)}.")
+        if unknown := sorted(values.keys() - declared.keys()):
+            raise NnsimError(f"{cls.__name__} has no parameter '{unknown[0]}'. It has: {', '.join(declared)}.")
         return cls(**{k: declared[k].parse(v) if isinstance(v, str) else v for k, v in values.items()})
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.parameters()}
+
+    def main_values(self) -> dict[str, Any]:
+        """Without those that are given by name and still have their default."""
+        idle = {each.name for each in fields(self) if each.kw_only and getattr(self, each.name) == each.default}
+        return {name: value for name, value in self.values().items() if name not in idle}

@@ -1,7 +1,7 @@
 """Edits to pattern sets. Each returns a new set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -141,7 +141,6 @@ def paint_curve(patterns: Patterns, ends: Array, spacing: float) -> Patterns:
     return joined.take(np.argsort(joined.inputs[:, 0], kind="stable"))
 
 
-@dataclass(frozen=True)
 class Split(Declared):
     """Parts with the same mix of classes. The rest is for training, and the whole set is kept."""
 

@@ -1,6 +1,5 @@
 """Ways of linking one grid of units to another. Each is declared once; the popover's form derives from it."""
 
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -22,7 +21,6 @@ class Grid(NamedTuple):
     height: int
 
 
-@dataclass(frozen=True)
 class Wiring(Declared):
     """Which units of a source are linked to which units of a target."""
 
@@ -46,7 +44,6 @@ def _matched(source: Grid, target: Grid, target_of_source: Array) -> Pairs:
     return source.units[order], target.units[target_of_source[order]]
 
 
-@dataclass(frozen=True)
 class Full(Wiring):
     """Every unit to every other unit."""
 
@@ -62,7 +59,6 @@ class Full(Wiring):
         return (sources, targets) if distinct.all() else (sources[distinct], targets[distinct])
 
 
-@dataclass(frozen=True)
 class Random(Wiring):
     """A share of all possible links, spread evenly over the target units."""
 
@@ -83,7 +79,6 @@ class Random(Wiring):
         return np.concatenate(chosen), np.repeat(target.units, counts)
 
 
-@dataclass(frozen=True)
 class OneToOne(Wiring):
     """The first unit to the first, the second to the second. Within one layer: each unit to itself."""
 
@@ -94,7 +89,6 @@ class OneToOne(Wiring):
         return source.units, target.units
 
 
-@dataclass(frozen=True)
 class Rows(Wiring):
     """Each row of the source to one unit."""
 
@@ -105,7 +99,6 @@ class Rows(Wiring):
         return _matched(source, target, source.cells // source.width)
 
 
-@dataclass(frozen=True)
 class Columns(Wiring):
     """Each column of the source to one unit."""
 
@@ -116,7 +109,6 @@ class Columns(Wiring):
         return _matched(source, target, source.cells % source.width)
 
 
-@dataclass(frozen=True)
 class ReceptiveFields(Wiring):
     """A window slides over the source, row by row; each of its places feeds one unit."""
 

@@ -5,19 +5,21 @@ from collections.abc import Iterator, Sequence
 from nnsim.errors import NnsimError
 from nnsim.model.families import FEED_FORWARD, family_of
 from nnsim.model.network import Network
-from nnsim.rules.adam import Adam
+from nnsim.rules.adam import Adam, AdamW, RMSprop
 from nnsim.rules.associative import Hebbian, HebbStorage, PseudoInverse, RM_delta
 from nnsim.rules.backpropagation import (
     BackpropBatch,
     BackpropChunk,
     BackpropMomentum,
     BackpropWeightDecay,
+    Nesterov,
     Std_Backpropagation,
 )
 from nnsim.rules.base import Rule
 from nnsim.rules.cascade import CascadeCorrelation
 from nnsim.rules.competitive import Counterpropagation, Dynamic_LVQ, Kohonen, SelfOrganisingMap
 from nnsim.rules.conjugate import SCG
+from nnsim.rules.gradient import GradientRule, Optimiser
 from nnsim.rules.quickprop import Quickprop
 from nnsim.rules.radial import RBF_DDA, RadialBasisLearning, RBF_Weights
 from nnsim.rules.rprop import Rprop, RpropBacktracking, RpropMAP
@@ -25,11 +27,49 @@ from nnsim.rules.sequences import BBPTT, BPTT, JE_BP, QPTT, JE_BP_Momentum, JE_Q
 from nnsim.rules.single_layer import Adaline, Perceptron
 
 __all__ = [
-    "BBPTT", "BPTT", "JE_BP", "QPTT", "RBF_DDA", "RULES", "SCG", "Adaline", "Adam", "BackpropBatch", "BackpropChunk",
-    "BackpropMomentum", "BackpropWeightDecay", "CascadeCorrelation", "Counterpropagation", "Dynamic_LVQ", "HebbStorage",
-    "Hebbian", "JE_BP_Momentum", "JE_Quickprop", "JE_Rprop", "Kohonen", "Perceptron", "PseudoInverse", "Quickprop",
-    "RBF_Weights", "RM_delta", "RadialBasisLearning", "Rprop", "RpropBacktracking", "RpropMAP", "Rule",
-    "SelfOrganisingMap", "Std_Backpropagation", "default_for", "fitting", "from_snns", "named",
+    "BBPTT",
+    "BPTT",
+    "JE_BP",
+    "QPTT",
+    "RBF_DDA",
+    "RULES",
+    "SCG",
+    "Adaline",
+    "Adam",
+    "AdamW",
+    "BackpropBatch",
+    "BackpropChunk",
+    "BackpropMomentum",
+    "BackpropWeightDecay",
+    "CascadeCorrelation",
+    "Counterpropagation",
+    "Dynamic_LVQ",
+    "GradientRule",
+    "HebbStorage",
+    "Hebbian",
+    "JE_BP_Momentum",
+    "JE_Quickprop",
+    "JE_Rprop",
+    "Kohonen",
+    "Nesterov",
+    "Optimiser",
+    "Perceptron",
+    "PseudoInverse",
+    "Quickprop",
+    "RBF_Weights",
+    "RMSprop",
+    "RM_delta",
+    "RadialBasisLearning",
+    "Rprop",
+    "RpropBacktracking",
+    "RpropMAP",
+    "Rule",
+    "SelfOrganisingMap",
+    "Std_Backpropagation",
+    "default_for",
+    "fitting",
+    "from_snns",
+    "named",
 ]  # fmt: skip
 
 # In the order of the control panel. The first that fits a network is its default.
@@ -37,7 +77,7 @@ RULES: dict[str, type[Rule]] = {
     rule.__name__: rule
     for rule in (
         *(Std_Backpropagation, BackpropMomentum, BackpropWeightDecay, BackpropBatch, BackpropChunk),
-        *(Quickprop, Rprop, RpropBacktracking, RpropMAP, SCG, Adam, Perceptron, Adaline),
+        *(Quickprop, Rprop, RpropBacktracking, RpropMAP, SCG, Nesterov, RMSprop, Adam, AdamW, Perceptron, Adaline),
         *(JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop, BPTT, BBPTT, QPTT),
         *(HebbStorage, PseudoInverse, Hebbian, RM_delta),
         *(SelfOrganisingMap, Kohonen, Counterpropagation, Dynamic_LVQ),
@@ -56,7 +96,9 @@ def find(name: str) -> type[Rule] | None:
 def named(name: str) -> type[Rule]:
     if rule := find(name):
         return rule
-    raise NnsimError(f"nnsim has no learning rule '{name}'. Use one of: {', '.join(RULES)}.")
+    raise NnsimError(
+        f"nnsim has no learning rule '{name}'. Load the extension that has it, or use one of: {', '.join(RULES)}."
+    )
 
 
 def from_snns(name: str, parameters: Sequence[float] = ()) -> Rule:
@@ -73,18 +115,25 @@ def from_snns(name: str, parameters: Sequence[float] = ()) -> Rule:
     return kind.from_snns([*parameters, 0, 0, 0, 0, 0])
 
 
+def _is_made_for(rule: Rule, network: Network) -> bool:
+    """A general optimiser trains other families too, but their own rules suit them better."""
+    return rule.family is family_of(network) and rule.lesson_for(network) == (rule.lesson or rule.family.lesson)
+
+
 def fitting(network: Network) -> Iterator[Rule]:
-    """The rules that can train this network, those of its own family first."""
-    family = family_of(network)
-    ordered = sorted(RULES.values(), key=lambda kind: kind.family is not family)
-    return (rule for kind in ordered if family and not (rule := kind()).misfit(network))
+    """The rules that can train this `network`, first those that are made for it."""
+    if family_of(network):
+        ordered = sorted((kind() for kind in RULES.values()), key=lambda rule: not _is_made_for(rule, network))
+        yield from (rule for rule in ordered if not rule.misfit(network))
 
 
 def default_for(network: Network) -> Rule:
-    """The rule that its file names, or else the first that fits; the perceptron rule for threshold outputs."""
+    """The rule that the `network`'s file names, or else the first that fits; for threshold outputs the perceptron's."""
     family, usual = family_of(network), (find(network.snns.learning_function) or Std_Backpropagation)()
     if family is FEED_FORWARD and set(network.units.activation[network.output_units].tolist()) == {"Act_Perceptron"}:
         return Perceptron()
-    if usual.family is family and not usual.misfit(network):
+    # A network that names no rule has SNNS's first, whatever its family.
+    is_named = not isinstance(usual, Std_Backpropagation) and usual.family_for(network) is family
+    if (is_named or _is_made_for(usual, network)) and not usual.misfit(network):
         return usual
     return next((rule for rule in fitting(network) if rule.family is family), Std_Backpropagation())

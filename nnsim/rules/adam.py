@@ -1,41 +1,54 @@
-"""Adam (Kingma and Ba, 2015)."""
+"""Optimisers that divide the gradient by its usual size."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from nnsim.formula.typesetting import tex
 from nnsim.model.parameters import parameter
-from nnsim.rules.base import Rule, learning_rate
-from nnsim.rules.explaining import Change, Equation, tex
+from nnsim.rules.explaining import Change, Equation
+from nnsim.rules.gradient import GradientRule, Optimiser
 
 
-@dataclass(frozen=True)
-class Adam(Rule):
-    """After every N patterns, w += η·m/(√v + ε), with m and v the corrected running means of g and g²."""
+def _floor() -> float:
+    return parameter(1e-8, "Floor", "Keeps the divisor above zero.", 1e-20, 1, symbol="ε")
+
+
+class RMSprop(Optimiser):
+    """Δw = ηg/(√v + ε), with v the running mean of g² (Tieleman and Hinton, 2012)."""
+
+    title = "RMSprop"
+    state = ("v",)
+
+    rho: float = parameter(0.9, "Size memory", "How slowly the mean square changes.", 0, 0.99999, symbol="ρ")
+    epsilon: float = _floor()
+
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        state.v = self.rho * state.v + (1 - self.rho) * g**2
+        return self.eta * g / (np.sqrt(state.v) + self.epsilon)
+
+
+class Adam(Optimiser):
+    """Δw = ηm/(√v + ε), with m and v the corrected running means of g and g² (Kingma and Ba, 2015)."""
 
     title = "Adam"
-    n_memories = 2
-    averages = True
+    state = "m", "v"
 
-    eta: float = learning_rate(0.01)
-    batch: int = parameter(32, "Batch size", "Patterns per weight change.", 1, 10**9, symbol="N")
     beta1: float = parameter(0.9, "Slope memory", "How slowly the mean slope changes.", 0, 0.99999, symbol="β₁")
     beta2: float = parameter(0.999, "Size memory", "How slowly its mean square changes.", 0, 0.99999, symbol="β₂")
-    epsilon: float = parameter(1e-8, "Floor", "Keeps the divisor above zero.", 1e-20, 1, symbol="ε")
+    epsilon: float = _floor()
     decay: float = parameter(0.0, "Decay", "Pulls the weights towards zero: g becomes g − λw.", 0, 1, symbol="λ")
 
-    @property
-    def period(self) -> int:
-        return self.batch
+    def adapted(self, g: Any, state: Any) -> Any:
+        state.m = self.beta1 * state.m + (1 - self.beta1) * g
+        state.v = self.beta2 * state.v + (1 - self.beta2) * g * g
+        # The corrections are the same for every weight, so they are kept out of the division.
+        rate = self.eta / (1 - self.beta1 ** (state.updates + 1))
+        size = np.sqrt(state.v * (1 / (1 - self.beta2 ** (state.updates + 1))))
+        return rate * state.m / (size + self.epsilon)
 
-    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
-        g = g - self.decay * w
-        mean = self.beta1 * memory[0] + (1 - self.beta1) * g
-        square = self.beta2 * memory[1] + (1 - self.beta2) * g * g
-        rate = self.eta / (1 - self.beta1 ** (updates + 1))
-        size = np.sqrt(square * (1 / (1 - self.beta2 ** (updates + 1))))
-        return w + rate * mean / (size + self.epsilon), mean, square
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        return self.adapted(g - self.decay * w, state)
 
     def explain(self, change: Change) -> list[Equation]:
         g, (m, v), (new_m, new_v) = tex(change.g - self.decay * change.w), change.memory, change.new_memory
@@ -62,3 +75,15 @@ class Adam(Rule):
                 change.step,
             ),
         ]
+
+
+class AdamW(Adam):
+    """Adam's step less ηλw: the decay does not pass through the running means (Loshchilov and Hutter, 2019)."""
+
+    title = "AdamW"
+    explain = GradientRule.explain
+
+    decay: float = parameter(0.01, "Decay", "Each step takes the share ηλ off a weight.", 0, 1000, symbol="λ")
+
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        return self.adapted(g, state) - self.eta * self.decay * w

@@ -1,6 +1,6 @@
 """Rules that store patterns in a layer linked to itself."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from nnsim.rules.base import Procedure, Rule, Steps, learning_rate
 _SIGNS = "Act_BAM", "Act_Signum", "Act_Signum0"
 
 
-@dataclass(frozen=True)
 class HebbStorage(Procedure):
     """Each weight becomes the sum, over the patterns as ±1, of the product of its two ends (Hopfield, 1982)."""
 
@@ -45,7 +44,6 @@ class HebbStorage(Procedure):
         return edits.initialise(edits.set_units(network, network.output_units, bias=0), seed, spread=0)
 
 
-@dataclass(frozen=True)
 class PseudoInverse(HebbStorage):
     """The weights project onto the patterns, so that similar ones, and many more, can be stored."""
 
@@ -59,7 +57,6 @@ def _steps(default: int, slot: int) -> int:
     return parameter(default, "Steps", "Sweeps over the layer for each pattern.", 1, 10_000, slot=slot)
 
 
-@dataclass(frozen=True)
 class _AutoAssociative(Rule):
     family = AUTO_ASSOCIATIVE
 
@@ -72,7 +69,6 @@ class _AutoAssociative(Rule):
         return replace(network, links=network.links.assign(weight=weights)).afresh()
 
 
-@dataclass(frozen=True)
 class Hebbian(_AutoAssociative):
     """For each pattern, w += η times the product of the inputs at its two ends, up to a limit."""
 
@@ -83,7 +79,6 @@ class Hebbian(_AutoAssociative):
     steps: int = _steps(1, 2)
 
 
-@dataclass(frozen=True)
 class RM_delta(_AutoAssociative):
     """Once the layer has settled, w += η·(external − internal input)·a (McClelland and Rumelhart, 1985)."""
 

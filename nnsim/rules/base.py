@@ -1,8 +1,7 @@
 """What every learning rule declares."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -18,25 +17,26 @@ from nnsim.model.patterns import Patterns
 from nnsim.rules.explaining import Change, Equation, Sketch
 
 WHOLE_EPOCH = 2**62
+# The roles of parameters that the engine acts on.
+TOLERANCE, FLAT_SPOT, PRUNING = "tolerance", "flat spot", "pruning"
 _RADIAL = {name for name, each in ACTIVATIONS.items() if each.combiner is combiners.SQUARED_DISTANCE}
 Steps = Generator[None, None, Network]  # yields about every 20 ms
 
 
-@dataclass(frozen=True)
-class Rule(Declared):
-    """A frozen dataclass of parameters, and a `step` in branch-free numpy that the engine compiles.
+def has_radial_units(network: Network) -> bool:
+    """Whether some units of the `network` measure a distance instead of summing their inputs."""
+    return not _RADIAL.isdisjoint(network.units.activation[network.units.role != Role.INPUT].tolist())
 
-    The engine honours parameters named `dmax`, `flat_spot` and `dmin` wherever a rule has them.
-    """
+
+class Rule(Declared):
+    """A way of changing a network's weights, with its parameters. Most are a `GradientRule`."""
 
     snns_name: ClassVar[str | None] = None  # where SNNS has the rule
     idle_slots: ClassVar[tuple[int, ...]] = ()  # SNNS's parameters that change no result, such as those for its display
     family: ClassVar[Family] = FEED_FORWARD
     lesson: ClassVar[str] = ""  # the module of `engine.lessons` that presents the patterns, if not the family's
     signal: ClassVar[Signal] = Signal.GRADIENT
-    n_memories: ClassVar[int] = 0  # numbers kept per weight, which start at 0
-    rests: ClassVar[bool] = False  # a gradient of zero changes nothing, so zero inputs can be skipped
-    averages: ClassVar[bool] = False  # `g` is the mean over the patterns of an update, not their sum
+    state: ClassVar[tuple[str, ...]] = ()  # the names of the numbers that it keeps per weight, which start at 0
     takes_any_links: ClassVar[bool] = True  # so that a network can be pruned or rewired between its epochs
 
     @property
@@ -52,18 +52,30 @@ class Rule(Declared):
     @classmethod
     def has_step(cls) -> bool:
         """If not, its lesson or procedure changes the weights."""
-        return cls.step is not Rule.step
+        return False
 
-    @classmethod
-    def is_plain(cls) -> bool:
-        """Whether it is one forward pass, one backward pass and a step."""
-        return cls.has_step() and not (cls.lesson or cls.family.lesson)
+    def family_for(self, network: Network) -> Family:
+        """The family as which it would train this `network`."""
+        return self.family
+
+    def lesson_for(self, network: Network) -> str:
+        """What presents the patterns to this `network`; empty for one forward and one backward pass."""
+        return self.lesson or self.family_for(network).lesson
 
     def misfit(self, network: Network) -> str:
-        """What the network lacks for this rule, as "needs …"; empty if it fits."""
-        computed = network.units.activation[network.units.role != Role.INPUT]
-        is_radial = not self.family.error and not _RADIAL.isdisjoint(computed.tolist())
-        return self.family.misfit(network) or ("needs units that sum their inputs" if is_radial else "")
+        """What the `network` lacks for this rule, as "needs …"; empty if it fits."""
+        family = self.family_for(network)
+        if misfit := family.misfit(network):
+            return misfit
+        return "needs units that sum their inputs" if not family.error and has_radial_units(network) else ""
+
+    def applies(self, name: str, network: Network) -> bool:
+        """Whether the parameter with this `name` has any effect on this `network`."""
+        return True
+
+    def in_role(self, role: str, otherwise: float) -> float:
+        """The value of the parameter with this `role`, or `otherwise` if it has none."""
+        return next((getattr(self, name) for name, each in self.parameters().items() if each.role == role), otherwise)
 
     def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
         """New weights that suit this rule."""
@@ -80,21 +92,20 @@ class Rule(Declared):
     def numbers(self, n_patterns: int) -> dict[str, float]:
         """The parameters as the kernels get them: a choice by its place."""
         declared = self.parameters()
-        return {k: declared[k].choices.index(v) if declared[k].choices else v for k, v in self.values().items()}
-
-    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
-        """The new weight and memories. `g` = δ·o points downhill; `updates` counts the steps before this one."""
-        raise NotImplementedError
+        numbers = {name: value for name, value in self.values().items() if not isinstance(value, str)}
+        places = {name: each.choices.index(getattr(self, name)) for name, each in declared.items() if each.choices}
+        return numbers | places
 
     def explain(self, change: Change) -> list[Equation]:
-        """The working for one weight, ending in its step. The results are taken from `change`, not computed again."""
+        """The working for one weight's `change`, ending in its step."""
         return [Equation(rf"\Delta {change.name}", "", "", change.step)]
 
     def sketch(self, change: Change) -> Sketch | None:
+        """A picture of that working, if the rule has one."""
         return None
 
     def tidy(self, network: Network) -> Network:
-        """For a rule with `dmin`: runs after the first epoch, and after each in which links were removed."""
+        """For a rule that prunes: runs after the first epoch, and after each in which links were removed."""
         return network
 
     @classmethod
@@ -104,7 +115,6 @@ class Rule(Declared):
         return cls(**{name: each.from_number(values[each.slot or 0]) for name, each in slots.items()})
 
 
-@dataclass(frozen=True)
 class Procedure(Rule):
     """Changes the network as a whole before each epoch. The epoch then only measures it."""
 
@@ -117,7 +127,6 @@ class Procedure(Rule):
         return True
 
 
-@dataclass(frozen=True)
 class Growing(Procedure):
     """Makes its own hidden units."""
 
@@ -136,4 +145,4 @@ def learning_rate(default: float) -> float:
 
 def tolerance(slot: int) -> float:
     help = "An output this close to its target counts as right."
-    return parameter(0.0, "Tolerance", help, 0, 1000, symbol="dmax", slot=slot)
+    return parameter(0.0, "Tolerance", help, 0, 1000, symbol="dmax", slot=slot, role=TOLERANCE)

@@ -1,7 +1,6 @@
 """Cascade-Correlation (Fahlman and Lebiere, 1990), with Rprop for its two inner searches."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,7 +18,6 @@ _CHECK_EVERY = 25  # iterations
 _LEAST_GAIN = 0.01  # between checks
 
 
-@dataclass(frozen=True)
 class CascadeCorrelation(Growing):
     """Each epoch adds the hidden unit that best follows the remaining error, fed by all before it."""
 
@@ -78,7 +76,7 @@ class CascadeCorrelation(Growing):
     ) -> Generator[None, None, tuple[Array, Array]]:
         """The units' weights and scores, once the best candidate, or all outputs together, stop gaining."""
         from nnsim.engine.jit.machine import LANES
-        from nnsim.engine.plan import FUNCTIONS
+        from nnsim.engine.kernels.activation import selector_of
         from nnsim.rules.kernels import tiles
         from nnsim.rules.kernels.cascade import cascade_kernel
 
@@ -94,7 +92,7 @@ class CascadeCorrelation(Growing):
             arrays, last = (inputs.ravel(), columns.ravel(), state, signs, sums, scores), -np.inf
             for done in range(0, self.iterations, stride):
                 count = min(stride, self.iterations - done)
-                cascade_kernel()(*arrays, (*inputs.shape, columns.shape[1]), FUNCTIONS.index(function), k, count)
+                cascade_kernel()(*arrays, (*inputs.shape, columns.shape[1]), selector_of(function), k, count)
                 if stride < _CHECK_EVERY:
                     yield
                 if (done + stride) % _CHECK_EVERY < stride:

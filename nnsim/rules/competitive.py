@@ -1,7 +1,7 @@
 """Rules in which the hidden unit nearest to the pattern learns."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -27,7 +27,6 @@ def _radius() -> float:
     )
 
 
-@dataclass(frozen=True)
 class _Competition(Rule):
     lesson = "competitive"
     spherical: ClassVar[bool] = True  # patterns and weights are scaled to length 1
@@ -53,7 +52,6 @@ class _Competition(Rule):
         return self.begin(network)
 
 
-@dataclass(frozen=True)
 class SelfOrganisingMap(_Competition):
     """The nearest unit, and those within r on the map, move by h·exp(−d²/r²) towards the pattern (Kohonen, 1982)."""
 
@@ -70,7 +68,6 @@ class SelfOrganisingMap(_Competition):
         return super().numbers(n_patterns) | {"eta_factor": factor, "radius_factor": factor}
 
 
-@dataclass(frozen=True)
 class Kohonen(_Competition):
     """SNNS's map: patterns and weights are scaled to length 1, so only a pattern's direction counts."""
 
@@ -85,7 +82,6 @@ class Kohonen(_Competition):
     width: int = parameter(0, "Map width", "In units; 0 is that of the layer.", 0, 10**6, slot=4)
 
 
-@dataclass(frozen=True)
 class Counterpropagation(_Competition):
     """The winner turns towards the pattern, and its links to the outputs move towards the target."""
 
@@ -98,7 +94,6 @@ class Counterpropagation(_Competition):
     beta: float = parameter(0.5, "Output rate", "The share of the way to the target.", 0, 1, symbol="β", slot=1)
 
 
-@dataclass(frozen=True)
 class Dynamic_LVQ(Growing):
     """On a mistake the right class's best unit comes nearer and the winner backs off. Confused classes gain units."""
 

@@ -1,21 +1,19 @@
 """Scaled conjugate gradients (Møller, 1993)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from nnsim.model.parameters import parameter
 from nnsim.rules.base import WHOLE_EPOCH, Rule, tolerance
 
 
-@dataclass(frozen=True)
 class SCG(Rule):
     """Each epoch jumps to the vertex of a damped parabola along a conjugate direction, and reports the SSE there."""
 
     title = "Scaled conjugate gradients"
     snns_name = "SCG"
     lesson = "conjugate"
-    n_memories = 1  # the direction
+    state = ("direction",)
 
     sigma: float = parameter(
         0.01, "Probe", "The distance over which the curvature is measured.", 1e-9, 1, symbol="σ", slot=0

@@ -21,25 +21,19 @@ class Change(NamedTuple):
     name: str  # in LaTeX
     w: float
     g: float
-    memory: Array
+    memory: Array  # the rule's state, in the order of its names
     updates: int
     new_w: float
     new_memory: Array
+    rate: float = 1  # the schedule's factor on the step
 
     @property
     def step(self) -> float:
-        return self.new_w - self.w
+        """Before the schedule."""
+        return (self.new_w - self.w) / self.rate
 
 
 class Sketch(NamedTuple):
     titles: tuple[str, str]
     curve: tuple[Any, Any]
     points: dict[str, tuple[float, float]]
-
-
-def tex(value: float, bracket: bool = True) -> str:
-    """Four significant digits; a negative number in brackets, as it stands in a product."""
-    digits, _, power = f"{value + 0.0:.4g}".partition("e")
-    text = rf"{digits}\cdot 10^{{{int(power)}}}" if power else digits
-    text = text.replace("-", r"\text{−}", int(value < 0))  # or it would be spaced like a subtraction
-    return f"({text})" if bracket and value < 0 else text

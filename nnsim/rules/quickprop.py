@@ -1,43 +1,46 @@
 """Quickprop (Fahlman, 1988), as SNNS computes it."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from nnsim.formula.typesetting import tex
 from nnsim.model.parameters import parameter
-from nnsim.rules.base import WHOLE_EPOCH, Rule, learning_rate, tolerance
-from nnsim.rules.explaining import Change, Equation, Sketch, tex
+from nnsim.rules.base import FLAT_SPOT, learning_rate, tolerance
+from nnsim.rules.explaining import Change, Equation, Sketch
+from nnsim.rules.gradient import GradientRule, batch_size
+
+_FLAT_SPOT = 0.1  # SNNS has no parameter for it
 
 
-@dataclass(frozen=True)
-class Quickprop(Rule):
-    """After each epoch, jump to the vertex of the parabola through the last two slopes: d·S/(P − S)."""
+class Quickprop(GradientRule):
+    """Δw = d·S/(P − S): a jump to the vertex of the parabola through the last two slopes (Fahlman, 1988)."""
 
     title = "Quickprop"
     snns_name = "Quickprop"
-    n_memories = 2
-    flat_spot: ClassVar[float] = 0.1
+    state = "last_change", "last_slope"
+    averages = False
 
     eta: float = learning_rate(0.1)
     mu: float = parameter(2.0, "Greatest growth", "A step is at most this times the last.", 0, 100, symbol="μ", slot=1)
     nu: float = parameter(1e-4, "Decay", "Pulls the weights towards zero.", 0, 1, symbol="ν", slot=2)
     dmax: float = tolerance(slot=3)
+    batch: int = batch_size(0)
 
-    @property
-    def period(self) -> int:
-        return WHOLE_EPOCH
+    def in_role(self, role: str, otherwise: float) -> float:
+        return _FLAT_SPOT if role == FLAT_SPOT else super().in_role(role, otherwise)
 
-    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
-        last_change, last_slope = memory
-        slope = np.where(updates > 0, self.nu * w, 0) - g
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        last_change, last_slope = state.last_change, state.last_slope
+        slope = np.where(state.updates > 0, self.nu * w, 0) - g
         direction = np.sign(last_change)
         still_downhill = (direction * slope < 0) | (direction == 0)
         too_far = direction * (slope - self.mu / (1 + self.mu) * last_slope) <= 0
         # Equal slopes make a straight line, which has no vertex.
         vertex = np.where(last_slope == slope, 0, last_change * slope / (last_slope - slope))
         change = np.where(still_downhill, -self.eta * slope, 0) + np.where(too_far, self.mu * last_change, vertex)
-        return w + change, change, slope
+        state.last_change, state.last_slope = change, slope
+        return change
 
     def explain(self, change: Change) -> list[Equation]:
         (d, p), s, direction = change.memory, change.new_memory[1], np.sign(change.memory[0])
@@ -48,7 +51,9 @@ class Quickprop(Rule):
             (rf"{tex(self.nu)}\cdot {tex(change.w)} - {tex(change.g)}" if decays else ""),
             s,
         )
-        terms = [(r"-\eta\, S", rf"-{tex(self.eta)}\cdot {tex(s)}")] * bool(direction * s < 0 or not direction)
+        terms = []
+        if direction * s < 0 or not direction:
+            terms.append((r"-\eta\, S", rf"-{tex(self.eta)}\cdot {tex(s)}"))
         remark = "Without an earlier step there is no parabola yet."
         if direction and direction * (s - self.mu / (1 + self.mu) * p) <= 0:
             terms, remark = (

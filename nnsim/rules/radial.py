@@ -1,36 +1,24 @@
 """Rules for a hidden layer of radial units, whose incoming weights are their centres."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from nnsim.engine.activations import ACTIVATIONS, RADIAL_SLOPES, Unit, parse_activation
+from nnsim.engine.activations import ACTIVATIONS, Unit, parse_activation
 from nnsim.errors import NnsimError
 from nnsim.model import edits, prototypes
 from nnsim.model.arrays import Array
-from nnsim.model.families import FEED_FORWARD, prototype_layer
+from nnsim.model.families import FEED_FORWARD, prototype_layer, radial_misfit
 from nnsim.model.network import Links, Network, Role
 from nnsim.model.parameters import parameter
 from nnsim.model.patterns import Patterns
-from nnsim.rules.base import WHOLE_EPOCH, Growing, Procedure, Rule, Steps, tolerance, visits_per_slice
+from nnsim.rules.base import Growing, Procedure, Steps, tolerance, visits_per_slice
+from nnsim.rules.gradient import GradientRule, batch_size
 
 _GAUSSIAN = "Act_RBF_Gaussian"
 _CENTRE, _WIDTH, _OUTPUT_LINK, _OUTPUT_BIAS = range(4)
-
-
-def _radial_misfit(network: Network) -> str:
-    functions = set(network.units.activation[network.hidden_units].tolist())
-    if len(functions) != 1 or not functions <= RADIAL_SLOPES.keys():
-        return "needs hidden units of one radial activation"
-    feeds = np.isin(network.hidden_units, network.links.source).all()
-    is_summed = not set(network.units.activation[network.output_units].tolist()) & RADIAL_SLOPES.keys()
-    return (
-        FEED_FORWARD.misfit(network)
-        or prototype_layer(network)
-        or ("needs hidden units that feed plain outputs" if not (feeds and is_summed) else "")
-    )
 
 
 def _squared_distances(inputs: Array, centres: Array) -> Array:
@@ -50,34 +38,35 @@ def _with_centres(network: Network, centres: Array, bias: float) -> Network:
     return edits.set_units(prototypes.with_points(network, centres), free, bias=bias or usual)
 
 
-@dataclass(frozen=True)
-class RadialBasisLearning(Rule):
+class RadialBasisLearning(GradientRule):
     """After each epoch, centres, widths and output weights each take a step down the summed slope."""
 
     title = "Radial basis: gradient"
     snns_name = "RadialBasisLearning"
     lesson = "radial"
     takes_any_links = False
-    n_memories = 2  # the last step, and which kind of number this is
+    state = "last_change", "kind"  # of number: a centre, a width or an output's
+    averages = False
 
     eta_centres: float = parameter(0.001, "Centre rate", "The learning rate of the centres.", 0, 1000, slot=0)
     eta_widths: float = parameter(0.0, "Width rate", "That of the hidden biases.", 0, 1000, slot=1)
     eta: float = parameter(0.002, "Learning rate", "That of the outputs.", 0, 1000, symbol="η", slot=2)
     dmax: float = tolerance(slot=3)
     mu: float = parameter(0.8, "Momentum", "For the centres and the links to the outputs.", 0, 1, symbol="μ", slot=4)
+    batch: int = batch_size(0)
 
-    @property
-    def period(self) -> int:
-        return WHOLE_EPOCH
-
-    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
-        last, kind = memory
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        kind = state.kind
         rate = np.where(kind == _CENTRE, self.eta_centres, np.where(kind == _WIDTH, self.eta_widths, self.eta))
-        change = rate * g + np.where((kind == _OUTPUT_LINK) | (kind == _CENTRE), self.mu * last, 0)
-        return w + change, change, kind
+        repeated = np.where((kind == _OUTPUT_LINK) | (kind == _CENTRE), self.mu * state.last_change, 0)
+        state.last_change = rate * g + repeated
+        return state.last_change
+
+    def numbers(self, n_patterns: int) -> dict[str, float]:
+        return super().numbers(n_patterns) | {"centre_factor": 1}
 
     def misfit(self, network: Network) -> str:
-        return _radial_misfit(network)
+        return radial_misfit(network) or self.loss_misfit(network)
 
     def resume(self, network: Network) -> Network:
         is_output = network.units.role == Role.OUTPUT
@@ -86,10 +75,10 @@ class RadialBasisLearning(Rule):
             np.where(is_output[network.links.target], _OUTPUT_LINK, _CENTRE),
         )
         units, links = (
-            np.c_[memory[:, 0], each]
+            np.c_[memory[:, 0], each].astype(np.float32)
             for memory, each in zip((network.units.memory, network.links.memory), kinds, strict=True)
         )
-        return replace(network, units=network.units.assign(memory=units), links=network.links.assign(memory=links))
+        return replace(network, units=replace(network.units, memory=units), links=replace(network.links, memory=links))
 
     def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
         """The centres are patterns picked at random."""
@@ -99,7 +88,6 @@ class RadialBasisLearning(Rule):
         return _with_centres(network, prototypes.points_of(network), 0)
 
 
-@dataclass(frozen=True)
 class RBF_Weights(Procedure):
     """The centres become evenly picked patterns, and the output weights the least-squares fit to the targets."""
 
@@ -116,7 +104,7 @@ class RBF_Weights(Procedure):
     )
 
     def misfit(self, network: Network) -> str:
-        return _radial_misfit(network)
+        return radial_misfit(network)
 
     def reshape(self, network: Network, patterns: Patterns, order: Array, rng: np.random.Generator) -> Steps:
         hidden, count = network.hidden_units, len(network.hidden_units)
@@ -149,7 +137,6 @@ class RBF_Weights(Procedure):
         return replace(network, units=network.units.assign(bias=biases), links=network.links.assign(weight=weights))
 
 
-@dataclass(frozen=True)
 class RBF_DDA(Growing):
     """A pattern that no Gaussian of its class covers gets one; those of other classes shrink."""
 

@@ -1,26 +1,27 @@
 """Resilient propagation (Riedmiller and Braun, 1993): only the sign of the slope counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from nnsim.engine.losses import USUAL
+from nnsim.formula.typesetting import tex
 from nnsim.model.network import Network
 from nnsim.model.parameters import parameter
-from nnsim.rules.base import WHOLE_EPOCH, Rule
-from nnsim.rules.explaining import Change, Equation, Sketch, tex
+from nnsim.rules.explaining import Change, Equation, Sketch
+from nnsim.rules.gradient import GradientRule, batch_size
 
 _SMALLEST_STEP = 1e-6
 
 
-@dataclass(frozen=True)
-class Rprop(Rule):
-    """After each epoch, move by Δ against the slope. Δ grows while the sign holds; a flip shrinks it and rests."""
+class Rprop(GradientRule):
+    """Δw = sign(g)·s. The size s grows while the sign holds; a flip shrinks it and rests (Riedmiller, 1994)."""
 
     title = "Rprop"
     snns_name: ClassVar[str | None] = "Rprop"
-    n_memories = 2
+    state = "last_change", "size"
+    averages = False
 
     delta0: float = parameter(
         0.1, "First step", "The step size to start with.", _SMALLEST_STEP, 1000, symbol="Δ₀", slot=0
@@ -31,26 +32,22 @@ class Rprop(Rule):
     decay: float = parameter(0.0, "Decay", "Pulls the weights towards zero.", 0, 1000, symbol="λ", slot=2)
     eta_plus: float = parameter(1.2, "Growth", "Factor while the slope keeps its sign.", 1, 10, symbol="η⁺")
     eta_minus: float = parameter(0.5, "Shrinkage", "Factor when the sign flips.", 0, 1, symbol="η⁻")
+    batch: int = batch_size(0)
 
-    @property
-    def period(self) -> int:
-        return WHOLE_EPOCH
-
-    def adapt(self, w: Any, g: Any, memory: Any) -> tuple[Any, Any, Any]:
-        """The direction downhill, whether it has flipped, and the new step size."""
-        last_change, size = memory
+    def adapt(self, w: Any, g: Any, state: Any) -> tuple[Any, Any]:
+        """Set the new step size. Gives the direction downhill, and whether it has flipped."""
         downhill = np.sign(g - self.decay * w)
-        agreement = downhill * last_change
-        size = np.where(size == 0, np.minimum(self.delta0, self.delta_max), size)
+        agreement = downhill * state.last_change
+        size = np.where(state.size == 0, np.minimum(self.delta0, self.delta_max), state.size)
         size = np.where(agreement > 0, np.minimum(size * self.eta_plus, self.delta_max), size)
-        size = np.where(agreement < 0, np.maximum(size * self.eta_minus, _SMALLEST_STEP), size)
-        return downhill, agreement < 0, size
+        state.size = np.where(agreement < 0, np.maximum(size * self.eta_minus, _SMALLEST_STEP), size)
+        return downhill, agreement < 0
 
-    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
-        downhill, flipped, size = self.adapt(w, g, memory)
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        downhill, flipped = self.adapt(w, g, state)
         # On a slope of exactly 0, SNNS repeats the last step.
-        change = np.where(flipped, 0, np.where(downhill == 0, memory[0], downhill * size))
-        return w + change, change, size
+        state.last_change = np.where(flipped, 0, np.where(downhill == 0, state.last_change, downhill * state.size))
+        return state.last_change
 
     def _explain_size(self, change: Change) -> tuple[Equation, bool]:
         """And whether the sign has flipped."""
@@ -103,17 +100,16 @@ class Rprop(Rule):
         return super().from_snns([values[0] or 0.001, values[1] or 2.0, decay, *values[3:]])
 
 
-@dataclass(frozen=True)
 class RpropBacktracking(Rprop):
-    """Rprop as first published: a flip of the sign also undoes the last step."""
+    """Rprop as first published: a flip of the sign also undoes the last step (Riedmiller and Braun, 1993)."""
 
     title = "Rprop with backtracking"
     snns_name = None
 
-    def step(self, w: Any, g: Any, updates: Any, memory: Any) -> tuple[Any, ...]:
-        downhill, flipped, size = self.adapt(w, g, memory)
-        change = np.where(flipped, 0, downhill * size)
-        return np.where(flipped, w - memory[0], w + change), change, size
+    def step(self, w: Any, g: Any, state: Any) -> Any:
+        downhill, flipped = self.adapt(w, g, state)
+        undoing, state.last_change = -state.last_change, np.where(flipped, 0, downhill * state.size)
+        return np.where(flipped, undoing, state.last_change)
 
     def _explain_flip(self, change: Change) -> Equation:
         step = rf"\Delta {change.name}"
@@ -128,13 +124,14 @@ _OUTPUTS_FOR = {
 }
 
 
-@dataclass(frozen=True)
 class RpropMAP(Rprop):
-    """Rprop whose decay is now and then estimated from the data, as (weights / Σw²)·error / patterns."""
+    """Rprop whose decay is now and then estimated from the data, as (weights / Σw²)·error / patterns (SNNS)."""
 
     title = "Rprop with estimated decay"
     snns_name = "RpropMAP"
     lesson = "bayesian"
+    batch: ClassVar[int] = 0  # type: ignore[misc]
+    loss: ClassVar[str] = USUAL  # type: ignore[misc]
 
     interval: int = parameter(20, "Interval", "Epochs from one estimate to the next; 0 for none.", 0, 10**9, slot=3)
     error: str = parameter(

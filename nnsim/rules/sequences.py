@@ -1,25 +1,14 @@
-"""Rules for networks with feedback. Each takes its step from a feed-forward rule."""
-
-from dataclasses import dataclass
+"""SNNS's names for some rules on networks with feedback, with its order of parameters."""
 
 from nnsim.model.families import CONTEXT, RECURRENT
 from nnsim.model.parameters import parameter
 from nnsim.rules.backpropagation import BackpropMomentum, Std_Backpropagation
-from nnsim.rules.base import WHOLE_EPOCH, Rule, learning_rate
+from nnsim.rules.base import learning_rate
+from nnsim.rules.gradient import GradientRule, backsteps, batch_size, real_share
 from nnsim.rules.quickprop import Quickprop
 from nnsim.rules.rprop import Rprop
 
 
-def _real_share(slot: int) -> float:
-    help = "The context sees this share of an output, and the rest of its target."
-    return parameter(0.5, "Real output", help, 0, 1, symbol="r", slot=slot)
-
-
-def _backsteps(slot: int) -> int:
-    return parameter(5, "Steps back", "How far the error goes, the current step included.", 1, 100, slot=slot)
-
-
-@dataclass(frozen=True)
 class JE_BP(Std_Backpropagation):
     """Backpropagation, with the context units as further inputs."""
 
@@ -27,10 +16,9 @@ class JE_BP(Std_Backpropagation):
     snns_name = "JE_BP"
     family = CONTEXT
 
-    real_share: float = _real_share(2)
+    real_share: float = real_share(2)
 
 
-@dataclass(frozen=True)
 class JE_BP_Momentum(BackpropMomentum):
     """Backpropagation with momentum, with the context units as further inputs."""
 
@@ -38,10 +26,9 @@ class JE_BP_Momentum(BackpropMomentum):
     snns_name = "JE_BP_Momentum"
     family = CONTEXT
 
-    real_share: float = _real_share(4)
+    real_share: float = real_share(4)
 
 
-@dataclass(frozen=True)
 class JE_Quickprop(Quickprop):
     """Quickprop, with the context units as further inputs."""
 
@@ -49,10 +36,9 @@ class JE_Quickprop(Quickprop):
     snns_name = "JE_Quickprop"
     family = CONTEXT
 
-    real_share: float = _real_share(4)
+    real_share: float = real_share(4)
 
 
-@dataclass(frozen=True)
 class JE_Rprop(Rprop):
     """Rprop, with the context units as further inputs."""
 
@@ -60,26 +46,29 @@ class JE_Rprop(Rprop):
     snns_name = "JE_Rprop"
     family = CONTEXT
 
-    real_share: float = _real_share(3)
+    real_share: float = real_share(3)
 
 
-@dataclass(frozen=True)
-class BPTT(Rule):
-    """After each pattern, d = ηg + μd and w += d, with g the slope of (t − o)² through the last steps."""
+class _ThroughTime(GradientRule):
+    family = RECURRENT
+
+    def numbers(self, n_patterns: int) -> dict[str, float]:
+        return super().numbers(n_patterns) | {"error_factor": 2}  # SNNS takes the slope of (t − o)², without a ½
+
+
+class BPTT(_ThroughTime):
+    """After each pattern, Δw = ηg + μd, with g the slope of (t − o)² through the last steps (Werbos, 1990)."""
 
     title = "Through time"
     snns_name = "BPTT"
-    family = RECURRENT
-    n_memories = 1
-    averages = True
+    state = BackpropMomentum.state
     step = BackpropMomentum.step
 
     eta: float = learning_rate(0.2)
     mu: float = parameter(0.5, "Momentum", "The share of the last step that is repeated.", 0, 1, symbol="μ", slot=1)
-    backsteps: int = _backsteps(2)
+    backsteps: int = backsteps(2)
 
 
-@dataclass(frozen=True)
 class BBPTT(BPTT):
     """The same after each epoch, with g averaged over all patterns."""
 
@@ -87,30 +76,23 @@ class BBPTT(BPTT):
     snns_name = "BBPTT"
 
     eta: float = learning_rate(2.0)
-
-    @property
-    def period(self) -> int:
-        return WHOLE_EPOCH
+    batch: int = batch_size(0)
 
 
-@dataclass(frozen=True)
-class QPTT(Rule):
+class QPTT(_ThroughTime):
     """Quickprop on the slope through time, with η divided by the number of patterns."""
 
     title = "Through time, Quickprop"
     snns_name = "QPTT"
-    family = RECURRENT
-    n_memories = 2
+    state = Quickprop.state
+    averages = False
     step = Quickprop.step
 
     eta: float = learning_rate(0.5)
     mu: float = parameter(1.5, "Greatest growth", "A step is at most this times the last.", 0, 100, symbol="μ", slot=1)
     nu: float = parameter(1e-4, "Decay", "Pulls the weights towards zero.", 0, 1, symbol="ν", slot=2)
-    backsteps: int = _backsteps(3)
-
-    @property
-    def period(self) -> int:
-        return WHOLE_EPOCH
+    backsteps: int = backsteps(3)
+    batch: int = batch_size(0)
 
     def numbers(self, n_patterns: int) -> dict[str, float]:
         return super().numbers(n_patterns) | {"eta": self.eta / n_patterns}

@@ -12,7 +12,6 @@ Action = Literal["show", "train", "fit", "sweep", "capacity", "evolve", "prune",
 Page = Literal["network", "data", "experiments"]
 
 
-@dataclass(frozen=True)
 class Goal(Declared):
     """Met once all of its conditions hold, for the network on the canvas or one from an earlier run. 0 sets none."""
 

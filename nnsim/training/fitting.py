@@ -20,14 +20,14 @@ def adopted(network: Network, rule: rules.Rule) -> Network:
     """The network as the rule's family runs it."""
     family = check_known(network)
     if misfit := rule.misfit(network):
-        if family is rule.family is FEED_FORWARD:
+        if family is rule.family_for(network) is FEED_FORWARD:
             check_runnable(network)  # which names the link at fault
         names = ", ".join(type(each).__name__ for each in rules.fitting(network))
         raise NnsimError(
             f"{type(rule).__name__} {misfit}. Change the network" + (f", or use one of: {names}" if names else "") + "."
         )
-    network = rule.family.adopt(network)
-    if rule.name_in_files() != network.snns.learning_function and not rule.is_plain():
+    network = rule.family_for(network).adopt(network)
+    if rule.name_in_files() != network.snns.learning_function and (not rule.has_step() or rule.lesson_for(network)):
         return replace(network, snns=replace(network.snns, learning_function=rule.name_in_files()))
     return network
 

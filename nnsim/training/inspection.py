@@ -16,8 +16,10 @@ def numbers_of(network: Network) -> Array:
     return np.concatenate([network.weights, network.biases])
 
 
-def memories_of(network: Network) -> Array:
-    return np.concatenate([network.links.memory, network.units.memory])
+def memories_of(network: Network, width: int) -> Array:
+    """The rule's state, a row for each number. Where it is narrower than `width`, the rest is still 0."""
+    parts = network.links.memory, network.units.memory
+    return np.concatenate([np.pad(each[:, :width], ((0, 0), (0, max(width - each.shape[1], 0)))) for each in parts])
 
 
 @dataclass(frozen=True)

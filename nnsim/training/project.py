@@ -152,7 +152,9 @@ class Project:
     def with_rule(self, rule: Rule) -> "Project":
         """A network that fits joins the rule's family."""
         fits = family_of(self.network) and not rule.misfit(self.network)
-        return replace(self.with_network(rule.family.adopt(self.network) if fits else self.network), rule=rule)
+        return replace(
+            self.with_network(rule.family_for(self.network).adopt(self.network) if fits else self.network), rule=rule
+        )
 
     def with_study(self, study: Study) -> "Project":
         """The network and its sets stay as they are until the table is fitted again. The rows keep their places."""

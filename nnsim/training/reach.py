@@ -57,10 +57,7 @@ def with_linear_outputs(project: Project) -> Project:
     """A learning rate that suits logistic outputs makes linear ones diverge. Rprop's steps suit any scale."""
     outputs = project.network.output_units
     project = project.with_network(edits.set_units(project.network, outputs, activation=LINEAR, output=IDENTITY_OUTPUT))
-    scale_free = rules.Rprop(), rules.JE_Rprop()
-    return replace(
-        project, rule=next((each for each in scale_free if each.family is project.rule.family), project.rule)
-    )
+    return project if rules.Rprop().misfit(project.network) else project.with_rule(rules.Rprop())
 
 
 def with_scaled_targets(project: Project) -> Project:

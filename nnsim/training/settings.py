@@ -1,11 +1,8 @@
 """The settings of a run."""
 
-from dataclasses import dataclass
-
 from nnsim.model.parameters import Declared, parameter
 
 
-@dataclass(frozen=True)
 class Settings(Declared):
     """How a run is conducted, whatever the rule."""
 

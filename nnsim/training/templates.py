@@ -1,7 +1,7 @@
 """A new network of each family, with a rule that trains it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +53,6 @@ def _radial(sizes: str) -> Network:
     return build(sizes, activation="Act_RBF_Gaussian", output_activation="Act_IdentityPlusBias")
 
 
-@dataclass(frozen=True)
 class Sizes(Declared):
     """Layers can be resized on the canvas later."""
 
@@ -77,12 +76,12 @@ class Template(NamedTuple):
 
 
 TEMPLATES = {
-    "feed-forward": Template("Feed-forward network", "2-4-1", build, rules.BackpropMomentum(0.3, 0.9), 1000),
+    "feed-forward": Template("Feed-forward network", "2-4-1", build, rules.BackpropMomentum(eta=0.3, mu=0.9), 1000),
     "hopfield": Template("Hopfield network", "10x10", _hopfield, rules.HebbStorage(), 1),
     "auto": Template("Auto-associator", "5x7", _auto_associator, rules.RM_delta(0.02, 20), 30),
-    "elman": Template("Elman network", "1-6-1", _with_context("Hidden"), rules.JE_BP_Momentum(0.3, 0.5), 500),
-    "jordan": Template("Jordan network", "1-6-1", _with_context("Output"), rules.JE_BP_Momentum(0.3, 0.5), 500),
-    "recurrent": Template("Fully recurrent network", "2-6-1", _recurrent, rules.BPTT(0.5), 500),
+    "elman": Template("Elman network", "1-6-1", _with_context("Hidden"), rules.JE_BP_Momentum(eta=0.3, mu=0.5), 500),
+    "jordan": Template("Jordan network", "1-6-1", _with_context("Output"), rules.JE_BP_Momentum(eta=0.3, mu=0.5), 500),
+    "recurrent": Template("Fully recurrent network", "2-6-1", _recurrent, rules.BPTT(eta=0.5), 500),
     "map": Template("Self-organising map", "2-10x10", _map, rules.SelfOrganisingMap(), 100),
     "counterpropagation": Template(
         "Counterpropagation network",

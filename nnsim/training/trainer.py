@@ -4,22 +4,26 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from nnsim.engine import workspace
 from nnsim.engine.evaluator import Evaluator
-from nnsim.engine.kernels.update import N_PARAMETERS, Formula, update_kernel
+from nnsim.engine.kernels.update import Step, update_kernel
 from nnsim.engine.lessons.base import lesson_kind, make_lesson
 from nnsim.engine.plan import make_plan
+from nnsim.engine.signal import Signal
 from nnsim.engine.support import check_trainable
 from nnsim.errors import NnsimError
+from nnsim.formula.graph import variables_of
 from nnsim.model.arrays import Array, is_finite
-from nnsim.model.network import MEMORY_SIZE, Network, Progress
+from nnsim.model.network import Network, Progress
 from nnsim.model.patterns import Patterns
 from nnsim.rules import Rule
-from nnsim.rules.base import WHOLE_EPOCH, Procedure, Steps
+from nnsim.rules.base import FLAT_SPOT, PRUNING, TOLERANCE, WHOLE_EPOCH, Procedure, Steps
+from nnsim.rules.gradient import GRADIENT, UPDATES, WEIGHT, GradientRule, state_variable
 from nnsim.training.fitting import adopted
 from nnsim.training.history import ACCURACY, N_COLUMNS, Run, Stop
 from nnsim.training.loop import Course, training_kernel
@@ -28,20 +32,21 @@ from nnsim.training.team import Team
 
 SLICE_SECONDS = 0.02
 _HISTORY_ROWS = 1 << 21  # at most, per buffer; only those that are written take memory
-_addresses: dict[type[Rule], int] = {}
 
 
-def rule_kernel(rule: type[Rule]) -> int:
-    def step(parameters: list[Any], *operands: Any) -> tuple[Any, ...]:
-        stand_in = object.__new__(rule)
-        vars(stand_in).update(zip(rule.parameters(), parameters, strict=False))
-        return stand_in.step(*operands)
+@lru_cache(maxsize=256)
+def _kernel_of(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> int:
+    rule = kind.of(dict(choices))
+    results = rule.traced.new_weight, *rule.traced.new_state
+    operands, places = (WEIGHT, GRADIENT, UPDATES, *map(state_variable, rule.state)), list(rule.numbers(1))
+    parameters = tuple((name, places.index(name)) for name in variables_of(results) if name not in operands)
+    return update_kernel(Step(results, operands, parameters, rule.traced.rests, rule.in_role(PRUNING, -1) >= 0))
 
-    if rule not in _addresses:
-        if len(rule.parameters()) > N_PARAMETERS or rule.n_memories > MEMORY_SIZE:
-            raise TypeError(f"A rule with a step has up to {N_PARAMETERS} parameters and {MEMORY_SIZE} memories.")
-        _addresses[rule] = update_kernel(Formula(step, rule.n_memories, rule.rests, "dmin" in rule.parameters()))
-    return _addresses[rule]
+
+def rule_kernel(rule: Rule) -> int:
+    """The address of the kernel that takes a `rule`'s step; 0 if it has none."""
+    kind: Any = type(rule)
+    return _kernel_of(kind, rule.choices) if isinstance(rule, GradientRule) else 0
 
 
 class Trainer:
@@ -64,8 +69,9 @@ class Trainer:
         self._reloaded_at = 0
         self._steps: Steps | None = None  # of a procedure that is under way
         network = adopted(network, rule)
-        self.patterns = rule.family.taught(patterns)
-        self._validation = self._validation and rule.family.taught(self._validation)
+        self._family, self._lesson_name = rule.family_for(network), rule.lesson_for(network)
+        self.patterns = self._family.taught(patterns)
+        self._validation = self._validation and self._family.taught(self._validation)
         if network.progress.rule != type(rule).__name__:
             network = replace(rule.begin(network.afresh()), progress=Progress(epochs=network.progress.epochs))
         self._course = Course(best_error=np.inf, measures_only=isinstance(rule, Procedure))
@@ -75,7 +81,7 @@ class Trainer:
 
     def _load(self, network: Network) -> None:
         check_trainable(network, self.patterns)
-        name = self.rule.lesson or self.rule.family.lesson
+        name = self._lesson_name
         plan = make_plan(network, self.rule.signal, lesson_kind(name).stand_in(network) if name else None)
         course = self._course
         course.file_order = self.patterns.epoch_order()
@@ -86,8 +92,7 @@ class Trainer:
             order = np.arange(len(self._validation), dtype=np.int32)
             self._held_out = workspace.make_source(network, plan, self._validation, order)
         work = workspace.make_workspace(network, plan, self.epoch_length)
-        work.update = rule_kernel(type(self.rule)) if self.rule.has_step() else 0
-        workspace.prepare_learning(work, network, plan, self.rule.n_memories)
+        workspace.prepare_learning(work, network, plan, len(self.rule.state))
         self._lesson = make_lesson(name, network, plan, work) if name else None
         for field, value in zip(self._lesson.remembered if self._lesson else (), network.progress.state, strict=False):
             setattr(self._lesson, field, value)
@@ -109,11 +114,15 @@ class Trainer:
     def adjust(self, rule: Rule, settings: Settings) -> None:
         """Go on with other parameters of the same rule."""
         work, course = self._work, self._course
+        if isinstance(rule, GradientRule) and rule.signal is Signal.GRADIENT:
+            if misfit := rule.loss_misfit(self._network):
+                raise NnsimError(f"{type(rule).__name__} {misfit}. Change the network, or choose another loss.")
+            workspace.choose_loss(work, rule.loss)
         self.rule, self.settings = rule, settings
         numbers = rule.numbers(self.n_patterns)
-        work.parameters = np.array([*numbers.values(), *[0] * N_PARAMETERS][:N_PARAMETERS], np.float32)
-        work.dmax, work.flat_spot = getattr(rule, "dmax", -1), getattr(rule, "flat_spot", 0)
-        work.prune_below, course.pauses_to_tidy = getattr(rule, "dmin", 0), hasattr(rule, "dmin")
+        work.update, work.parameters = rule_kernel(rule), np.array(list(numbers.values()), np.float32)
+        work.dmax, work.flat_spot = rule.in_role(TOLERANCE, -1), rule.in_role(FLAT_SPOT, 0)
+        work.prune_below, course.pauses_to_tidy = rule.in_role(PRUNING, 0), rule.in_role(PRUNING, -1) >= 0
         # Once batches have begun they go on, if only of one pattern: a gradient may be half summed.
         if (rule.period > 1 or (self._lesson and self._lesson.sums_gradient)) and not len(work.gradient):
             workspace.prepare_batches(work, self._plan)
@@ -122,7 +131,9 @@ class Trainer:
             self._lesson.adjust(numbers, work)
         disturbs = not (course.measures_only or self._tries_weights)
         work.seed, self._training.noise, course.jog = settings.seed, settings.noise * disturbs, settings.jog * disturbs
-        course.period, course.averages = rule.period if work.update else WHOLE_EPOCH, rule.averages
+        course.period, course.averages = (
+            (rule.period, rule.averages) if isinstance(rule, GradientRule) else (WHOLE_EPOCH, 0)
+        )
         course.epochs, course.goal = settings.epochs, settings.goal
         if settings.patience and not len(course.best):
             course.best = workspace.aligned_zeros(len(work.weights))
@@ -136,6 +147,10 @@ class Trainer:
         """Let only these learn: places among the weights, then the biases."""
         self.keep_links()
         workspace.restrict_learning(self._work, self._plan, numbers)
+
+    def set_epoch_length(self, n_patterns: int) -> None:
+        """Let the schedule run as for so many patterns, of which this trainer has only some."""
+        self._work.parameters = np.array(list(self.rule.numbers(n_patterns).values()), np.float32)
 
     def keep_links(self) -> None:
         self._work.prune_below = self._course.pauses_to_tidy = 0
@@ -224,14 +239,14 @@ class Trainer:
         self._course.shuffle = self._shuffles and (remembers or not whole_epoch)
         if not self._course.shuffle and self._course.done:
             self._training.order[:] = self._course.file_order
-        can_share = whole_epoch and not remembers and self.rule.is_plain()
+        can_share = whole_epoch and not remembers and self.rule.has_step() and not self._lesson_name
         size = Team.size_for(self.settings.threads, self.n_patterns, self._work) if can_share else 1
         if size != self.threads_in_use:
             self._team = Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
 
     @property
     def _shuffles(self) -> bool:
-        return self.settings.shuffle and not self.rule.family.is_sequential
+        return self.settings.shuffle and not self._family.is_sequential
 
     def _reshape(self, rule: Procedure) -> bool:
         """One slice of the procedure. True once it has made the network for the next epoch."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nnsim.engine.jit.cache import read_entry, write_entry
-from nnsim.rules import RULES
+from nnsim.rules import RULES, GradientRule
 
 
 def is_compiled(part: str = "plain") -> bool:
@@ -12,7 +12,7 @@ def is_compiled(part: str = "plain") -> bool:
 
 
 def load_kernels() -> Iterator[float]:
-    """Those that the window starts with. Yields the share that is done."""
+    """Load the kernels that feed-forward networks need, compiling them if need be. Yields the share that is done."""
     from nnsim.engine.evaluator import evaluation_kernel
     from nnsim.training.loop import training_kernel
     from nnsim.training.trainer import rule_kernel
@@ -21,7 +21,9 @@ def load_kernels() -> Iterator[float]:
     evaluation_kernel()
     yield 0.35
     training_kernel()
-    plain = [rule for rule in RULES.values() if rule.is_plain()]
+    plain = [
+        kind() for kind in RULES.values() if issubclass(kind, GradientRule) and not (kind.lesson or kind.family.lesson)
+    ]
     for number, rule in enumerate(plain):
         yield 0.6 + 0.4 * number / len(plain)
         rule_kernel(rule)
@@ -39,8 +41,7 @@ def compile_the_rest() -> None:
     for rule in RULES.values():
         if name := rule.lesson or rule.family.lesson:
             lesson_kernels(name)
-        if rule.has_step():
-            rule_kernel(rule)
+        rule_kernel(rule())
     cascade_kernel()
     prototype_kernels()
     write_entry("everything")

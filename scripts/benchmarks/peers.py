@@ -50,7 +50,7 @@ class SnnsPeer:
     def _restart(self, rule) -> list[float]:
         self._kernel.ask(f's$loadNet("{self._folder / "peer.net"}")$err')
         self._kernel.choose(rule.snns_name)
-        slots = {each.slot: rule.numbers(1)[name] for name, each in rule.parameters().items()}
+        slots = {each.slot: rule.numbers(1)[name] for name, each in rule.parameters().items() if each.slot is not None}
         return [slots.get(slot, 0) for slot in range(5)]
 
     def errors(self, rule, epochs: int) -> list[float]:
@@ -190,7 +190,7 @@ def pytorch(workload: Workload, rule):
         if rule.snns_name == "Rprop":
             optimiser = torch.optim.Rprop(weights)
         else:
-            optimiser = torch.optim.SGD(weights, rule.eta, rule.mu if rule.period == 1 and rule.n_memories else 0)
+            optimiser = torch.optim.SGD(weights, rule.eta, rule.mu if rule.period == 1 and rule.state else 0)
         started = time.perf_counter()
         for x, target in batches * epochs:
             outputs = {network.layers[0].id: x}

@@ -12,7 +12,7 @@ from nnsim import rules
 from nnsim.insight.figure import Subject
 from nnsim.insight.worked import Worked
 from tests import oracle
-from tests.support import xor
+from tests.support import is_plain, xor
 
 
 def worked(network, patterns, rule, index=1):
@@ -24,16 +24,16 @@ def calculated(latex):
     text = re.sub(r"\\left|\\right", "", latex).replace(r"\text{−}", "-")
     text = re.sub(r"\\cdot 10\^\{(-?\d+)\}", r"e\1", text)
     text = re.sub(r"\\begin\{cases\} 1 & (.*) \\geq (.*) \\\\.*", r"(\1 >= \2)", text)
-    text = (
-        re.sub(r"\\tanh (.*)", r"tanh(\1)", text).replace("e^{", "exp{").replace(r"\frac{", "({").replace("}{", ")/{")
-    )
+    text = re.sub(r"\\tanh (.*)", r"tanh(\1)", text).replace("e^{", "exp{").replace(r"\frac{1}{2}(", "0.5*(")
+    inner = r"((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)"  # braces, nested up to twice
+    while r"\frac" in text:
+        text = re.sub(rf"\\frac\{{{inner}\}}\{{{inner}\}}", r"((\1)/(\2))", text)
     text = re.sub(r"\\cdot|\\,", "*", text).replace("^", "**").replace("\\", "").replace("{", "(").replace("}", ")")
-    text = re.sub(r"\(\(1\)/\(2\)\(", "((1)/(2)*(", text)
-    return eval(text + ")" * (text.count("(") - text.count(")")), vars(math) | {"min": min})
+    return eval(text, vars(math) | {"min": min})
 
 
 @pytest.mark.parametrize("epochs_before", [0, 1, 7, 30])
-@pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if kind.is_plain()])
+@pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if is_plain(kind)])
 def test_every_rule_shows_its_real_step(kind, epochs_before):
     activation = {rules.Perceptron: "Act_Perceptron", rules.Rprop: "Act_TanH"}.get(kind, "Act_Logistic")
     rule, patterns = kind(), xor()

@@ -8,20 +8,20 @@ import pytest
 
 import nnsim
 from nnsim import rules
-from nnsim.engine.activations import RADIAL_SLOPES
 from nnsim.insight.recall import energies
 from nnsim.model import families, prototypes
+from nnsim.model.families import RADIAL_BASES
 from nnsim.rules.base import Growing
 from nnsim.training.history import Stop
 from nnsim.training.settings import Settings
 from nnsim.training.templates import TEMPLATES
 from nnsim.training.trainer import Trainer
 from tests import oracle
-from tests.support import random_patterns, shared, snns_file, with_weights, xor
+from tests.support import is_plain, random_patterns, shared, snns_file, with_weights, xor
 
 _SIZES = {"hopfield": "20", "auto": "20", "map": "3-5x4", "lvq": "20-1", "dda": "20-3", "cascade": "20-2"}
 _HOME = dict.fromkeys((rules.SCG, rules.RpropMAP), "feed-forward") | {rules.RadialBasisLearning: "rbf"}
-OTHERS = pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if not kind.is_plain()])
+OTHERS = pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if not is_plain(kind)])
 
 
 def task_for(kind):
@@ -147,7 +147,7 @@ def test_the_slope_through_time_is_that_of_the_error():
     np.testing.assert_allclose(oracle.parameters_of(network) - oracle.parameters_of(trained), slopes, atol=1e-3)
 
 
-@pytest.mark.parametrize("function", RADIAL_SLOPES)
+@pytest.mark.parametrize("function", RADIAL_BASES)
 def test_the_radial_slopes_are_those_of_the_error(function):
     network = nnsim.edits.set_units(nnsim.template("rbf", "2-3-2").network, "Hidden", activation=function, bias=0.8)
     patterns = random_patterns(network, 9)
@@ -287,7 +287,7 @@ def test_a_cooled_map_learns_again_with_a_new_rate():
     assert again.sse[-1] < 5 * cooled.sse[-1]
 
 
-@pytest.mark.parametrize("kind", [type(each.rule) for each in TEMPLATES.values() if not each.rule.is_plain()])
+@pytest.mark.parametrize("kind", [type(each.rule) for each in TEMPLATES.values() if not is_plain(each.rule)])
 def test_every_experiment_runs_or_says_why_not(kind):
     network, patterns = task_for(kind)
     project = nnsim.Project(network, rule=kind(), settings=Settings(epochs=2)).with_set(patterns)

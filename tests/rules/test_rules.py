@@ -7,9 +7,9 @@ import nnsim
 from nnsim import rules
 from nnsim.model.generators import Decoder, TruthTable
 from tests import oracle
-from tests.support import random_patterns, with_weights, xor
+from tests.support import is_plain, random_patterns, with_weights, xor
 
-EVERY_RULE = pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if kind.is_plain()])
+EVERY_RULE = pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if is_plain(kind)])
 SMALL = nnsim.build("2-3-2", seed=4)
 
 

@@ -18,7 +18,15 @@ from llvmlite import binding
 from nnsim.engine.jit.machine import LANES
 from nnsim.locations import remove_old
 
-_SOURCES = "engine/**/*.py", "rules/kernels/*.py", "rules/rprop.py", "training/loop.py", "training/history.py"
+_SOURCES = (
+    "formula/*.py",
+    "engine/**/*.py",
+    "rules/kernels/*.py",
+    "rules/rprop.py",
+    "rules/gradient.py",
+    "training/loop.py",
+    "training/history.py",
+)
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _scratch: list[tempfile.TemporaryDirectory[str]] = []
 

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from nnsim.engine.jit.compiler import entry_point
 from nnsim.engine.jit.machine import IS_X86, LANES
 from nnsim.engine.jit.tracing import FLOAT, INT, Traced, broadcast, call, shuffle, untraced
 
@@ -38,7 +39,7 @@ VECTOR, MASK = LanesType("float"), LanesType("mask")
 
 
 def traced(context: Any, builder: Any, kinds: Sequence[Any], values: Sequence[Any]) -> list[Traced]:
-    """Stand-ins for Numba values; plain numbers become float32."""
+    """Numba values in the form that formulas work on. Plain numbers become float32."""
     return [
         Traced(
             builder,
@@ -80,7 +81,7 @@ def _primitive(result: Any, emit: Callable[..., Any], *kinds: Any) -> Any:
     )
 
 
-def _address(context: Any, builder: Any, array: Any, index: Any, width: int, reach: Any = None) -> Any:
+def address_of(context: Any, builder: Any, array: Any, index: Any, width: int, reach: Any = None) -> Any:
     """A pointer to `width` elements (0: one scalar), of which the first `reach` are touched."""
     data = context.make_array(array[0])(context, builder, array[1])
     first = context.cast(builder, index[1], index[0], types.intp)
@@ -104,7 +105,7 @@ def _first_lanes(builder: Any, count: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    return _primitive(VECTOR, lambda c, b, a, i: b.load(_address(c, b, a, i, LANES), align=4), array, index)
+    return _primitive(VECTOR, lambda c, b, a, i: b.load(address_of(c, b, a, i, LANES), align=4), array, index)
 
 
 @intrinsic
@@ -114,7 +115,7 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, array: Any, index: Any, count: Any) -> Any:
         wanted = _as_index(context, builder, count)
         reach = builder.select(builder.icmp_signed("<", wanted, _INDEX(LANES)), wanted, _INDEX(LANES))
-        pointer, zeros = _address(context, builder, array, index, LANES, reach), broadcast(builder, 0, LANES)
+        pointer, zeros = address_of(context, builder, array, index, LANES, reach), broadcast(builder, 0, LANES)
         name = f"llvm.masked.load.v{LANES}f32.p0"
         return call(builder, name, zeros.type, pointer, INT(4), _first_lanes(builder, wanted), zeros)
 
@@ -124,7 +125,7 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, array: Any, index: Any, vector: Any) -> None:
-        builder.store(vector[1], _address(context, builder, array, index, LANES), align=4)
+        builder.store(vector[1], address_of(context, builder, array, index, LANES), align=4)
 
     return _primitive(types.void, emit, array, index, vector)
 
@@ -157,13 +158,13 @@ def store_tiles(_: Any, array: Any, index: Any, stride: Any, vector: Any) -> Any
 def _tiles(context: Any, builder: Any, array: Any, index: Any, stride: Any, count: int) -> list[Any]:
     first = _as_index(context, builder, index)
     starts = [first, builder.add(first, _as_index(context, builder, stride))][:count]
-    return [_address(context, builder, array, (types.intp, start), LANES) for start in starts]
+    return [address_of(context, builder, array, (types.intp, start), LANES) for start in starts]
 
 
 @intrinsic
 def item(_: Any, array: Any, index: Any) -> Any:
     """`array[index]` without the test for a negative index."""
-    return _primitive(array.dtype, lambda c, b, a, i: b.load(_address(c, b, a, i, 0)), array, index)
+    return _primitive(array.dtype, lambda c, b, a, i: b.load(address_of(c, b, a, i, 0)), array, index)
 
 
 @intrinsic
@@ -172,11 +173,11 @@ def gather(_: Any, array: Any, base: Any, offsets: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, array: Any, base: Any, offsets: Any, index: Any) -> Any:
         result = broadcast(builder, 0, LANES)
-        places = builder.bitcast(_address(context, builder, offsets, index, LANES), INT.as_pointer())
+        places = builder.bitcast(address_of(context, builder, offsets, index, LANES), INT.as_pointer())
         for lane in range(LANES):
             offset = builder.zext(builder.load(builder.gep(places, [INT(lane)])), _INDEX)
             at = types.intp, builder.add(_as_index(context, builder, base), offset)
-            result = builder.insert_element(result, builder.load(_address(context, builder, array, at, 0)), INT(lane))
+            result = builder.insert_element(result, builder.load(address_of(context, builder, array, at, 0)), INT(lane))
         return result
 
     return _primitive(VECTOR, emit, array, base, offsets, index)
@@ -200,11 +201,11 @@ def transpose(_: Any, to: Any, at: Any, step: Any, array: Any, base: Any, offset
     ) -> None:
         def place(array: Any, start: Any, count: Any, stride: Any) -> Any:
             offset = builder.mul(count, _as_index(context, builder, stride))
-            return _address(
+            return address_of(
                 context, builder, array, (types.intp, builder.add(_as_index(context, builder, start), offset)), LANES
             )
 
-        listed = builder.bitcast(_address(context, builder, offsets, index, LANES), INT.as_pointer())
+        listed = builder.bitcast(address_of(context, builder, offsets, index, LANES), INT.as_pointer())
         counts = (builder.zext(builder.load(builder.gep(listed, [INT(k)])), _INDEX) for k in range(LANES))
         vectors, half = [builder.load(place(array, base, count, scale), align=4) for count in counts], LANES // 2
         # Each round of perfect shuffles moves one bit of the vector's number into the lane's.
@@ -254,7 +255,7 @@ def append_lanes(_: Any, array: Any, index: Any, first: Any, mask: Any) -> Any:
         numbers = builder.add(start, ir.Constant(start.type, list(range(LANES))))
         name = f"llvm.experimental.vector.compress.v{LANES}i32"
         packed = call(builder, name, start.type, numbers, mask[1], ir.Constant(start.type, ir.Undefined))
-        builder.store(packed, _address(context, builder, array, index, LANES), align=4)
+        builder.store(packed, address_of(context, builder, array, index, LANES), align=4)
 
     return _primitive(types.void, emit, array, index, first, mask)
 
@@ -295,11 +296,14 @@ def four_totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     return _primitive(VECTOR, emit, a, b, c, d)
 
 
+def hidden(builder: Any, vector: Any) -> Any:
+    """The same LLVM vector, with its origin hidden from the compiler."""
+    return call(builder, f"llvm.arithmetic.fence.v{LANES}f32", vector.type, vector)
+
+
 @intrinsic
 def opaque(_: Any, vector: Any) -> Any:
-    """The same vector, with its origin hidden from the compiler."""
-    name = f"llvm.arithmetic.fence.v{LANES}f32"
-    return _primitive(VECTOR, lambda c, b, v: call(b, name, v[1].type, v[1]), vector)
+    return _primitive(VECTOR, lambda c, b, v: hidden(b, v[1]), vector)
 
 
 @intrinsic
@@ -309,7 +313,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
             builder,
             "llvm.prefetch.p0",
             ir.VoidType(),
-            _address(context, builder, array, index, 0),
+            address_of(context, builder, array, index, 0),
             INT(0),
             INT(3),
             INT(1),
@@ -332,25 +336,73 @@ splat = formula(lambda number: number)
 where, maximum, exp, sqrt = formula(np.where), formula(np.maximum), formula(np.exp), formula(np.sqrt)
 
 
-def switch(formulas: Sequence[Callable[..., Sequence[Any]]], results: int) -> Any:
-    """A kernel function `(number, *operands)` that applies the numbered formula and gives a tuple of vectors."""
+def switch(formulas: Sequence[Callable[..., Sequence[Any]]], results: int, has_callable_cases: bool = False) -> Any:
+    """A kernel function `(number, *operands)` that applies the numbered formula and gives a tuple of vectors.
+
+    With `has_callable_cases`, a number past the `formulas` is an address that `callable_case` has given.
+    """
     returned = types.UniTuple(VECTOR, results)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         operands = traced(context, builder, signature.args[1], cgutils.unpack_tuple(builder, values[1]))
         result = cgutils.alloca_once(builder, context.get_value_type(returned))
         cases, done = [builder.append_basic_block() for _ in formulas], builder.append_basic_block()
-        choice = builder.switch(values[0], cases[0])
+        other = builder.append_basic_block() if has_callable_cases else cases[0]
+        choice = builder.switch(values[0], other)
         for number, (case, function) in enumerate(zip(cases, formulas, strict=True)):
             choice.add_case(values[0].type(number), case)
             builder.position_at_end(case)
             vectors = [untraced(builder, each, LANES) for each in function(*operands)]
             builder.store(context.make_tuple(builder, returned, vectors), result)
             builder.branch(done)
+        if has_callable_cases:
+            builder.position_at_end(other)
+            vectors = _call_case(builder, values[0], [untraced(builder, each, LANES) for each in operands], results)
+            builder.store(context.make_tuple(builder, returned, vectors), result)
+            builder.branch(done)
         builder.position_at_end(done)
         return builder.load(result)
 
     return intrinsic(lambda _, number, *kinds: (returned(types.intp, types.StarArgTuple.from_types(kinds)), emit))
+
+
+def _call_case(builder: Any, address: Any, operands: list[Any], results: int) -> list[Any]:
+    """The operands go in a buffer, and the results come back in it."""
+    buffer = cgutils.alloca_once(builder, operands[0].type, max(len(operands), results))
+    for k, operand in enumerate(operands):
+        builder.store(operand, builder.gep(buffer, [INT(k)]))
+    kernel = builder.inttoptr(address, ir.FunctionType(ir.VoidType(), [_INDEX]).as_pointer())
+    builder.call(kernel, [builder.ptrtoint(buffer, _INDEX)])
+    return [builder.load(builder.gep(buffer, [INT(k)])) for k in range(results)]
+
+
+_case_formulas: dict[str, tuple[Callable[..., Sequence[Any]], int]] = {}
+_case_kernels: dict[str, Any] = {}
+
+
+@intrinsic(prefer_literal=True)
+def _run_case(_: Any, key: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        function, n_operands = _case_formulas[key.literal_value]
+        buffer = builder.inttoptr(values[1], ir.VectorType(FLOAT, LANES).as_pointer())
+        operands = [Traced(builder, builder.load(builder.gep(buffer, [INT(k)]), align=4)) for k in range(n_operands)]
+        for k, result in enumerate(function(*operands)):
+            builder.store(untraced(builder, result, LANES), builder.gep(buffer, [INT(k)]), align=4)
+
+    return types.void(key, types.int64), emit
+
+
+def callable_case(function: Callable[..., Sequence[Any]], n_operands: int, key: str) -> int:
+    """Compile a further case for a `switch`, and give its number. `key` names what the `function` computes."""
+    if key not in _case_kernels:
+        _case_formulas[key] = function, n_operands
+
+        def case(address: int) -> None:
+            _run_case(key, address)
+
+        case.__qualname__ = f"case_{key}"  # names its file in the cache
+        _case_kernels[key] = entry_point(case, types.void(types.int64), by_address=True)
+    return int(_case_kernels[key].address)
 
 
 @intrinsic

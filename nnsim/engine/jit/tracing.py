@@ -1,4 +1,4 @@
-"""Runs a numpy formula on stand-ins that emit LLVM instructions, so that it needs no second spelling."""
+"""The back end of formulas for the kernels: values on which numpy functions emit LLVM instructions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +27,8 @@ def shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
 def broadcast(builder: Any, value: Any, width: int) -> Any:
     """An LLVM value or a Python number, in every lane."""
     if not isinstance(value, ir.Value):
+        if isinstance(value, bool):
+            return ir.Constant(shaped(ir.IntType(1), width), int(value))
         return ir.Constant(shaped(FLOAT, width), float(np.float32(value)))
     if width_of(value) == width:
         return value
@@ -45,9 +47,6 @@ class Traced(NDArrayOperatorsMixin):
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder, self.value = builder, value
 
-    def __bool__(self) -> bool:
-        raise TypeError("A formula cannot branch on a value; use np.where.")
-
     def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
         return self._apply(ufunc, inputs)
 
@@ -57,9 +56,6 @@ class Traced(NDArrayOperatorsMixin):
     def _apply(self, function: Any, inputs: Any) -> Any:
         if function in _COMPOSED:
             return _COMPOSED[function](*inputs)
-        if function not in _INSTRUCTIONS:
-            known = ", ".join(sorted(each.__name__ for each in (*_INSTRUCTIONS, *_COMPOSED)))
-            raise TypeError(f"A formula cannot use {function.__name__}, only: {known}.")
         values = [each.value if isinstance(each, Traced) else each for each in inputs]
         width = max(width_of(each.value) for each in inputs if isinstance(each, Traced))
         operands = [broadcast(self.builder, value, width) for value in values]
@@ -108,7 +104,7 @@ _INSTRUCTIONS: dict[Any, Callable[..., Any]] = {
     np.absolute: _intrinsic("fabs"),
     np.copysign: _intrinsic("copysign"),
     np.sqrt: _intrinsic("sqrt"),
-    np.log: _intrinsic("log"),
+    np.floor: _intrinsic("floor"),
     np.sin: _intrinsic("sin"),
     np.cos: _intrinsic("cos"),
     np.power: _intrinsic("pow"),
@@ -116,6 +112,7 @@ _INSTRUCTIONS: dict[Any, Callable[..., Any]] = {
 
 # Adding this rounds a small float to a whole number and leaves it, plus the exponent bias, in the low bits.
 _ROUNDER = 1.5 * 2**23 + 127
+_BITS_OF_ROOT_HALF = 0x3F3504F3
 
 
 def _exp(x: Any) -> Any:
@@ -132,6 +129,19 @@ def _exp(x: Any) -> Any:
     return (1 + (r + r2 * tail)) * Traced(builder, builder.bitcast(power, x.value.type))
 
 
+def _log(x: Any) -> Any:
+    """This is ln x = n·ln 2 + ln m with m near 1, by the series of the inverse hyperbolic tangent."""
+    builder, whole = x.builder, shaped(INT, width_of(x.value))
+    bits = builder.bitcast(x.value, whole)
+    n = builder.ashr(builder.sub(bits, ir.Constant(whole, _BITS_OF_ROOT_HALF)), ir.Constant(whole, 23))
+    m: Any = Traced(builder, builder.bitcast(builder.sub(bits, builder.shl(n, ir.Constant(whole, 23))), x.value.type))
+    s = (m - 1) / (m + 1)
+    s2 = s * s
+    series = s * (2 + s2 * (2 / 3 + s2 * (2 / 5 + s2 * (2 / 7 + s2 * (2 / 9)))))
+    result = Traced(builder, builder.sitofp(n, x.value.type)) * np.log(2) + series
+    return np.where(x > 0, np.where(x < np.inf, result, x), np.where(x == 0, -np.inf, np.nan))
+
+
 def _tanh(x: Any) -> Any:
     e, x2 = _exp(-2 * np.abs(x)), x * x
     near_zero = x + x * x2 * (-1 / 3 + x2 * (2 / 15 - x2 * (17 / 315)))  # where 1 - e would cancel
@@ -144,5 +154,6 @@ _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.square: lambda a: a * a,
     np.sign: lambda a: np.where(a > 0, 1, np.where(a < 0, -1, 0)),
     np.exp: _exp,
+    np.log: _log,
     np.tanh: _tanh,
 }

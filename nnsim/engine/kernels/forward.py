@@ -4,39 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.engine.activations import OUTPUT_FUNCTIONS, Activation, Unit
 from nnsim.engine.combiners import COMBINERS, SUM, Combiner
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import first_lanes, item, load, mask_of, splat, store, where
 from nnsim.engine.kernels import chance
+from nnsim.engine.kernels.activation import activation_and_slope, output_of
 from nnsim.engine.kernels.products import Matrix, add_product
-from nnsim.engine.plan import FUNCTIONS
 from nnsim.engine.workspace import Source, Workspace
-
-
-def _value_and_slope(function: Activation) -> Any:
-    def both(*operands: Any) -> tuple[Any, Any]:
-        activation = function.value(Unit(*operands))
-        return activation, function.slope(Unit(*operands), activation)
-
-    return both
 
 
 def _ending(combiner: Combiner) -> Any:
     return lambda total, has_links: [np.where(has_links, combiner.finish(total), combiner.empty)]
 
 
-def _any_output_function(number: Any, activation: Any) -> Any:
-    output = activation
-    for place, function in enumerate(OUTPUT_FUNCTIONS.values()):
-        output = np.where(number == place, function(activation), output)
-    return output
-
-
-activation_and_slope = simd.switch([_value_and_slope(function) for function in FUNCTIONS], 2)
-output_of = simd.formula(_any_output_function)
 _PLAIN_SUM = COMBINERS.index(SUM)
 _start = simd.switch([lambda each=each: [each.start] for each in COMBINERS], 1)
 _fold = simd.switch([lambda *operands, each=each: [each.fold(*operands)] for each in COMBINERS], 1)

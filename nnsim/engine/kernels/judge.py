@@ -7,7 +7,13 @@ from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import count_of, first_lanes, item, load, splat, store, where
+from nnsim.engine.losses import LOSSES
 from nnsim.engine.workspace import BY_WINNER, Source, Workspace
+from nnsim.formula.graph import evaluate
+
+_error_of = simd.switch(
+    [lambda o, t, loss=loss: evaluate([loss.error], {"o": o, "t": t}) for loss in LOSSES.values()], 1
+)
 
 
 @subroutine
@@ -34,6 +40,8 @@ def judge(work: Workspace, source: Source, position: int, first: Any, count: Any
                 error = where(counted, error, 0)
                 squares += error * error
                 faults += count_of(real & (~(output < line) if by_winner else (output > line) ^ (target > line)))
+                if stage.loss:
+                    error = where(counted, _error_of(stage.loss, output, target)[0], 0)
                 if work.linear_error:
                     error = where(real, _linear_error(work, stage, target, at, stage.slot + k), 0)
                 elif stage.can_skip:

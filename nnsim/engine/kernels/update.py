@@ -1,10 +1,8 @@
 """Compiles a rule's formula into the loop over all weights."""
 
 import hashlib
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -14,29 +12,28 @@ from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import VECTOR, bits_of, item, load, mask_of, splat, store, where
 from nnsim.engine.jit.tracing import FLOAT, Traced, untraced
 from nnsim.engine.workspace import Workspace, attach_workspace
+from nnsim.formula.graph import Formula, evaluate, key_of
 
-N_PARAMETERS = 8
 
-
-class Formula(NamedTuple):
+class Step(NamedTuple):
     """What the engine needs to know of a rule."""
 
-    # (parameters, weight, gradient, updates so far, memory) -> (weight, *memory)
-    step: Callable[..., tuple[Any, ...]]
-    n_memories: int
+    results: tuple[Formula, ...]  # the new weight, then the new state
+    operands: tuple[str, ...]  # the names of the variables for the weight, the gradient, the updates and the state
+    parameters: tuple[tuple[str, int], ...]  # each other variable, with its place in `Workspace.parameters`
     rests: bool  # a gradient of zero changes nothing
     prunes: bool
 
 
-_formulas: dict[str, Formula] = {}
+_steps: dict[str, Step] = {}
 _kernels: dict[str, Any] = {}
 
 
-def update_kernel(formula: Formula) -> int:
-    """The address of the kernel. Rules with the same formula share one."""
-    key = _fingerprint(formula)
+def update_kernel(step: Step) -> int:
+    """The address of the kernel for a `step`. It is kept under what it computes, so it can never be stale."""
+    key = hashlib.sha256(repr((key_of(step.results), step[1:])).encode()).hexdigest()[:16]
     if key not in _kernels:
-        _formulas[key] = formula
+        _steps[key] = step
 
         def update(address: int) -> None:
             _update(attach_workspace(address), key)
@@ -46,40 +43,60 @@ def update_kernel(formula: Formula) -> int:
     return int(_kernels[key].address)
 
 
-def _trace(formula: Formula, builder: Any, parameters: Any, *operands: Any) -> list[Any]:
-    """The new weight and both memories, from LLVM values for the weight, gradient, update count and memories."""
-    weight, gradient, updates, *memory = (Traced(builder, value) for value in operands)
-    stand_ins = [Traced(builder, value) for value in parameters]
-    results = formula.step(stand_ins, weight, gradient, updates, memory[: formula.n_memories])
-    return [untraced(builder, result, LANES) for result in (*results, *memory[formula.n_memories :])]
+@intrinsic(prefer_literal=True)
+def _parameters(_: Any, key: Any, array: Any) -> Any:
+    """Those that the step uses, as a tuple. It ends in a 0, as it must not be empty."""
+    places = [place for _, place in _steps[key.literal_value].parameters]
+    kind = types.UniTuple(types.float32, len(places) + 1)
 
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        indices = [(types.intp, context.get_constant(types.intp, place)) for place in places]
+        loaded = [builder.load(simd.address_of(context, builder, (array, values[1]), each, 0)) for each in indices]
+        return context.make_tuple(builder, kind, [*loaded, FLOAT(0)])
 
-def _fingerprint(formula: Formula) -> str:
-    """A hash of the instructions that the formula makes, so that the cache can never serve a stale rule."""
-    vector = ir.VectorType(FLOAT, LANES)
-    signature = ir.FunctionType(ir.VoidType(), [FLOAT] * N_PARAMETERS + [vector, vector, FLOAT, vector, vector])
-    function = ir.Function(ir.Module(), signature, "step")
-    builder = ir.IRBuilder(function.append_basic_block())
-    results = _trace(formula, builder, function.args[:N_PARAMETERS], *function.args[N_PARAMETERS:])
-    text = f"{function} {[result.get_reference() for result in results]} {formula[1:]}"
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return kind(key, array), emit
 
 
 @intrinsic(prefer_literal=True)
-def _step(_: Any, key: Any, parameters: Any, weight: Any, gradient: Any, updates: Any, first: Any, second: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        results = _trace(_formulas[key.literal_value], builder, cgutils.unpack_tuple(builder, values[1]), *values[2:])
-        return context.make_tuple(builder, signature.return_type, results)
+def _step(
+    _: Any,
+    key: Any,
+    parameters: Any,
+    weight: Any,
+    gradient: Any,
+    updates: Any,
+    state: Any,
+    at: Any,
+    size: Any,
+    mask: Any,
+) -> Any:
+    """Gives the new weight. The state of the lanes in `mask` is stored anew; its numbers lie `size` apart."""
+    step = _steps[key.literal_value]
 
-    return types.UniTuple(VECTOR, 3)(key, parameters, VECTOR, VECTOR, types.float32, VECTOR, VECTOR), emit
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _, numbers, *operands, memory, first, stride, learning = values
+        places = []
+        for number in range(len(step.results) - 1):
+            index = builder.add(first, builder.mul(stride, stride.type(number)))
+            places.append(simd.address_of(context, builder, (state, memory), (types.intp, index), LANES))
+        old = [builder.load(place, align=4) for place in places]
+        given = dict(zip(step.operands, [*operands, *old], strict=True))
+        given |= zip((name for name, _ in step.parameters), cgutils.unpack_tuple(builder, numbers), strict=False)
+        results = evaluate(step.results, {name: Traced(builder, value) for name, value in given.items()})
+        new_weight, *new = (untraced(builder, each, LANES) for each in results)
+        for place, before, after in zip(places, old, new, strict=True):
+            builder.store(builder.select(learning, after, simd.hidden(builder, before)), place, align=4)
+        return new_weight
+
+    return VECTOR(key, parameters, VECTOR, VECTOR, types.float32, state, types.intp, types.intp, mask), emit
 
 
 @intrinsic(prefer_literal=True)
 def _traits(_: Any, key: Any) -> Any:
-    """The formula's constants, which let the compiler drop what a rule does not use."""
-    kind = types.UniTuple(types.intp, 3)
-    numbers = [int(trait) for trait in _formulas[key.literal_value][1:]]
-    return kind(key), lambda context, builder, *_: context.get_constant_generic(builder, kind, tuple(numbers))
+    """Whether the step rests and prunes. As constants, they let the compiler drop what a rule does not use."""
+    kind, step = types.UniTuple(types.intp, 2), _steps[key.literal_value]
+    numbers = int(step.rests), int(step.prunes)
+    return kind(key), lambda context, builder, *_: context.get_constant_generic(builder, kind, numbers)
 
 
 class _Sweep(NamedTuple):
@@ -94,14 +111,7 @@ class _Sweep(NamedTuple):
 
 @inline
 def _update(work: Workspace, key: str) -> None:
-    p = work.parameters
-    sweep = _Sweep(
-        work.weights,
-        work.memory,
-        work.trainable,
-        (p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]),
-        work.updates,
-    )
+    sweep = _Sweep(work.weights, work.memory, work.trainable, _parameters(key, work.parameters), work.updates)
     if work.online:
         _update_from_deltas(work, sweep, key)
     else:
@@ -116,7 +126,7 @@ def _update(work: Workspace, key: str) -> None:
 def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
     """After a single pattern: the gradient δ·o is used as it is made, and never stored."""
     errors, outputs, operands, live = work.errors, work.outputs, work.operands, work.live
-    _, rests, prunes = _traits(key)
+    rests, prunes = _traits(key)
     for slot in range(work.stages[1].slot, work.n_slots, LANES):
         gradient = load(errors, slot) * load(work.bias_input, slot)
         _update_row(work, sweep, key, slot // LANES, gradient, item(work.active, slot // LANES))
@@ -153,12 +163,10 @@ def _update_row(work: Workspace, sweep: _Sweep, key: str, row: int, gradient: si
 def _update_lanes(
     work: Workspace, sweep: _Sweep, key: str, row: int, gradient: simd.Vector, learning: simd.Mask
 ) -> None:
-    n_memories, _, prunes = _traits(key)
+    _, prunes = _traits(key)
     at, size = row * LANES, len(sweep.weights)
     old = load(sweep.weights, at)
-    first = load(sweep.memory, at) if n_memories > 0 else old
-    second = load(sweep.memory, size + at) if n_memories > 1 else old
-    weight, new_first, new_second = _step(key, sweep.parameters, old, gradient, sweep.updates, first, second)
+    weight = _step(key, sweep.parameters, old, gradient, sweep.updates, sweep.memory, at, size, learning)
     if prunes:
         cut = bits_of(learning & (abs(weight) < work.prune_below)) & item(work.present, row)
         if cut:
@@ -168,7 +176,3 @@ def _update_lanes(
             weight = where(mask_of(cut), 0, weight)
     # Knowing that the other lanes stay, the compiler would mask the store, and the next load would stall on it.
     store(sweep.weights, at, where(learning, weight, simd.opaque(old)))
-    if n_memories > 0:
-        store(sweep.memory, at, where(learning, new_first, simd.opaque(first)))
-    if n_memories > 1:
-        store(sweep.memory, size + at, where(learning, new_second, simd.opaque(second)))

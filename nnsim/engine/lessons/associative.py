@@ -13,7 +13,7 @@ from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.shared import attacher
 from nnsim.engine.jit.simd import first_lanes, item, load, mask_of, splat, store, where
 from nnsim.engine.kernels import chance
-from nnsim.engine.kernels.forward import activation_and_slope, output_of
+from nnsim.engine.kernels.activation import activation_and_slope, output_of
 from nnsim.engine.kernels.products import copy, tile_sum
 from nnsim.engine.lessons import passes
 from nnsim.engine.lessons.base import Lesson

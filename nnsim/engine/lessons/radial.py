@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nnsim.engine.activations import ACTIVATIONS, RADIAL_SLOPES, Unit
+from nnsim.engine.activations import ACTIVATIONS
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline
 from nnsim.engine.jit.machine import LANES
@@ -14,32 +14,36 @@ from nnsim.engine.lessons.base import Lesson
 from nnsim.engine.plan import Plan
 from nnsim.engine.stand_in import StandIn, with_plain_hidden_units
 from nnsim.engine.workspace import Reals, Workspace, attach_workspace
+from nnsim.formula.derivatives import derivative
+from nnsim.formula.graph import evaluate
+from nnsim.model.families import RADIAL_BASES
 from nnsim.model.network import Network
 
 
 class RadialLesson(Lesson):
     function: int
     by_width: Reals  # ∂a/∂b per slot
+    centre_factor: float  # of the 2 in ∂q/∂w = 2(w − o), which SNNS leaves out
+
+    sums_gradient = True
 
     @staticmethod
     def stand_in(network: Network) -> StandIn:
         return with_plain_hidden_units(network)
 
     def prepare(self, network: Network, plan: Plan, work: Workspace) -> None:
-        self.function = list(RADIAL_SLOPES).index(network.units.activation[network.hidden_units[0]])
+        self.function = RADIAL_BASES.index(network.units.activation[network.hidden_units[0]])
         self.by_width = work.old.copy()
 
 
 def _with_slopes(name: str) -> Any:
-    def three(q: Any, b: Any) -> tuple[Any, ...]:
-        value = ACTIVATIONS[name].value(Unit(q, b))
-        return value, *RADIAL_SLOPES[name](Unit(q, b), value)
-
-    return three
+    value = ACTIVATIONS[name].formulas[0]
+    formulas = value, derivative(value, "s"), derivative(value, "b")
+    return lambda q, b: evaluate(formulas, {"s": q, "b": b})
 
 
 LESSON, _attach = RadialLesson, attacher(RadialLesson)
-_radial = simd.switch([_with_slopes(name) for name in RADIAL_SLOPES], 3)
+_radial = simd.switch([_with_slopes(name) for name in RADIAL_BASES], 3)
 
 
 def teach(address: int) -> None:
@@ -53,7 +57,7 @@ def teach(address: int) -> None:
             q = tile_distance(work.weights, work.bundles[0].first_row * LANES + unit * width, work.outputs, 0, width)
             value, by_distance, by_width = _radial(lesson.function, q, load(work.weights, at))
             store(work.outputs, at, where(real, value, 0))
-            store(work.nets, at, by_distance)
+            store(work.nets, at, by_distance * lesson.centre_factor)
             store(lesson.by_width, at, by_width)
             store(work.slopes, at, splat(1))
             store(work.errors, at, splat(0))

@@ -45,9 +45,11 @@ class UnrolledLesson(Lesson):
         if values.get("backsteps", 0) != len(self.ring):
             steps = vars(self)["steps"] = [work.twin() for _ in range(values["backsteps"])]
             for step in steps:
-                step.block, step.error_scale = 1, 2 * work.error_scale  # the slope of (t − o)², without a ½
+                step.block, step.error_scale = 1, values["error_factor"] * work.error_scale
                 allocate_block(step)
             self.ring, self.newest, self.depth = np.array([step.address for step in steps], np.int64), 0, 0
+        for step in vars(self).get("steps", ()):
+            step.dmax, step.flat_spot = work.dmax, work.flat_spot
 
 
 LESSON, _attach = UnrolledLesson, attacher(UnrolledLesson)

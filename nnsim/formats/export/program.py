@@ -1,4 +1,4 @@
-"""A list of tensor operations, recorded by running numpy formulas on stand-ins. ONNX and C are written from it."""
+"""A list of tensor operations, which is the back end of formulas for exports. ONNX and C are written from it."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -18,7 +18,8 @@ ELEMENTWISE: dict[Any, tuple[str, str]] = {
     np.absolute: ("Abs", "fabs({})"),
     np.minimum: ("Min", "fmin({}, {})"),
     np.maximum: ("Max", "fmax({}, {})"),
-    **{getattr(np, name): (name.title(), name + "({})") for name in ("exp", "log", "sqrt", "sin", "tanh")},
+    **{getattr(np, name): (name.title(), name + "({})") for name in ("exp", "log", "sqrt", "sin", "tanh", "floor")},
+    np.power: ("Pow", "pow({}, {})"),
     np.where: ("Where", "{} ? {} : {}"),
 }
 TESTS: dict[Any, tuple[str, str]] = {
@@ -28,6 +29,8 @@ TESTS: dict[Any, tuple[str, str]] = {
     np.greater_equal: ("GreaterOrEqual", "{} >= {}"),
     np.equal: ("Equal", "{} == {}"),
     np.bitwise_and: ("And", "{} && {}"),
+    np.bitwise_or: ("Or", "{} || {}"),
+    np.invert: ("Not", "!{}"),
     np.isnan: ("IsNaN", "isnan({}) != 0"),
 }
 _COMPOSED: dict[Any, Any] = {np.square: lambda a: a * a, np.cos: lambda a: np.sin(a + np.pi / 2)}

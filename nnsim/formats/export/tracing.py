@@ -48,7 +48,7 @@ def program_of(project: Project, name: str) -> Program:
 
 
 def _outputs(network: Network, inputs: Value) -> Value:
-    from nnsim.engine.plan import FUNCTIONS, kinds_of, make_plan
+    from nnsim.engine.plan import kinds_of, make_plan
 
     plan, units, program = make_plan(network), network.units, inputs.program
     stage_of = plan.stages["slot"].searchsorted(plan.slot_of, "right") - 1
@@ -61,7 +61,7 @@ def _outputs(network: Network, inputs: Value) -> Value:
         return program.join([values[k] for k in used]), starts[used.searchsorted(stage_of[rows])] + place_of[rows]
 
     for number, stage in enumerate(plan.stages):
-        members, function = np.flatnonzero(stage_of == number), FUNCTIONS[stage["function"]]
+        members, function = np.flatnonzero(stage_of == number), plan.functions[number]
         value: Any = inputs
         if number:
             if function.remembers and function is not CONSTANT:
@@ -72,7 +72,8 @@ def _outputs(network: Network, inputs: Value) -> Value:
                 links = into.take(into.site == site) if len(kinds) > 1 else into
                 has_kind = np.isin(np.arange(len(members)), lanes)
                 if not len(links) or combiner is combiners.IGNORED:
-                    terms += [(has_kind * combiner.empty).astype(np.float32)] * bool(combiner.empty)
+                    if combiner.empty:
+                        terms.append((has_kind * combiner.empty).astype(np.float32))
                     continue
                 sources, columns = gathered(links.source)
                 if (cells := cells + sources.width * len(members)) > _MOST_CELLS:
@@ -86,9 +87,11 @@ def _outputs(network: Network, inputs: Value) -> Value:
                     net,
                     units.bias[members],
                     net + units.initial[members] if function is CONSTANT else 0,
-                    stage["parameter"],
+                    float(stage["parameter"]),
                 )
             )
+            if not isinstance(value, Value):  # it does not depend on the net input
+                value = 0 * net + value
             value = value.softmax() if function is SOFTMAX else value
         activation = value
         for name in sorted(set(units.output[members]) - {IDENTITY_OUTPUT}):

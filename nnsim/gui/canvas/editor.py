@@ -15,9 +15,8 @@ from nnsim.gui.pictures import Paint
 from nnsim.model import edits, layers, layout
 from nnsim.model.arrays import Array
 from nnsim.model.context import add_context
-from nnsim.model.families import CONTEXT
 from nnsim.model.network import Network
-from nnsim.rules import JE_BP, RULES
+from nnsim.rules import JE_BP
 from nnsim.training.project import Project
 
 _MIME = "application/x-nnsim-units"
@@ -140,9 +139,7 @@ class NetworkEditor:
 
         def added(project: Project) -> Project:
             project = project.with_network(add_context(project.network, layer, seed=seed))
-            twins = (kind for kind in RULES.values() if kind.family is CONTEXT and issubclass(kind, type(project.rule)))
-            twin = next(twins, None)
-            return project.with_rule(twin.of(project.rule.values()) if twin else JE_BP())
+            return project.with_rule(JE_BP()) if project.rule.misfit(project.network) else project
 
         self._document.edit("Add context layer", added)
         self._canvas.fit()

@@ -1,7 +1,6 @@
 """Turns the current project into an exercise to hand out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
@@ -15,7 +14,6 @@ from nnsim.training.project import Project
 _UNTRAINED = "untrained network"
 
 
-@dataclass(frozen=True)
 class Demands(Declared):
     start: str = parameter(
         _UNTRAINED, "Students start from", "The patterns are always there.", choices=(_UNTRAINED, "empty canvas")

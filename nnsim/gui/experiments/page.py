@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -45,7 +45,6 @@ _SWEEP, _RESTARTS, _COURSE, _SIZE, _COUNT, _CAPACITY, _GENETIC = _KINDS = (
 _MOST_FACTORS = 4
 
 
-@dataclass(frozen=True)
 class Repeats(Declared):
     seeds: int = parameter(5, "Seeds", "Trials of each setting, from new weights.", 1, plans.MOST_TRIALS)
 

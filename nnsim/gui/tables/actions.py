@@ -1,7 +1,7 @@
 """What the commands do with tables: import, combine, filter, fit and score."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -35,7 +35,6 @@ from nnsim.training.project import Project
 _PASTED = "Pasted"
 
 
-@dataclass(frozen=True)
 class Filter(Declared):
     """Keeps the rows for which the condition holds."""
 
@@ -43,7 +42,6 @@ class Filter(Declared):
     condition: str = parameter("", "Condition", "Such as age >= 18, or region != north.")
 
 
-@dataclass(frozen=True)
 class Join(Declared):
     """Each row gets the columns of the other table's row with the same key."""
 

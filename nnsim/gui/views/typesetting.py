@@ -9,9 +9,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+from nnsim.formula.typesetting import tex
 from nnsim.gui import theme
 from nnsim.insight.worked import Step
-from nnsim.rules.explaining import Equation, tex
+from nnsim.rules.explaining import Equation
 
 _GAP = 5
 

@@ -28,7 +28,7 @@ def set_steps(worked: Worked) -> tuple[list[SetStep], list[SetStep]]:
 def _givens(worked: Worked) -> str:
     network, rule = worked.before, worked.rule
     ids, links = network.units.id, network.links
-    values = [f"{each.symbol} = {getattr(rule, name):g}" for name, each in rule.parameters().items()]
+    values = [f"{rule.parameters()[name].symbol or name} = {value}" for name, value in rule.main_values().items()]
     text = f"{rule.title}: {', '.join(values)}. w(i,j) is the weight from unit i to unit j."
     if network.n_links > _MOST_GIVEN:
         return text
@@ -36,11 +36,11 @@ def _givens(worked: Worked) -> str:
         f"w({ids[s]},{ids[t]}) = {w:.4g}" for s, t, w in zip(links.source, links.target, links.weight, strict=True)
     ]
     numbers += [f"b({ids[unit]}) = {network.biases[unit]:.4g}" for unit in np.unique(links.target)]
-    if network.progress.updates and rule.n_memories:
+    if network.progress.updates and rule.state:
         numbers.append(
             "The rule's memory, in the same order: "
             + "; ".join(
-                ", ".join(f"{v:.4g}" for v in change.memory[: rule.n_memories])
+                ", ".join(f"{v:.4g}" for v in change.memory[: len(rule.state)])
                 for _, change in worked.changes(np.arange(network.n_links + network.n_units))
             )
         )

@@ -10,13 +10,23 @@ from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import entry_point
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import first_lanes, item, load, splat, store, where
-from nnsim.engine.kernels.forward import activation_and_slope
+from nnsim.engine.kernels.activation import activation_and_slope
 from nnsim.engine.kernels.products import tile_sum
+from nnsim.formula.graph import evaluate
+from nnsim.rules.gradient import GRADIENT, WEIGHT, state_variable
 from nnsim.rules.kernels.prototypes import GIVEN, REALS
 from nnsim.rules.rprop import Rprop
 
 _FLAT_SPOT = 0.1
-_rprop = simd.switch([lambda w, g, change, size: Rprop(delta_max=5).step(w, g, 0, (change, size))], 3)
+
+
+def _rprop_step(w: Any, g: Any, last_change: Any, size: Any) -> list[Any]:
+    rule = Rprop(delta_max=5)
+    given = {WEIGHT: w, GRADIENT: g, state_variable("last_change"): last_change, state_variable("size"): size}
+    return evaluate([rule.traced.new_weight, *rule.traced.new_state], rule.values() | given)
+
+
+_rprop = simd.switch([_rprop_step], 3)
 
 
 def _iterate(

@@ -1,0 +1,1 @@
+"""One language for activations, losses and optimisers: numpy code, traced once into a graph."""
