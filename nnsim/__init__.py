@@ -23,6 +23,7 @@ from nnsim.data.payoffs import Payoffs
 from nnsim.data.table import Table
 from nnsim.errors import NnsimError, NnsimWarning
 from nnsim.experiments.report import save_outcome
+from nnsim.extensions import load_extension
 from nnsim.formats.images import load_images
 from nnsim.formats.registry import (
     load_network,
@@ -75,6 +76,7 @@ __all__ = [
     "importance",
     "initialise",
     "layers",
+    "load_extension",
     "load_images",
     "load_network",
     "load_patterns",

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from nnsim import extensions
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,3 +16,10 @@ def state_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("NNSIM_STATE", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_extension_stays():
+    yield
+    for path in list(extensions.LOADED):
+        extensions.unload(path)

@@ -1,6 +1,7 @@
 """Test data, and networks made to order."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,3 +74,10 @@ def with_weights(network, weights, biases=None):
 def is_plain(rule):
     """Whether it is made for feed-forward networks, with one forward pass, one backward pass and a step."""
     return rule.has_step() and not (rule.lesson or rule.family.lesson)
+
+
+def extension_file(name, folder):
+    """One of the manual's examples."""
+    page = (ROOT / "docs" / "extending.md").read_text("utf-8")
+    (folder / name).write_text(re.search(rf"```python\n(# {name}\n.*?)```", page, re.DOTALL)[1], "utf-8")
+    return folder / name

@@ -24,7 +24,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, code in blocks(page):
-        if language == "python":
+        if named := re.match(r"# (\w+\.py)\n", code):
+            (tmp_path / named[1]).write_text(code, "utf-8")
+        elif language == "python":
             exec(code, names)
         for line in re.findall(r"^nnsim (.*)", code, re.MULTILINE):
             assert main(shlex.split(line, comments=True)) == 0, line

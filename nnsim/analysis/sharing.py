@@ -8,6 +8,7 @@ import numpy as np
 from nnsim.analysis.answering import Answerer, assess
 from nnsim.analysis.importance import importance
 from nnsim.data.payoffs import Payoffs
+from nnsim.data.treatments import LEAVE_OUT
 from nnsim.errors import NnsimError
 from nnsim.training.assessment import Assessment, digest_of
 from nnsim.training.project import Project
@@ -60,6 +61,11 @@ def without_rows(project: Project) -> Project:
     """It gives the same answers, and holds no pattern, no row and no value of a column that is left out."""
     if project.recipe is None:
         return replace(project, study=None, sets=tuple(replace(each, rows=None) for each in project.sets))
+    chosen = project.study.chosen if project.study else {}
+    if stale := [
+        each.name for each in project.recipe.inputs if each.name in chosen and chosen[each.name].coding == LEAVE_OUT
+    ]:
+        raise NnsimError(f"The model was fitted before '{stale[0]}' was left out, and still holds it. Fit it again.")
     # The calibration of a network that was trained by hand comes from its validation rows.
     first, *more = (
         replace(each, sharpness=Answerer.of(project, place=place).sharpness) if each.values else each

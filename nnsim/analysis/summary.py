@@ -63,6 +63,10 @@ def caveats(scores: Scores) -> list[str]:
     if scores.assessment:
         found += filter(None, [scores.assessment.reason])
         found += [f"{title}: {in_a_line(each, False)}." for title, each in scores.assessment.comparisons.items()]
+    if len(scores.classes) == 2 and scores.fold_figures and not scores.is_pooled:
+        false, true = scores.roc(1)
+        if abs((area := np.trapezoid(true, false)) - scores.figures["auc"]) > 0.01 and len(true):
+            found.append(f"The AUC is the mean of the folds'. Under the curve of all rows together it is {area:.3f}.")
     if not scores.classes and scores.actual.min() >= 0 and scores.actual.sum() > 0:
         found.append(f"The answers add up to {scores.answers.sum() / scores.actual.sum():.0%} of the truth.")
     counts = zip(scores.classes, scores.counts if scores.classes else (), strict=True)

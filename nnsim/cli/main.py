@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from nnsim.cli import exercises, experiments, networks, tables
 from nnsim.cli.outputs import guard
 from nnsim.errors import NnsimError, collect_warnings
+from nnsim.extensions import load_extension, load_installed
 
 COMMANDS = networks.COMMANDS | tables.COMMANDS | experiments.COMMANDS | exercises.COMMANDS
 
@@ -31,6 +32,26 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _declare_extensions(parser: argparse.ArgumentParser) -> None:
+    help = "a Python file with your own rules, activations or views"
+    parser.add_argument("--extension", action="append", default=[], metavar="FILE", help=help)
+
+
+def _without_extensions(words: list[str]) -> list[str]:
+    """Load them first, as the other options may name what they define."""
+    _declare_extensions(parser := _Parser(prog="nnsim", add_help=False, allow_abbrev=False))
+    found, rest = parser.parse_known_args(words)
+    with collect_warnings(_show_warning):
+        load_installed()
+    for path in found.extension:
+        load_extension(path)
+    return rest
+
+
+def _show_warning(warning: str) -> None:
+    print(f"nnsim: warning: {warning}", file=sys.stderr)
+
+
 def _parser() -> _Parser:
     parser = _Parser(
         prog="nnsim",
@@ -38,6 +59,7 @@ def _parser() -> _Parser:
         description="A neural network simulator. Without a command, opens the window with the given files.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    _declare_extensions(parser)
     choices = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="nnsim")
     for name, command in COMMANDS.items():
         summary = (command.run.__doc__ or "").strip()
@@ -45,6 +67,7 @@ def _parser() -> _Parser:
             name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
         )
         command.declare(sub)
+        _declare_extensions(sub)
         sub.add_argument("--json", action="store_true", help="print the report as JSON")
     return parser
 
@@ -74,12 +97,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     as_json = "--json" in words
     try:
+        words = _without_extensions(words)
         if not words or not (words[0] in COMMANDS or words[0].startswith("-")):
             return _open_window(words)
         arguments = _parser().parse_args(words)
         command = COMMANDS[arguments.command]
         guard(arguments, command.trains_in_place)
-        with collect_warnings(lambda warning: print(f"nnsim: warning: {warning}", file=sys.stderr)) as warnings:
+        with collect_warnings(_show_warning) as warnings:
             report = command.run(arguments)
     except (NnsimError, MemoryError, KeyboardInterrupt) as error:
         message = str(error) or "Interrupted. Nothing was saved."

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import nnsim
 from nnsim import rules
 from nnsim.cli import tables
-from nnsim.cli.outputs import are_same, interrupted, save_beside, save_work, saved, stop_requests
+from nnsim.cli.outputs import interrupted, save_beside, save_work, saved, stop_requests
 from nnsim.cli.report import Command, Report, add_options, assignments, given, progress
 from nnsim.engine.activations import parse_activation
 from nnsim.engine.support import check_known, check_runnable, check_trainable
 from nnsim.errors import NnsimError, counted
 from nnsim.formats import registry
-from nnsim.formats.files import blaming, kind_of
+from nnsim.formats.files import are_same, blaming, kind_of
 from nnsim.formats.sheet import patterns_from, read_sheet
 from nnsim.formats.table_reader import is_table
 from nnsim.formats.table_writer import TABLE_WRITTEN

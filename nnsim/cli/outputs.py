@@ -13,7 +13,7 @@ from typing import Any
 
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.formats import registry
-from nnsim.formats.files import FileError, has_changed, kind_of, stamp_of, stem_of
+from nnsim.formats.files import FileError, are_same, has_changed, kind_of, stamp_of, stem_of
 from nnsim.training.project import Project
 
 _OUTPUT_OPTIONS = ("output", "best")
@@ -30,13 +30,6 @@ def _paths(value: Any) -> Iterator[Path]:
     elif isinstance(value, list | tuple):
         for each in value:
             yield from _paths(each)
-
-
-def are_same(first: Path, second: Path) -> bool:
-    """Also through a link, or in another letter case where the disk ignores it."""
-    with suppress(OSError):
-        return first.samefile(second)
-    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def guard(arguments: Namespace, trains_in_place: bool) -> None:

@@ -35,7 +35,7 @@ _UNLIKELY = 0.01
 _WILD = 10  # quartile ranges; a value so far out, such as −99999, must not set the scale
 _REACH = 1.0  # a new value counts as at most this many training ranges outside the training range
 _ESTIMATED_FROM = 20_000  # rows
-_MANY_ROWS, _MOST_RARE = 50, 20_000
+_MANY_ROWS, _MOST_RARE, _LEAST_POOLED = 50, 20_000, 0.05
 
 
 def _checksum(name: str) -> int:
@@ -246,6 +246,9 @@ def _with_categories(coder: Coder, column: Column, treatment: Treatment, is_inpu
     else:
         kept, others = np.split(np.argsort(-counts, kind="stable"), [n_kept])
         rare = tuple(sorted(_checksum(names[k]) for k in others)) if len(others) <= _MOST_RARE else None
+        # A checksum would confirm a guess at a few rows' notes. The model knows too little of those anyway.
+        if counts[others].sum() < _LEAST_POOLED * len(column) or len(others) < _MANY_ROWS / 5:
+            rare = ()
         return replace(coder, values=tuple(names[k] for k in np.sort(kept)), pools=True, rare=rare)
     if treatment.gaps == how.CONSTANT and folded(treatment.constant) not in map(folded, values):
         values = (*values, treatment.constant.strip())
@@ -404,6 +407,8 @@ class Recipe:
             if len(rows := np.flatnonzero(coder.is_outside(column))):
                 example = column.cells(rows[:1])[0].strip()
                 what = "is far outside the training values" if coder.is_scaled else "has a value never trained on"
+                if coder.rare == ():
+                    what = "has a value seldom or never trained on"
                 what = f"{what}, such as '{example}'" if example else "has a gap, which no training row had"
                 warn(f"'{coder.name}' {what}, in {counted(len(rows), 'row')}. The column 'outside' marks them.")
                 earlier, places = np.unique(codes[rows], return_inverse=True)

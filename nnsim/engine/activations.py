@@ -53,6 +53,7 @@ class Activation:
     parameter: tuple[str, float] | None = None  # its name and default
     remembers: bool = False  # uses `old`
     in_snns: bool = True
+    line: int | None = None  # where an extension defines it
 
     @cached_property
     def formulas(self) -> tuple[Formula, Formula]:
@@ -105,6 +106,7 @@ def activation(function: Callable[..., Any]) -> Activation:
         range=None,
         parameter=(others[0].name, float(others[0].default)) if others else None,
         in_snns=False,
+        line=function.__code__.co_firstlineno,
     )
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import varied
 from nnsim.experiments.journal import Journal, code_version, key_of
+from nnsim.extensions import load_installed
 from nnsim.formats.registry import patterns_in
 from nnsim.training.curve import Curve
 from nnsim.training.experiment import Trial, Variant, marks
@@ -180,6 +181,7 @@ def _run_encoded(base: Project, job: str, version: str) -> Trial:
     """As text, or Dask would search the job for keys of its own."""
     if version != code_version():
         raise NnsimError("A worker of the cluster has another version of nnsim. Install the same one everywhere.")
+    load_installed()
     return run_trial(base, *json.loads(job))
 
 

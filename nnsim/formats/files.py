@@ -8,7 +8,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
@@ -61,6 +61,13 @@ def kind_of(path: Path) -> str:
 
 def stem_of(path: Path) -> str:
     return (path.with_suffix("") if is_gzip(path) else path).stem
+
+
+def are_same(first: Path, second: Path) -> bool:
+    """Also through a link, or in another letter case where the disk ignores it."""
+    with suppress(OSError):
+        return first.samefile(second)
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 @contextmanager

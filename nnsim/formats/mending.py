@@ -1,4 +1,4 @@
-"""Repairs the networks that format version 1 could hold although they break the invariants."""
+"""Brings what format version 1 held up to date, such as networks that break the invariants."""
 
 from dataclasses import replace
 
@@ -10,6 +10,11 @@ from nnsim.model.arrays import Array, is_finite
 from nnsim.model.consistency import check_consistent, has_doubled_links
 from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import PLAIN_LINK, Network, Progress
+
+
+def view_id(title: str) -> str:
+    """The id of the view that version 1 named by this `title`. An id stays as it is."""
+    return title.lower().replace(" ", "-")
 
 
 def mended(network: Network) -> tuple[Network, list[str]]:

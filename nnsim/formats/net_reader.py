@@ -143,7 +143,7 @@ class _Reader:
             if stem.lower() not in spellings or (bracket and (others or spellings[stem.lower()] in DORMANT)):
                 raise NnsimError(
                     f"The {kind} function {quoted(name)} is not part of SNNS or nnsim. "
-                    f"Replace it with one such as {next(iter(others), LOGISTIC)}."
+                    f"Load its extension, or replace it with one such as {next(iter(others), LOGISTIC)}."
                 )
             self.known[kind, name] = spellings[stem.lower()] + bracket + rest
             if bracket:

@@ -13,6 +13,7 @@ from nnsim.data.recipe import Recipe
 from nnsim.data.table import Kind
 from nnsim.model.network import Layer, Progress, SnnsDetails
 from nnsim.model.patterns import Extent
+from nnsim.rules.missing import restored
 from nnsim.training.assessment import Estimates
 from nnsim.training.exercise import Action, Page
 from nnsim.training.project import Project, RunRecord, Use
@@ -62,7 +63,7 @@ class AboutTraining(BaseModel):
         }
 
     def restore(self) -> tuple[rules.Rule, Settings]:
-        return rules.named(self.rule).of(self.parameters), Settings.of(self.settings)
+        return restored(self.rule, self.parameters), Settings.of(self.settings)
 
 
 class AboutMoments(BaseModel):

@@ -16,9 +16,10 @@ from nnsim.analysis.intervals import measure_of
 from nnsim.data.study import Shares, Study
 from nnsim.data.table import Column, Table
 from nnsim.data.treatments import Treatment
+from nnsim.engine.activations import ACTIVATIONS, DORMANT
 from nnsim.errors import NnsimError, warn
 from nnsim.formats.files import ZIP_DAMAGE, FileError, blaming, located
-from nnsim.formats.mending import mended
+from nnsim.formats.mending import mended, view_id
 from nnsim.formats.project_index import (
     INDEX,
     PICTURE,
@@ -41,6 +42,7 @@ from nnsim.model.consistency import check_consistent
 from nnsim.model.limits import MAX_FILE_BYTES, check_network_size, check_unpacked_size
 from nnsim.model.network import Links, Network, Progress, Units
 from nnsim.model.patterns import Patterns
+from nnsim.rules.missing import MissingRule
 from nnsim.training.assessment import Assessment
 from nnsim.training.curve import Curve
 from nnsim.training.exercise import Exercise, Goal, Step
@@ -71,12 +73,21 @@ def unpack(file: Any, path: Path, store: Path | None = None) -> Project:
         with zipfile.ZipFile(file) as archive:
             reader = _Reader(archive, store=store)
             project = reader.project()
-        for repair in dict.fromkeys(reader.repairs):
+        for repair in dict.fromkeys([*reader.repairs, *_lacking(project)]):
             warn(located(path, None, repair))
         return project
     except _DAMAGE as error:
         cause = str(error)[:200]
     raise FileError(path, None, f"This is not a whole nnsim project ({cause}). Copy it again, or use an earlier copy.")
+
+
+def _lacking(project: Project) -> list[str]:
+    """Opening a file never runs code, so the extensions that it names are the user's to load."""
+    spellings = set(project.network.units.activation.tolist())
+    names = sorted({each.partition("(")[0] for each in spellings} - ACTIVATIONS.keys() - DORMANT.keys())
+    if isinstance(project.rule, MissingRule):
+        names.append(type(project.rule).__name__)
+    return [f"It uses {' and '.join(names)} from an extension that is not loaded. Load that to go on."] if names else []
 
 
 _DAMAGE = (
@@ -278,6 +289,7 @@ class _Reader:
         parts: dict[str, Any] = {
             "goals": tuple(map(Goal.of, about.goals)),
             "steps": tuple(steps),
+            "views": tuple(map(view_id, about.views)) if self.index.version == 1 else about.views,
             "picture": self.archive.read(PICTURE),
         }
         return Exercise(**dict(about) | parts)

@@ -79,6 +79,7 @@ class Answers(QWidget):
                 self._probe.reading.whole_set is not None
                 and self._document.network.n_outputs > 2
                 and needs_targets(self._document.network)
+                and not ((recipe := self._document.project.recipe) and recipe.more_targets)  # these do not compete
                 and (patterns is None or patterns.levels is None or patterns.winners is not None)  # several may be on
             )
         )

@@ -42,7 +42,7 @@ class Arrangement:
     def apply(self) -> None:
         window, presenting = self._window, self.is_presenting
         is_about_training = window.page in (window.network_page, window.data_page)
-        has_view = bool(window.views.open_titles) and window.shows_canvas
+        has_view = bool(window.views.open_ids) and window.shows_canvas
         alone = self._maximised if is_about_training else window.upper  # tables and results need the whole window
         if alone is window.views and not has_view:
             alone = self._maximised = None

@@ -24,6 +24,7 @@ class Command:
     run: Callable[[], object]
     shortcut: str = ""  # alternatives are parted by "; "
     is_enabled: Callable[[], object] = lambda: True
+    id: str = ""  # by default the title, without its dots
 
 
 # By menu: "Network/Align" is a submenu, "Network/" or "Network//" goes on after it, and None a separator.
@@ -32,7 +33,7 @@ Menus = dict[str, list[Command | None]]
 
 class Commands:
     def __init__(self, window: QMainWindow, menus: Menus) -> None:
-        self.actions: dict[str, QAction] = {}  # by title, without the dots
+        self.actions: dict[str, QAction] = {}  # by id
         self.menus: dict[str, QMenu] = {}
         self._conditions: list[tuple[QAction, Callable[[], object]]] = []
         for path, commands in menus.items():
@@ -50,19 +51,23 @@ class Commands:
         self.refresh()
 
     def _action(self, window: QMainWindow, command: Command, place: str) -> QAction:
-        action = self.actions[command.title.rstrip("…")] = QAction(command.title, window)
+        action = self.actions[command.id or command.title.rstrip("…")] = QAction(command.title, window)
         action.setShortcuts(QKeySequence.listFromString(command.shortcut))
         action.setData(place)
         action.triggered.connect(lambda: command.run())
         self._conditions.append((action, command.is_enabled))
         return action
 
+    def add(self, window: QMainWindow, menu: str, command: Command) -> QAction:
+        self.menus[menu].addAction(action := self._action(window, command, menu))
+        return action
+
     def refresh(self) -> None:
         for action, is_enabled in self._conditions:
             action.setEnabled(bool(is_enabled()))
 
-    def fill(self, menu: QMenu, titles: Iterable[str]) -> QMenu:
-        menu.addActions([self.actions[title] for title in titles])
+    def fill(self, menu: QMenu, ids: Iterable[str]) -> QMenu:
+        menu.addActions([self.actions[each] for each in ids])
         return menu
 
 

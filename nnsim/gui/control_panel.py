@@ -44,7 +44,7 @@ class ControlPanel(QWidget):
         self._last_used = {type(rule): rule}
 
     def _form_for(self, rule: Rule) -> Form[Rule]:
-        self.rule_choice.show_value(type(rule))
+        self.rule_choice.show_rule(rule)
         self.rule_choice.setToolTip(tooltip(rule.__doc__ or ""))
         form = Form(rule, brief=COMMON)
         form.edited.connect(self._set_parameters)
@@ -54,7 +54,7 @@ class ControlPanel(QWidget):
         if kind is not type(self._document.project.rule):
             rule = self._last_used.get(kind) or kind()
             self._document.edit("Change rule", lambda project: project.with_rule(rule))
-            self.rule_choice.show_value(type(self._document.project.rule))
+            self.rule_choice.show_rule(self._document.project.rule)
 
     def _set_parameters(self, rule: Rule) -> None:
         if type(rule) is type(self._document.project.rule):

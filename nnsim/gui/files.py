@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSize, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QWidget
 
 from nnsim.data.table import Table
 from nnsim.engine.support import fits_sizes
 from nnsim.errors import NnsimError
 from nnsim.formats import registry
-from nnsim.formats.files import Stamp, has_changed, kind_of, stamp_of, stem_of
+from nnsim.formats.files import Stamp, are_same, has_changed, kind_of, stamp_of, stem_of
 from nnsim.formats.images import load_images
 from nnsim.formats.nearby import fitting_pattern_files
 from nnsim.formats.results import save_results
@@ -62,8 +62,19 @@ class Files(QObject):
         dialog.deleteLater()
         return [Path(each) for each in chosen]
 
+    def take_typing(self) -> None:
+        """A cell or a field hands over what is typed in it when it loses the focus."""
+        if isinstance(typed_in := self._window.focusWidget(), QLineEdit):
+            before = set(self.tasks.running)
+            typed_in.clearFocus()
+            if typed_in.isVisible():
+                typed_in.setFocus()
+            for task in set(self.tasks.running) - before:
+                self.tasks.wait(task)
+
     def may_discard(self) -> bool:
         """Asks about unsaved work."""
+        self.take_typing()
         self._document.about_to_edit.emit()
         if not self._document.is_modified:
             return True
@@ -173,9 +184,12 @@ class Files(QObject):
         if is_on_disk:
             document.mark_saved(document.project, document.path, document.stamp)
 
+    def choose_file(self, title: str, kind: str) -> list[Path]:
+        return self._choose(title, [kind], QFileDialog.FileMode.ExistingFile)
+
     def choose_table(self, title: str) -> list[Path]:
         kinds = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in TABLE_KINDS)
-        return self._choose(title, [f"Tables ({kinds})"], QFileDialog.FileMode.ExistingFile)
+        return self.choose_file(title, f"Tables ({kinds})")
 
     def import_images(self, ask: Callable[[ImageGrid, Callable[[ImageGrid], object]], object]) -> None:
         def load(folder: Path, grid: ImageGrid) -> None:
@@ -190,6 +204,7 @@ class Files(QObject):
 
     def save(self) -> None:
         """Only a project file is saved over without asking: the others cannot hold everything."""
+        self.take_typing()
         # A save that is still under way would look like a change from outside.
         if self._saving:
             self.tasks.wait(self._saving)
@@ -232,6 +247,7 @@ class Files(QObject):
         )
 
     def save_as(self, stem: str = "") -> None:
+        self.take_typing()
         for path in self.destination("Save project", (".nnsim", ".net"), stem):
             self._save(path)
 
@@ -300,6 +316,9 @@ class Files(QObject):
             self.write(path, write, can_cancel)
 
     def write(self, path: Path, write: Callable[[Path, Task], None], can_cancel: bool = False) -> None:
+        if (own := self._document.path) and kind_of(own) == ".nnsim" and are_same(own, path):
+            self.tasks.failed.emit(f"{path.name} is this project, and an export holds less. Give it another name.")
+            return
         self.tasks.start(
             f"Saving {path.name}", partial(write, path), lambda _: self.said.emit(f"Saved {path}."), can_cancel
         )

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nnsim.engine.activations import (
     ACTIVATIONS,
-    DORMANT,
     OUTPUT_FUNCTIONS,
     parse_activation,
     spell_activation,
@@ -133,6 +132,11 @@ class Inspector(QWidget):
             if field.isHidden() == (field in shown):
                 self._form.setRowVisible(field, field in shown)
 
+    def list_activations(self) -> None:
+        shown = self.activation.currentText()
+        self.activation.set_items((each.title, each) for each in ACTIVATIONS.values())
+        self.activation.setCurrentIndex(self.activation.findText(shown))
+
     def _show_value(self, field: Field, values: Array) -> None:
         value = _common(values)
         field.setPlaceholderText(_MIXED if value is None else "")
@@ -151,7 +155,8 @@ class Inspector(QWidget):
         units, layer, reading = network.units, self._whole_layer(), self._probe.reading
         self.heading.setText(f"Unit {units.id[rows[0]]}" if len(rows) == 1 else counted(len(rows), "unit"))
         role, spelling = _common(units.role[rows]), _common(units.activation[rows])
-        function, parameter = (None, 0.0) if spelling is None or spelling in DORMANT else parse_activation(spelling)
+        is_known = spelling is not None and spelling.partition("(")[0] in ACTIVATIONS
+        function, parameter = parse_activation(spelling) if is_known else (None, 0.0)
         is_computed = role not in (Role.INPUT, Role.CONSTANT)
         details = [f"a = {function.description}"] if function and is_computed else []
         if len(rows) == 1 and reading.network.units.id is units.id:

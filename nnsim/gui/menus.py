@@ -74,6 +74,7 @@ def _file(window: "Window") -> Menus:
             ),
         ],
         "File/": [
+            Command("Load an extension…", window.extensions.choose),
             None,
             Command("Save", files.save, "Ctrl+S"),
             Command("Save as…", files.save_as, "Ctrl+Shift+S"),
@@ -337,8 +338,8 @@ def _view(window: "Window") -> Menus:
         ],
         "&Inside": [
             *(
-                Command(title, partial(window.toggle_view, title), (f"Alt+{k}" if k < 10 else ""))
-                for k, title in enumerate(VIEWS, 1)
+                Command(each.title, partial(window.toggle_view, view), f"Alt+{k}" if k < 10 else "", id=view)
+                for k, (view, each) in enumerate(VIEWS.items(), 1)
             ),
         ],
         "E&xercises": [

@@ -23,7 +23,11 @@ class _Axis(pg.AxisItem):
         return [f"{10.0**value:.6g}" if span < 0.3 or f"{10.0**value:.0e}"[0] in named else "" for value in values]
 
     def tickStrings(self, values: Any, scale: float, spacing: Any) -> list[str]:
-        return self.logTickStrings(values, scale, spacing) if self.logMode else [f"{value:,.10g}" for value in values]
+        if self.logMode:
+            return self.logTickStrings(values, scale, spacing)
+        # A longer label would not fit beside the plot, and would be left out.
+        is_long = self.orientation == "left" and max(map(abs, values), default=0) >= 1e6
+        return [f"{value:.3g}".replace("e+0", "e") if is_long else f"{value:,.10g}" for value in values]
 
     def logTickValues(self, minVal: float, maxVal: float, size: float, stdTicks: Any) -> Any:
         """A narrow range may hold no whole multiple of a power of ten."""

@@ -6,7 +6,7 @@ from PySide6.QtGui import QFocusEvent, QStandardItemModel
 from nnsim.gui.document import Document
 from nnsim.gui.widgets import Choice, tooltip
 from nnsim.model.network import Network
-from nnsim.rules import RULES
+from nnsim.rules import RULES, Rule
 
 
 class RuleChoice(Choice):
@@ -23,9 +23,17 @@ class RuleChoice(Choice):
     def _forget_verdicts(self) -> None:
         project = self._document.project
         if self._judged is not None and not project.network.same_structure(self._judged):
-            self._judged = None
-            self.set_items((kind.title, kind) for kind in RULES.values())
-            self.show_value(type(project.rule))
+            self.list_rules()
+
+    def list_rules(self) -> None:
+        self._judged = None
+        self.set_items((kind.title, kind) for kind in RULES.values())
+        self.show_rule(self._document.project.rule)
+
+    def show_rule(self, rule: Rule) -> None:
+        """By name, as its extension may have been loaded again, or not at all."""
+        self.setPlaceholderText(rule.title)
+        self.show_value(RULES.get(type(rule).__name__))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.judge()
@@ -50,4 +58,4 @@ class RuleChoice(Choice):
         for number, kind in enumerate(ordered):
             model.item(number).setEnabled(not misfits[kind])
             self.setItemData(number, tooltip(kind.__doc__ or ""), Qt.ItemDataRole.ToolTipRole)
-        self.show_value(type(project.rule))
+        self.show_rule(project.rule)

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from nnsim.formats.mending import view_id
 from nnsim.gui import preferences
 from nnsim.gui.advisor import Advisor
 from nnsim.gui.answers import Answers
@@ -36,6 +37,7 @@ from nnsim.gui.exercises.actions import ExerciseActions
 from nnsim.gui.exercises.bar import ExerciseBar
 from nnsim.gui.experiments.page import ExperimentsPage
 from nnsim.gui.experiments.surgeon import Surgeon
+from nnsim.gui.extensions import Extensions
 from nnsim.gui.files import Files
 from nnsim.gui.inspector import Inspector
 from nnsim.gui.manual import Manual
@@ -81,6 +83,7 @@ class Window(QMainWindow):
         self._build_panes(kernels)
         self.document.replaced.connect(self._start_afresh)
         self.exercises = ExerciseActions(self)
+        self.extensions = Extensions(self)
         self._manual: Manual | None = None
         self._stuck: Project | None = None
         self.commands = Commands(self, menus_for(self))
@@ -98,7 +101,8 @@ class Window(QMainWindow):
         ):
             if isinstance(stored := preferences.settings().value(key), QByteArray):
                 restore(stored)
-        self.views.open_only([title for title in preferences.texts("views") if title in VIEWS])
+        self.extensions.show_loaded()
+        self.views.open_only(map(view_id, preferences.texts("views")))
         self.show_page(self.network_page)
         document.open(document.project)
 
@@ -153,10 +157,11 @@ class Window(QMainWindow):
         actions, menus = self.commands.actions, self.commands.menus
         self.top_bar = TopBar(self.document, self.controller, self.probe, actions)
         self.addToolBar(self.top_bar)
-        self.rail = Rail(actions, self.commands.fill(QMenu(self), VIEWS))
+        self.views_menu = self.commands.fill(QMenu(self), VIEWS)
+        self.rail = Rail(actions, self.views_menu)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.rail)
-        for title in VIEWS:
-            actions[title].setCheckable(True)
+        for view in VIEWS:
+            actions[view].setCheckable(True)
         self.addActions(list(actions.values()))  # so that the keys work while the menus are hidden
         self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["Open"]])
         self.data_page.sets.more_menu.addActions([*menus["Patterns/Change set"].actions(), actions["Export patterns"]])
@@ -236,8 +241,8 @@ class Window(QMainWindow):
         self.rail.show_page(self._pages.currentIndex())
         self._refresh()
 
-    def toggle_view(self, title: str) -> None:
-        self.views.toggle(title)
+    def toggle_view(self, view: str) -> None:
+        self.views.toggle(view)
         self.show_page(self.network_page)
 
     def step_on(self, steps: int) -> None:
@@ -348,8 +353,8 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         self.commands.refresh()
-        for title in VIEWS:
-            self.commands.actions[title].setChecked(title in self.views.open_titles)
+        for view in self.views.entries:
+            self.commands.actions[view].setChecked(view in self.views.open_ids)
         history = self.document.history
         for title, step in (("Undo", history.undo_title), ("Redo", history.redo_title)):
             self.commands.actions[title].setText(f"{title} {(step or '').lower()}".strip())
@@ -400,6 +405,7 @@ class Window(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.files.take_typing()
         self.tasks.cancel()
         self.tasks.wait()
         if not self.files.may_discard():
@@ -413,5 +419,5 @@ class Window(QMainWindow):
         preferences.settings().setValue("geometry", self.saveGeometry())
         for key, splitter in (("splitter", self.left), ("across", self._across)):
             preferences.settings().setValue(key, splitter.saveState())
-        preferences.settings().setValue("views", self.views.open_titles)
+        preferences.settings().setValue("views", self.views.open_ids)
         self.closed.emit()

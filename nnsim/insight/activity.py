@@ -30,6 +30,7 @@ from nnsim.model.patterns import Patterns
 
 @dataclass(frozen=True)
 class Codes(View):
+    id = "hidden-codes"
     title = "Hidden codes"
 
     def figure(self, subject: Subject) -> Figure:
@@ -72,6 +73,7 @@ class Codes(View):
 
 @dataclass(frozen=True)
 class Analyzer(View):
+    id = "analyzer"
     title = "Analyzer"
     modes = ("Unit against unit", "Unit against pattern")
     picked: tuple[int, ...] = ()  # the ids of the last two selected
@@ -128,6 +130,7 @@ def curve_of(spelling: str, x: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class ActivationPlot(View):
+    id = "activation-function"
     title = "Activation function"
 
     @staticmethod

@@ -91,6 +91,15 @@ class Figure:
     ticks: tuple[dict[float, str] | None, dict[float, str] | None] = (None, None)  # None: numbers
     is_square: bool = False  # a unit is as long across as up
 
+    @classmethod
+    def of(cls, *marks: Line | Dots, titles: tuple[str, str] = ("", ""), caption: str = "") -> "Figure":
+        """A figure whose axes hold these `marks`. It has `titles` across and up, and a `caption` below."""
+        flat = [each._replace(x=np.ravel(each.x).astype(float), y=np.ravel(each.y).astype(float)) for each in marks]
+        if not flat or any(len(each.x) != len(each.y) for each in flat):
+            raise ValueError("A figure needs a Line or Dots, with as many x as y")
+        x, y = np.concatenate([each.x for each in flat]), np.concatenate([each.y for each in flat])
+        return cls(list(flat), span_of(x), span_of(y), titles, caption, {titles[0] or "x": x, titles[1] or "y": y})
+
     @property
     def table(self) -> Table:
         columns = (
@@ -188,8 +197,9 @@ class Subject:
 
 @dataclass(frozen=True)
 class View:
-    """To add one, write a subclass and list it in `gui.views.registry`."""
+    """A subclass gives a `figure`. Built-in ones are listed in `gui.views.registry`."""
 
+    id: ClassVar[str]  # names it in files, so that its title is free to change
     title: ClassVar[str]
     modes: ClassVar[tuple[str, ...]] = ()
     mode: int = 0
@@ -199,6 +209,7 @@ class View:
         return self
 
     def figure(self, subject: Subject) -> Figure:
+        """What to draw for the `subject`. It runs off the window's thread, and raises `NnsimError` if it needs more."""
         raise NotImplementedError
 
 

@@ -50,6 +50,7 @@ def distances_to_neighbours(grid: Array) -> Array:
 
 @dataclass(frozen=True)
 class Map(View):
+    id = "map"
     title = "Map"
     modes = ("Among the patterns", "Winners", "U-matrix", "Component planes")
 

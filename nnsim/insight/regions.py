@@ -136,6 +136,7 @@ def _inequalities(network: Network, boundary: Boundary, patterns: Patterns) -> s
 
 @dataclass(frozen=True)
 class Regions(View):
+    id = "decision-regions"
     title = "Decision regions"
     axes: tuple[int, ...] = ()  # ids of two inputs
 

@@ -17,6 +17,7 @@ _ANSWERS, _FREE, _STATE = range(3)
 
 @dataclass(frozen=True)
 class Sequence(View):
+    id = "over-time"
     title = "Over time"
     modes = ("Prediction", "Running free from this pattern", "Every unit")
 

@@ -77,6 +77,7 @@ def _number_name(network: Network, number: int) -> str:
 
 @dataclass(frozen=True)
 class Surface(View):
+    id = "error-surface"
     title = "Error surface"
     modes = ("Two weights", "Training path")
     picked: tuple[int, ...] = ()  # the last two selected: places among the weights, then the biases

@@ -49,6 +49,7 @@ def _into(subject: Subject, units: Array) -> Array:
 
 @dataclass(frozen=True)
 class Weights(View):
+    id = "weights"
     title = "Weights"
     modes = ("Hinton diagram", "Matrix", "Pictures")
 
@@ -123,6 +124,7 @@ class Weights(View):
 
 @dataclass(frozen=True)
 class Histograms(View):
+    id = "histograms"
     title = "Histograms"
     modes = ("Weights", "Saturated units")
 

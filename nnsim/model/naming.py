@@ -39,7 +39,7 @@ def pattern_name(patterns: Patterns, index: int, outputs: list[str]) -> str:
     if patterns.winners is not None and len(outputs) == patterns.n_outputs:
         return outputs[int(patterns.winners[index])]
     if patterns.targets is not None and patterns.n_outputs == 1:
-        return f"→ {patterns.targets[index, 0]:.2g}"
+        return f"→ {patterns.targets[index, 0]:{'.0f' if 10 <= abs(patterns.targets[index, 0]) < 1e5 else '.2g'}}"
     return f"#{index + 1}"
 
 

@@ -15,6 +15,7 @@ from nnsim.model.parameters import Declared, parameter
 from nnsim.model.patterns import Patterns
 
 # Each coding's low and high value, and the activation with that range.
+_LEAST_DIFFERENT = 20  # patterns
 CODINGS = {
     "0 and 1": (0.0, 1.0, "Act_Logistic"),
     "±½": (-0.5, 0.5, "Act_LogSym"),
@@ -184,7 +185,11 @@ def split(patterns: Patterns, shares: Sequence[float], seed: int = 0, in_order: 
     if in_order:
         ends = np.rint(np.cumsum(shares) / sum(shares) * len(patterns)).astype(int)
         return [patterns.take(rows) for rows in np.split(np.arange(len(patterns)), ends[:-1])]
-    return [patterns.take(rows) for rows in deal(strata_of(patterns), shares, seed)]
+    # A copy of a training pattern in the test set would only test the network's memory. In a set of a few different
+    # patterns, such as a truth table, new patterns are such copies too.
+    groups = patterns.fingerprints()
+    has_copies = _LEAST_DIFFERENT <= len(np.unique(groups)) < len(patterns)
+    return [patterns.take(rows) for rows in deal(strata_of(patterns), shares, seed, groups if has_copies else None)]
 
 
 def coding_of(patterns: Patterns) -> str | None:

@@ -1,5 +1,6 @@
 """A set of patterns: inputs, and optionally targets and class names."""
 
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -179,6 +180,12 @@ class Patterns:
         """Holds 0 and all inputs, and is never empty."""
         low, high = float(self.inputs.min(initial=0)), float(self.inputs.max(initial=0))
         return low, high if high > 0 else max(-low, 0) or 1.0
+
+    def fingerprints(self) -> Array:
+        """A number per pattern, which is the same for equal patterns."""
+        parts = [each for each in (self.inputs, self.targets) if each is not None]
+        rows = (b"".join(part[row].tobytes() for part in parts) for row in range(len(self)))
+        return np.array([zlib.crc32(row) << 31 ^ zlib.adler32(row) for row in rows], np.int64)
 
     def epoch_order(self) -> Ints:
         """The patterns of one epoch. A redistribution repeats rounds until every class has been covered."""

@@ -1,4 +1,4 @@
-"""The learning rules. To add one, write its file and list it in `RULES`."""
+"""The learning rules. To add one, write its file and list it in `BUILT_IN`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -73,17 +73,16 @@ __all__ = [
 ]  # fmt: skip
 
 # In the order of the control panel. The first that fits a network is its default.
-RULES: dict[str, type[Rule]] = {
-    rule.__name__: rule
-    for rule in (
-        *(Std_Backpropagation, BackpropMomentum, BackpropWeightDecay, BackpropBatch, BackpropChunk),
-        *(Quickprop, Rprop, RpropBacktracking, RpropMAP, SCG, Nesterov, RMSprop, Adam, AdamW, Perceptron, Adaline),
-        *(JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop, BPTT, BBPTT, QPTT),
-        *(HebbStorage, PseudoInverse, Hebbian, RM_delta),
-        *(SelfOrganisingMap, Kohonen, Counterpropagation, Dynamic_LVQ),
-        *(RadialBasisLearning, RBF_Weights, RBF_DDA, CascadeCorrelation),
-    )
-}
+BUILT_IN: tuple[type[Rule], ...] = (
+    *(Std_Backpropagation, BackpropMomentum, BackpropWeightDecay, BackpropBatch, BackpropChunk),
+    *(Quickprop, Rprop, RpropBacktracking, RpropMAP, SCG, Nesterov, RMSprop, Adam, AdamW, Perceptron, Adaline),
+    *(JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop, BPTT, BBPTT, QPTT),
+    *(HebbStorage, PseudoInverse, Hebbian, RM_delta),
+    *(SelfOrganisingMap, Kohonen, Counterpropagation, Dynamic_LVQ),
+    *(RadialBasisLearning, RBF_Weights, RBF_DDA, CascadeCorrelation),
+)
+# By name. Extensions add theirs.
+RULES: dict[str, type[Rule]] = {rule.__name__: rule for rule in BUILT_IN}
 
 
 def find(name: str) -> type[Rule] | None:

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from nnsim.model.arrays import Array
-from nnsim.model.patterns import Patterns
 from nnsim.training.project import PatternSet, Project
 
 
@@ -22,12 +20,6 @@ def sets_trained_on(project: Project) -> list[PatternSet]:
     return [each for each in project.sets if each.patterns.name in names]
 
 
-def _fingerprints(patterns: Patterns) -> Array:
-    """A number per pattern, which is the same for equal patterns."""
-    parts = [each for each in (patterns.inputs, patterns.targets) if each is not None]
-    return np.array([hash(b"".join(part[row].tobytes() for part in parts)) for row in range(len(patterns))], np.int64)
-
-
 def was_trained_on(project: Project, chosen: PatternSet) -> bool:
     """Whether most of its patterns were. That is so for a part that is split off after the training, too."""
     is_known, own = np.zeros(len(chosen.patterns), bool), None
@@ -37,6 +29,6 @@ def was_trained_on(project: Project, chosen: PatternSet) -> bool:
         if each.rows is not None and chosen.rows is not None:
             is_known |= np.isin(chosen.rows, each.rows)
         else:
-            own = _fingerprints(chosen.patterns) if own is None else own
-            is_known |= np.isin(own, _fingerprints(each.patterns))
+            own = chosen.patterns.fingerprints() if own is None else own
+            is_known |= np.isin(own, each.patterns.fingerprints())
     return 2 * int(is_known.sum()) > len(is_known)

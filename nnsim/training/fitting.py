@@ -9,6 +9,7 @@ from nnsim.model.edits import initialise
 from nnsim.model.families import FEED_FORWARD
 from nnsim.model.network import Network
 from nnsim.model.patterns import Patterns
+from nnsim.rules.missing import MissingRule
 from nnsim.training.curve import Curve
 from nnsim.training.history import SSE
 
@@ -19,6 +20,8 @@ _LARGE_INPUT = 20
 def adopted(network: Network, rule: rules.Rule) -> Network:
     """The network as the rule's family runs it."""
     family = check_known(network)
+    if isinstance(rule, MissingRule):
+        raise NnsimError(f"{rule.title} comes from an extension. Load that, or choose another rule.")
     if misfit := rule.misfit(network):
         if family is rule.family_for(network) is FEED_FORWARD:
             check_runnable(network)  # which names the link at fault

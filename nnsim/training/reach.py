@@ -61,7 +61,7 @@ def with_linear_outputs(project: Project) -> Project:
 
 
 def with_scaled_targets(project: Project) -> Project:
-    """Every set's targets are mapped alike, so that those of the training set lie well within reach."""
+    """All targets are mapped alike, so that the training set's lie well within reach. A trained network starts anew."""
     training = project.training_set()
     places, targets = out_of_reach(project.network, training, project.rule), training.remapped_targets
     assert targets is not None
@@ -78,7 +78,11 @@ def with_scaled_targets(project: Project) -> Project:
         values[:, places] = low + span * (margin + (1 - 2 * margin) * shares)
         return replace(each, patterns=each.patterns.changed(targets=values, remap=None))
 
-    return replace(project, sets=tuple(map(scaled, project.sets)))
+    project = replace(project, sets=tuple(map(scaled, project.sets)))
+    if not project.network.progress.epochs:
+        return project
+    # Chasing those targets has saturated the outputs, which would never learn again.
+    return replace(project, network=edits.initialise(project.network, project.settings.seed), origin=None)
 
 
 def warn_if_unreachable(network: Network, patterns: Patterns, rule: rules.Rule) -> None:

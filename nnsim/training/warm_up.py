@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nnsim.engine.jit.cache import read_entry, write_entry
-from nnsim.rules import RULES, GradientRule
+from nnsim.rules import BUILT_IN, GradientRule
 
 
 def is_compiled(part: str = "plain") -> bool:
@@ -21,9 +21,7 @@ def load_kernels() -> Iterator[float]:
     evaluation_kernel()
     yield 0.35
     training_kernel()
-    plain = [
-        kind() for kind in RULES.values() if issubclass(kind, GradientRule) and not (kind.lesson or kind.family.lesson)
-    ]
+    plain = [kind() for kind in BUILT_IN if issubclass(kind, GradientRule) and not (kind.lesson or kind.family.lesson)]
     for number, rule in enumerate(plain):
         yield 0.6 + 0.4 * number / len(plain)
         rule_kernel(rule)
@@ -38,7 +36,7 @@ def compile_the_rest() -> None:
     from nnsim.rules.kernels.prototypes import prototype_kernels
     from nnsim.training.trainer import rule_kernel
 
-    for rule in RULES.values():
+    for rule in BUILT_IN:
         if name := rule.lesson or rule.family.lesson:
             lesson_kernels(name)
         rule_kernel(rule())

@@ -61,7 +61,7 @@ def threshold_unit():
             "Adaline goes on to the one with the least squared error."
         ),
         steps=[start, replace(start, rule=rules.Adaline(0.05))],
-        views=("Worked step",),
+        views=("worked-step",),
     )
 
 
@@ -80,7 +80,7 @@ def separability():
             "Two trainable layers give any convex polygon, and a third joins polygons into any region."
         ),
         steps=[replace(start, network=nnsim.build("2-4-1", 0))],
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 
@@ -101,7 +101,7 @@ def power():
             "That such weights exist does not mean that training finds them: spare units help."
         ),
         steps=[replace(start, network=nnsim.build("1-10-1", 0, **_SMOOTH))],
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 
@@ -122,7 +122,7 @@ def sigmoid():
             "In the limit it is the threshold unit, which has no slope at all."
         ),
         steps=[replace(start, network=edits.set_units(start.network, "Output", activation="Act_SteepLogistic(3)"))],
-        views=("Activation function",),
+        views=("activation-function",),
     )
 
 
@@ -141,7 +141,7 @@ def backpropagation():
             "Each weight changes by η·δ·o, with δ from its end and o from its start. "
             "Small random weights make the hidden units differ; equal ones would stay equal."
         ),
-        views=("Worked step",),
+        views=("worked-step",),
     )
 
 
@@ -159,7 +159,7 @@ def momentum():
             "to 1 / (1 − μ) times their size."
         ),
         steps=[start, replace(start, rule=rules.BackpropMomentum(0.02, 0.9, 0))],
-        views=("Error surface",),
+        views=("error-surface",),
     )
 
 
@@ -184,7 +184,7 @@ def surface():
             start,
             replace(start, network=edits.set_units(edits.set_links(start.network, [0], weight=0.5), [1], bias=-0.3)),
         ],
-        views=("Error surface",),
+        views=("error-surface",),
     )
 
 
@@ -219,7 +219,7 @@ def quickprop():
             "With the last step d, the last slope P and the slope S, the vertex is d·S / (P − S) away. "
             "If the slopes are nearly equal, that is far, so a step is at most μ times the last."
         ),
-        views=("Worked step",),
+        views=("worked-step",),
     )
 
 
@@ -238,7 +238,7 @@ def rprop():
             "the step shrinks by η⁻ and the last one is undone. SNNS's Rprop does not undo it."
         ),
         steps=[start, replace(start, rule=rules.RpropBacktracking())],
-        views=("Error surface",),
+        views=("error-surface",),
     )
 
 
@@ -267,7 +267,7 @@ def generalisation():
         ),
         steps=[replace(start, settings=replace(start.settings, patience=200)), start],
         is_logarithmic=True,
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 

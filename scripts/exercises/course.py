@@ -43,7 +43,7 @@ def gates():
             "but the last pattern demands w₁ + w₂ < θ. So the rule goes round in circles."
         ),
         steps=[start.with_use(k, "training") for k in range(3)],
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 
@@ -122,7 +122,7 @@ def capitals():
             "so one wrong pixel can tip it over. Sixty noisy copies of each letter push the lines further away."
         ),
         steps=[start, replace(start.with_set(taught), settings=replace(start.settings, shuffle=True))],
-        views=("Weights",),
+        views=("weights",),
     )
 
 
@@ -140,7 +140,7 @@ def xor():
             "Without momentum, at η 0.2, the same takes thousands of epochs."
         ),
         steps=[project("2-2-1", truth("XOR"))],
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 
@@ -170,7 +170,7 @@ def encoders():
             project("4-3-4", *sets, **how),
             project("8-4-8", *sets, **how).with_use(1, "training"),
         ],
-        views=("Hidden codes",),
+        views=("hidden-codes",),
     )
 
 

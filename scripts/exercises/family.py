@@ -40,7 +40,7 @@ def hopfield():
             "Each change of a single unit lowers the energy, so the state rolls into the nearest valley. "
             "Hebb's rule holds about 0.14 random patterns per unit. Updating all units at once can swing for ever."
         ),
-        views=("Recall",),
+        views=("recall",),
     )
 
 
@@ -57,7 +57,7 @@ def auto_associator():
             "The delta rule makes the internal input equal the external one. "
             "A wrong pixel then gets opposing inputs, and fades."
         ),
-        views=("Recall",),
+        views=("recall",),
     )
 
 
@@ -73,7 +73,7 @@ def elman():
             "Without context the best SSE is about 0.7. With it, "
             "the hidden layer sees the present beside a fading trace of the past."
         ),
-        views=("Over time",),
+        views=("over-time",),
     )
 
 
@@ -94,7 +94,7 @@ def jordan():
             "Seeing the targets makes each step an ordinary pattern: from the last position and the input to the "
             "next. Once the outputs are near their targets, they can stand in for them."
         ),
-        views=("Over time",),
+        views=("over-time",),
     )
 
 
@@ -110,7 +110,7 @@ def recurrent():
             "The network is unrolled over the last few steps, and the error goes back through those copies. "
             "With fewer than three steps back it cannot see what caused its mistake."
         ),
-        views=("Over time",),
+        views=("over-time",),
     )
 
 
@@ -127,7 +127,7 @@ def kohonen():
             "While the radius is large the map untangles, and as it shrinks the units spread to where the "
             "patterns are. Neighbours on the map end up with similar patterns."
         ),
-        views=("Map",),
+        views=("map",),
     )
 
 
@@ -145,7 +145,7 @@ def counterpropagation():
             "It is a lookup table that places its own entries. It learns in a few epochs, "
             "but halving the error in the answer takes twice the units."
         ),
-        views=("Map",),
+        views=("map",),
     )
 
 
@@ -161,7 +161,7 @@ def vector_quantiser():
         solution=(
             "The prototype with the largest dot product wins, and the output is its class, which it keeps in its bias."
         ),
-        views=("Weights",),
+        views=("weights",),
     )
 
 
@@ -186,7 +186,7 @@ def radial_basis():
                 start, network=fitted, rule=rules.RadialBasisLearning(), settings=replace(start.settings, epochs=2000)
             ),
         ],
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 
@@ -203,7 +203,7 @@ def growing_radial():
             "It needs no size and no learning rate, and ends after a few epochs. "
             "The price is many units: here two for every three points."
         ),
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 
@@ -219,7 +219,7 @@ def cascade():
             "Only one layer learns at a time, which is quick. As each unit builds on the earlier ones, "
             "a dozen or so make a very deep network."
         ),
-        views=("Decision regions",),
+        views=("decision-regions",),
     )
 
 

@@ -200,10 +200,11 @@ def test_a_forecast_starts_from_where_each_shop_stands_now():
 
 
 def test_a_new_category_is_told_from_a_rare_one_that_the_model_does_not_name():
-    towns = ["Oslo", "Bern"] * 30 + ["Narvik"]
-    recipe = Study.of(as_table({"town": towns, "y": np.arange(61) / 7})).recipe
-    assert "Narvik" not in repr(recipe)
-    assert recipe.outside(as_table({"town": ["Oslo", "NARVIK", "Narnia"]})).cells() == ["", "", "town"]
+    for n_rare, expected in ((20, ["", "", "town"]), (1, ["", "town", "town"])):
+        towns = ["Oslo", "Bern"] * 30 + [f"Narvik {k}" for k in range(n_rare)]
+        recipe = Study.of(as_table({"town": towns, "y": np.arange(len(towns)) / 7})).recipe
+        assert "Narvik" not in repr(recipe)
+        assert recipe.outside(as_table({"town": ["Oslo", "NARVIK 0", "Narnia"]})).cells() == expected
 
 
 def test_names_are_no_input_even_in_a_tiny_table():

@@ -9,7 +9,7 @@ import pytest
 
 import nnsim
 from nnsim.analysis import modelling
-from nnsim.training.deleting import keeping_rows
+from nnsim.analysis.deleting import keeping_rows
 
 PAYOFFS = nnsim.Payoffs.of(["yes", "no"], {"wait": [0, 0], "call": [5, -3]})
 

@@ -11,7 +11,7 @@ import nnsim
 from nnsim.experiments.exercises import shipped, unmet_by_solution
 from nnsim.gui import theme
 from nnsim.locations import docs
-from tests.support import exercise_file
+from tests.support import DATA, exercise_file
 
 XOR = nnsim.examples() / "xor.net", nnsim.examples() / "xor.pat"
 
@@ -46,7 +46,7 @@ def test_an_exercise_opens_from_the_gallery_and_its_goals_are_checked_live(user,
 def test_no_exercise_is_done_when_it_opens(user, path):
     user.drop(path)
     assert not all(goals(user)) and user.window.advisor.problems == []
-    assert user.window.views.open_titles == list(user.document.project.exercise.views)
+    assert user.window.views.open_ids == list(user.document.project.exercise.views)
 
 
 def test_a_lecturer_makes_an_exercise_and_a_student_solves_it(user, tmp_path):
@@ -64,9 +64,7 @@ def test_a_lecturer_makes_an_exercise_and_a_student_solves_it(user, tmp_path):
     assert unmet_by_solution(nnsim.load_project(tmp_path / "task.nnsim")) == []
     user.drop(tmp_path / "task.nnsim")
     user.activate()
-    assert user.window.exercise_bar.text.text() == "Teach it <b>XOR</b>." and user.window.views.open_titles == [
-        "Weights"
-    ]
+    assert user.window.exercise_bar.text.text() == "Teach it <b>XOR</b>." and user.window.views.open_ids == ["weights"]
     assert goals(user) == [False]
     user.train()
     assert goals(user) == [True]
@@ -152,3 +150,8 @@ def test_the_theme_is_chosen_in_the_menu(user):
     assert theme.current() is theme.DARK
     user.command("System theme")
     assert theme.current() is theme.LIGHT
+
+
+def test_an_exercise_of_version_1_keeps_its_views(user):
+    user.drop(DATA / "projects" / "version-1-exercise.nnsim")
+    assert [user.window.views.entries[each].title for each in user.window.views.open_ids] == ["Decision regions"]

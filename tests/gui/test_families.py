@@ -45,7 +45,7 @@ def test_the_list_of_rules_says_why_the_others_do_not_fit(user):
 def test_a_smudged_picture_is_recalled_as_the_energy_falls(user):
     user.drop(exercise_file("hopfield"))
     user.train()
-    pane, stored = user.window.views.panes["Recall"], user.document.patterns.inputs[0]
+    pane, stored = user.window.views.panes["recall"], user.document.patterns.inputs[0]
     given = pane.frames()[0]
     user.drag(pane.body, *(QPointF(*given.pixels(x, 4.5)[0].tolist()) for x in (1.5, 2.5, 3.5)))
     user.settle()
@@ -60,7 +60,7 @@ def test_a_smudged_picture_is_recalled_as_the_energy_falls(user):
 def test_a_map_unfolds_and_shows_in_four_ways(user):
     user.drop(exercise_file("kohonen"))
     user.train()
-    sse, pane, tables = user.document.project.runs[-1].curve.low[:, 0], user.window.views.panes["Map"], []
+    sse, pane, tables = user.document.project.runs[-1].curve.low[:, 0], user.window.views.panes["map"], []
     assert sse[-1] < sse[0] / 10
     for mode in pane.view.modes:
         user.choose("Map shows", mode)

@@ -242,3 +242,19 @@ def test_many_cells_are_copied_and_pasted_in_the_background(user):
     user.press("Ctrl+V")
     user.settle()
     assert user.document.patterns == patterns and set(started) == {"Copying", "Pasting"}
+
+
+def test_saving_takes_the_cell_that_is_being_typed_in_and_no_export_replaces_the_project(user, tmp_path):
+    path = tmp_path / "bank.nnsim"
+    nnsim.save_project(nnsim.fit(nnsim.examples() / "bank_customers.csv", "risk"), path, rows=True)
+    user.drop(path)
+    user.press("Ctrl+2")
+    user.settle()
+    rows = user.window.table_page.rows
+    user.click(rows.viewport(), QPointF(rows.visualRect(rows.model().index(0, 1)).center()))
+    user.press("F2", "Ctrl+A", "X", "Ctrl+S")
+    user.settle()
+    assert nnsim.load_project(path).study.table["debt"][0].lower() == "x"
+    user.window.files.write(path, lambda path, _: path.write_text("less"))
+    user.settle()
+    assert "is this project" in user.notices and nnsim.load_project(path).study

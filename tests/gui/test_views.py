@@ -28,7 +28,7 @@ def on_graph(user, epoch, run=0):
     return QPointF(graph.plot.mapTo(graph, graph.plot.mapFromScene(at)))
 
 
-@pytest.mark.parametrize("title", VIEWS)
+@pytest.mark.parametrize("title", [each.title for each in VIEWS.values()])
 def test_each_view_says_what_it_needs_follows_training_and_exports(user, title, tmp_path):
     pane = user.view(title)
     assert pane.need.text().startswith("This view") and pane.need.isVisible()

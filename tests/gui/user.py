@@ -15,8 +15,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from nnsim.gui.views.registry import VIEWS
-
 LEFT, PLAIN, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
 
@@ -179,12 +177,13 @@ class User:
         self.actions -= 1
 
     def view(self, title):
-        if (number := list(VIEWS).index(title) + 1) < 10:
+        view = next(view for view, each in self.window.views.entries.items() if each.title == title)
+        if (number := list(self.window.views.entries).index(view) + 1) < 10:
             self.press(f"Alt+{number}")
         else:
             self.command(title)
         self.settle()
-        return self.window.views.panes[title]
+        return self.window.views.panes[view]
 
     def train(self):
         self.choose("Pace", "Unlimited")

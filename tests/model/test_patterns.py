@@ -123,3 +123,9 @@ def test_patterns_share_no_memory_that_can_change():
 def test_what_would_be_misread_is_refused(arguments, message):
     with pytest.raises(nnsim.NnsimError, match=message):
         nnsim.Patterns(*arguments)
+
+
+def test_a_split_keeps_equal_patterns_together():
+    inputs = np.random.default_rng(0).random((40, 3)).repeat(3, axis=0)
+    first, second = nnsim.pattern_edits.split(nnsim.Patterns(inputs, inputs[:, 0] > 0.5), [75, 25])
+    assert len(second) == 30 and not set(first.inputs[:, 0]) & set(second.inputs[:, 0])

@@ -10,7 +10,6 @@ from nnsim.experiments.outcome import Outcome
 from nnsim.formats import registry
 from nnsim.gui.exercises.gallery import Gallery
 from nnsim.gui.exercises.making import Demands, ExerciseDialog
-from nnsim.gui.views.registry import VIEWS
 from nnsim.training.exercise import Exercise
 from nnsim.training.project import Project
 
@@ -42,7 +41,7 @@ class ExerciseActions:
     def _set_up(self) -> None:
         window, exercise = self._window, self._document.project.exercise
         if exercise or self._has_set_up:
-            window.views.open_only([title for title in exercise.views if title in VIEWS] if exercise else [])
+            window.views.open_only(exercise.views if exercise else [])
             window.graph.logarithmic.setChecked(bool(exercise and exercise.is_logarithmic))
         self._has_set_up, self._draft = exercise is not None, None
         if exercise:
@@ -74,7 +73,7 @@ class ExerciseActions:
         def check(exercise: Exercise, demands: Demands) -> None:
             self._draft = exercise, demands
             exercise = replace(
-                exercise, views=tuple(window.views.open_titles), is_logarithmic=window.graph.logarithmic.isChecked()
+                exercise, views=tuple(window.views.open_ids), is_logarithmic=window.graph.logarithmic.isChecked()
             )
             window.tasks.start("Checking the goals", lambda _: handout(project, exercise, demands.keeps_network), save)
 

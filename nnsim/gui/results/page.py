@@ -87,7 +87,7 @@ class ResultsPage(QWidget):
         self._score, self._export = button("Score a table…", actions.score_file), button("Export…", self.export)
         top = row(
             self.source,
-            *(column(row(title, value), row(None, interval), spacing=0) for title, value, interval in self.figures),
+            *(column(row(title, value, None), interval, spacing=0) for title, value, interval in self.figures),
             None,
             self._score,
             self._export,

@@ -107,6 +107,8 @@ class Quality(QWidget):
             for rule, counts in summary.verdict_counts(scores).items()
         )
         self.verdicts.setText("SNNS's verdicts.  " + "  ·  ".join(shares))
+        # Their bounds are meant for outputs from 0 to 1, not for a quantity in its own units.
+        self.verdicts.setVisible(bool(scores.classes) or not scores.of_table)
         self._draw()
         self._show_rows()
 

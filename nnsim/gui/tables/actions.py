@@ -12,6 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from nnsim.analysis import answering, modelling
+from nnsim.analysis.deleting import keeping_rows
 from nnsim.data import table_edits
 from nnsim.data.payoffs import Payoffs
 from nnsim.data.study import Study
@@ -29,7 +30,6 @@ from nnsim.locations import examples
 from nnsim.model.arrays import Array, Bools
 from nnsim.model.parameters import Declared, parameter
 from nnsim.training import starts
-from nnsim.training.deleting import keeping_rows
 from nnsim.training.project import Project
 
 _PASTED = "Pasted"

@@ -21,7 +21,7 @@ _ORDERS = {"One by one": ("Serial_Order",), "In random order": RANDOM_ORDERS, "A
 
 
 class RecallPane(Pane):
-    TITLE = "Recall"
+    ID, TITLE = "recall", "Recall"
 
     def __init__(self, around: Surroundings) -> None:
         super().__init__(self.TITLE, around)

@@ -1,7 +1,8 @@
 """The views, and the column beside the canvas that holds those which are open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea
@@ -11,23 +12,39 @@ from nnsim.gui.views.pane import FigurePane, Pane, Surroundings
 from nnsim.gui.views.recall import RecallPane
 from nnsim.gui.views.runs import RunsPane
 from nnsim.gui.views.worked import WorkedPane
-from nnsim.gui.widgets import boxed, column, later
+from nnsim.gui.widgets import boxed, column, discard, later
 from nnsim.insight.activity import ActivationPlot, Analyzer, Codes
+from nnsim.insight.figure import View
 from nnsim.insight.maps import Map
 from nnsim.insight.regions import Regions
 from nnsim.insight.sequence import Sequence
 from nnsim.insight.surface import Surface
 from nnsim.insight.weights import Histograms, Weights
 
-VIEWS: dict[str, Callable[[Surroundings], Pane]] = {
-    WorkedPane.TITLE: WorkedPane,
-    Regions.title: RegionsPane,
-    Surface.title: SurfacePane,
-    **{kind.title: partial(FigurePane, kind()) for kind in (Weights, Histograms, Codes, Analyzer)},
-    ActivationPlot.title: ActivationPane,
-    RunsPane.TITLE: RunsPane,
-    **{kind.title: partial(FigurePane, kind()) for kind in (Sequence, Map)},
-    RecallPane.TITLE: RecallPane,
+
+class Entry(NamedTuple):
+    title: str
+    make: Callable[[Surroundings], Pane]
+
+
+def _entry(kind: type[View]) -> dict[str, Entry]:
+    return {kind.id: Entry(kind.title, partial(FigurePane, kind()))}
+
+
+# By id. The first nine get Alt and their number.
+VIEWS: dict[str, Entry] = {
+    WorkedPane.ID: Entry(WorkedPane.TITLE, WorkedPane),
+    Regions.id: Entry(Regions.title, RegionsPane),
+    Surface.id: Entry(Surface.title, SurfacePane),
+    **_entry(Weights),
+    **_entry(Histograms),
+    **_entry(Codes),
+    **_entry(Analyzer),
+    ActivationPlot.id: Entry(ActivationPlot.title, ActivationPane),
+    RunsPane.ID: Entry(RunsPane.TITLE, RunsPane),
+    **_entry(Sequence),
+    **_entry(Map),
+    RecallPane.ID: Entry(RecallPane.TITLE, RecallPane),
 }
 _LEAST_HEIGHT = 320
 
@@ -39,8 +56,9 @@ class Views(QScrollArea):
     def __init__(self, around: Surroundings) -> None:
         super().__init__(widgetResizable=True)
         self._around, self._column = around, column(spacing=1)
+        self.entries = dict(VIEWS)
         self.panes: dict[str, Pane] = {}  # made when first opened
-        self.open_titles: list[str] = []
+        self.open_ids: list[str] = []
         self.setWidget(boxed(self._column, "parted"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -50,26 +68,38 @@ class Views(QScrollArea):
     @property
     def first(self) -> Pane | None:
         """The one that was opened last, and stands on top."""
-        return self._alone or (self.panes[self.open_titles[0]] if self.open_titles else None)
+        return self._alone or (self.panes[self.open_ids[0]] if self.open_ids else None)
 
-    def toggle(self, title: str) -> None:
-        if title in self.open_titles:
-            self.open_titles.remove(title)
+    def toggle(self, view: str) -> None:
+        if view in self.open_ids:
+            self.open_ids.remove(view)
         else:
-            self.open_titles.insert(0, title)
-            self._column.insertWidget(0, self.panes.get(title) or self._make(title), 1)
+            self.open_ids.insert(0, view)
+            self._column.insertWidget(0, self.panes.get(view) or self._make(view), 1)
             later(lambda: self.verticalScrollBar().setValue(0))
         self.show_alone(None)
         self.changed.emit()
 
-    def open_only(self, titles: list[str]) -> None:
-        for title in [*self.open_titles, *reversed(dict.fromkeys(titles))]:
-            self.toggle(title)
+    def open_only(self, ids: Iterable[str]) -> None:
+        """Those that no loaded extension has are left out."""
+        for view in [*self.open_ids, *reversed(dict.fromkeys(each for each in ids if each in self.entries))]:
+            self.toggle(view)
 
-    def _make(self, title: str) -> Pane:
-        pane = self.panes[title] = VIEWS[title](self._around)
+    def add(self, kind: type[View]) -> None:
+        """An extension's view. It takes the place of an earlier version."""
+        self.entries |= _entry(kind)
+        was_open = kind.id in self.open_ids
+        if was_open:
+            self.toggle(kind.id)
+        if kind.id in self.panes:
+            discard(self.panes.pop(kind.id))
+        if was_open:
+            self.toggle(kind.id)
+
+    def _make(self, view: str) -> Pane:
+        pane = self.panes[view] = self.entries[view].make(self._around)
         pane.setMinimumHeight(_LEAST_HEIGHT)
-        pane.closed.connect(partial(self.toggle, title))
+        pane.closed.connect(partial(self.toggle, view))
         pane.double_clicked.connect(partial(self.show_alone, pane))
         pane.double_clicked.connect(self.double_clicked)
         self._around.controller.state_changed.connect(pane.hurry)
@@ -77,8 +107,8 @@ class Views(QScrollArea):
 
     def show_alone(self, chosen: Pane | None) -> None:
         self._alone = chosen
-        for title, pane in self.panes.items():
-            pane.setVisible(title in self.open_titles and chosen in (None, pane))
+        for view, pane in self.panes.items():
+            pane.setVisible(view in self.open_ids and chosen in (None, pane))
 
     def refresh(self) -> None:
         for pane in self.panes.values():

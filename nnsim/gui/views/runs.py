@@ -57,7 +57,7 @@ def compared(runs: tuple[RunRecord, ...]) -> Table:
 
 
 class RunsPane(Pane):
-    TITLE = "Runs"
+    ID, TITLE = "runs", "Runs"
 
     def __init__(self, around: Surroundings) -> None:
         self.grid, self._cells = Grid("List of runs"), QStandardItemModel()

@@ -45,7 +45,7 @@ def _figure_of(sketch: Sketch) -> Figure:
 
 
 class WorkedPane(Pane):
-    TITLE = "Worked step"
+    ID, TITLE = "worked-step", "Worked step"
 
     def __init__(self, around: Surroundings) -> None:
         scroll = QScrollArea(widgetResizable=True)

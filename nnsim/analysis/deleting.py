@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnsim.analysis.scores import Scores
 from nnsim.data.recipe import Recipe
 from nnsim.data.table import Table
 from nnsim.errors import NnsimError
 from nnsim.model.arrays import Array, Bools
+from nnsim.training.assessment import Assessment
 from nnsim.training.project import PatternSet, Project
 
 
@@ -34,6 +36,14 @@ def _without(
     return tuple(kept)
 
 
+def _of_the_rest(assessment: Assessment, stays: Bools) -> Assessment:
+    """The figures follow the rows, so that they agree with the charts."""
+    if stays.all():
+        return assessment
+    estimates = Scores.of(assessment).take(stays).estimates
+    return replace(assessment.take(stays), estimates=estimates, fold_figures=())
+
+
 def keeping_rows(project: Project, stays: Bools) -> Project:
     """The other rows also go from the pattern sets, the experiments and the results."""
     assert project.study
@@ -43,7 +53,7 @@ def keeping_rows(project: Project, stays: Bools) -> Project:
         if each.rows is None:
             assessments.append(each)
         elif stays[each.rows].any():
-            assessments.append(replace(each, rows=new_row[each.rows]).take(stays[each.rows]))
+            assessments.append(_of_the_rest(replace(each, rows=new_row[each.rows]), stays[each.rows]))
     experiments = tuple(
         replace(
             each, project=replace(each.project, sets=_without(each.project.sets, each.project.recipe, gone, new_row))

@@ -1,0 +1,126 @@
+"""A student's own rule, activation and view."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import nnsim
+from nnsim import extensions
+from nnsim.insight.figure import Subject
+from nnsim.insight.worked import Worked
+from tests.insight.test_worked import calculated
+from tests.support import extension_file, xor
+
+HEAD = "import math\nimport numpy as np\nfrom nnsim.extensions import *\n"
+WIDE = """
+class Wide(Optimiser):
+    state = ["a", "b", "c", "d"]
+    dmin: float = 0.5
+    dmax: float = 9
+    doubled: bool = False
+
+    def step(self, w, g, state):
+        state.d, state.c, state.b, state.a = state.c, state.b, state.a, g
+        change = self.eta * (state.a + state.b + state.c + state.d) * self.dmin * self.dmax
+        return 2 * change if self.doubled else change
+"""
+
+
+def load(folder, text):
+    (folder / "own.py").write_text(HEAD + text)
+    return nnsim.load_extension(folder / "own.py")
+
+
+def test_a_rule_learns_and_shows_its_working(tmp_path):
+    (kind,) = nnsim.load_extension(extension_file("lion.py", tmp_path)).rules
+    run = nnsim.train(nnsim.build("2-4-1", 0), xor(), kind(0.05), epochs=300)
+    assert run.accuracy[-1] == 1 and nnsim.rules.named("lion") is kind
+    steps = Worked(Subject(nnsim.Project(run.network, rule=kind(0.05)), xor())).steps
+    mean, change = steps[-1].equations[1:3]
+    assert change.formula.startswith(r"\eta \cdot \mathrm{sign}(0.9") and abs(change.result) == pytest.approx(
+        0.05, rel=1e-3
+    )
+    assert calculated(mean.filled) == pytest.approx(mean.result, rel=2e-3)
+
+
+def test_state_of_any_size_is_saved_and_no_name_of_a_parameter_is_special(tmp_path):
+    (kind,) = load(tmp_path, WIDE).rules
+    network, rule = nnsim.build("2-4-1", 0), kind(0.1)
+    whole = nnsim.train(network, xor(), rule, epochs=9)
+    assert whole.network.n_links == network.n_links and whole.sse[0] > whole.sse[-1] > 0.5
+    nnsim.save_project(
+        nnsim.Project(nnsim.train(network, xor(), rule, epochs=4).network, rule=rule), tmp_path / "a.nnsim"
+    )
+    again = nnsim.load_project(tmp_path / "a.nnsim")
+    assert nnsim.train(again.network, xor(), again.rule, epochs=5).network == whole.network
+    assert nnsim.train(network, xor(), kind(0.05, doubled=True), epochs=9).sse == pytest.approx(whole.sse)
+    assert nnsim.train(nnsim.layers.resize_layer(again.network, "Hidden", 5), xor(), rule, epochs=2).epochs == 2
+
+
+def test_a_project_opens_without_its_extensions_and_loses_nothing(tmp_path):
+    paths = [extension_file(name, tmp_path).resolve() for name in ("lion.py", "swish.py")]
+    lion, _ = map(nnsim.load_extension, paths)
+    rule = lion.rules[0](beta=0.5)
+    project = nnsim.Project(nnsim.build("2-4-1", 0, activation="Act_Swish(2)"), rule=rule).with_set(xor())
+    project = project.after(nnsim.train(project.network, xor(), rule, epochs=3), xor())
+    nnsim.save_project(project, tmp_path / "a.nnsim")
+    for path in paths:
+        extensions.unload(path)
+    with pytest.warns(nnsim.NnsimWarning, match="uses Act_Swish and Lion from an extension that is not loaded"):
+        bare = nnsim.load_project(tmp_path / "a.nnsim")
+    assert bare.network == project.network and not extensions.LOADED
+    with pytest.raises(nnsim.NnsimError, match="Lion comes from an extension"):
+        nnsim.train(nnsim.build("2-1"), xor(), bare.rule)
+    nnsim.save_project(bare, tmp_path / "b.nnsim")
+    for path in paths:
+        nnsim.load_extension(path)
+    assert nnsim.load_project(tmp_path / "b.nnsim").rule.values() == rule.values()
+
+
+def test_a_changed_activation_takes_effect_and_touches_no_other(tmp_path):
+    plain = nnsim.build("2-3-1", 0)
+    before = nnsim.predict(plain, xor())
+    for factor in (2, 3):
+        load(tmp_path, f"@activation\ndef line(x):\n    return {factor} * x\n")
+        if factor == 2:
+            network = nnsim.build("1-1", 0, activation="Act_Line")
+        assert nnsim.predict(network, [0])[0, 0] == pytest.approx(factor * network.biases[1])
+    assert np.array_equal(nnsim.predict(plain, xor()), before)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("@activation\ndef f(x:\n", 5, "not valid Python"),
+        ("@activation\ndef f(x):\n    return x if x > 0 else 0\n", 6, "Use np.where"),
+        ("@activation\ndef f(x):\n    return math.exp(x)\n", 6, "cannot use the module math"),
+        ("@activation\ndef f(x):\n    y = np.arctan(x)\n    return y\n", 6, "cannot use arctan"),
+        ("@activation\ndef f(x):\n    x + 1\n", 4, "Is a return missing"),
+        ("@activation\ndef reLU(x):\n    return x\n", 4, "Act_ReLU already"),
+        ("class A(Optimiser):\n    def step(self, w, g, state):\n        return self.rate * g\n", 6, "AttributeError"),
+        (
+            "class A(Optimiser):\n    def step(self, w, g, state):\n        state.m = g\n        return g\n",
+            5,
+            "Add 'm'",
+        ),
+        ("raise SystemExit(3)\n", 4, "SystemExit"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_line_and_harms_nothing(text, line, message, tmp_path):
+    (kind,) = load(tmp_path, WIDE).rules
+    with pytest.raises(nnsim.NnsimError, match=f"own.py, line {line}: .*{message}"):
+        load(tmp_path, text)
+    assert nnsim.rules.named("Wide") is kind and nnsim.train(nnsim.build("2-1"), xor(), kind(), epochs=1).epochs == 1
+
+
+def test_an_installed_package_is_found_by_its_entry_point(tmp_path):
+    extension_file("lion.py", tmp_path)
+    (about := tmp_path / "lion-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: lion\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[nnsim.extensions]\nlion = lion\nbroken = no_such_module\n")
+    files = [nnsim.examples() / name for name in ("xor.net", "xor.pat")]
+    command = [sys.executable, "-m", "nnsim", "train", *files, "--rule", "Lion"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "100 epochs" in done.stdout and "The installed extension broken is left out" in done.stderr
