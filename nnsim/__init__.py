@@ -1,8 +1,6 @@
 """A neural network simulator, the successor to SNNS and JavaNNS. `docs/python.md` describes this interface."""
 
 from nnsim import rules
-from nnsim.analysis.answering import assess
-from nnsim.analysis.importance import importance
 from nnsim.api import (
     capacity,
     cross_validate,
@@ -18,36 +16,32 @@ from nnsim.api import (
     sweep,
     train,
 )
-from nnsim.data import table_edits
-from nnsim.data.payoffs import Payoffs
-from nnsim.data.table import Table
+from nnsim.engine.history import Run
 from nnsim.errors import NnsimError, NnsimWarning
+from nnsim.evaluation.importance import importance
+from nnsim.evaluation.prediction import assess
 from nnsim.experiments.report import save_outcome
 from nnsim.extensions import load_extension
+from nnsim.families.context.layers import add_context
 from nnsim.formats.images import load_images
-from nnsim.formats.registry import (
-    load_network,
-    load_patterns,
-    load_project,
-    save_network,
-    save_patterns,
-    save_project,
-)
+from nnsim.formats.registry import load_network, load_patterns, load_project, save_network, save_patterns, save_project
 from nnsim.formats.results import save_results
-from nnsim.formats.table_reader import load_table
-from nnsim.formats.table_writer import save_table
+from nnsim.formats.tables.reader import load_table
+from nnsim.formats.tables.writer import save_table
 from nnsim.locations import examples
-from nnsim.model import edits, generators, layers, pattern_edits, wiring
-from nnsim.model.build import build
-from nnsim.model.context import add_context
-from nnsim.model.edits import connect, initialise
-from nnsim.model.layers import add_layer
-from nnsim.model.layout import arrange
-from nnsim.model.network import Network, Role
-from nnsim.model.patterns import Patterns
-from nnsim.training.history import Run
-from nnsim.training.project import Project
-from nnsim.training.templates import template
+from nnsim.network import edits, layers, wiring
+from nnsim.network.build import build
+from nnsim.network.edits import connect, initialise
+from nnsim.network.layers import add_layer
+from nnsim.network.layout import arrange
+from nnsim.network.network import Network, Role
+from nnsim.patterns import generators, pattern_edits
+from nnsim.patterns.patterns import Patterns
+from nnsim.project.project import Project
+from nnsim.project.templates import template
+from nnsim.tables import table_edits
+from nnsim.tables.payoffs import Payoffs
+from nnsim.tables.table import Table
 
 __all__ = [
     "Network",

@@ -9,23 +9,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnsim import rules
-from nnsim.analysis import answering, modelling
-from nnsim.analysis.scores import Scores
-from nnsim.data.payoffs import Payoffs, payoffs_for
-from nnsim.data.study import Study
-from nnsim.data.table import Kind, Table
-from nnsim.data.table_edits import as_table
+from nnsim.autofit import modelling
+from nnsim.core.arrays import Floats
+from nnsim.engine.history import Run
 from nnsim.errors import NnsimError, warn
+from nnsim.evaluation import prediction
+from nnsim.evaluation.scores import Scores
 from nnsim.experiments import plans
 from nnsim.experiments.outcome import Outcome
-from nnsim.experiments.surgery import Pruning, Rewiring
-from nnsim.formats.table_reader import load_table
-from nnsim.model.arrays import Floats
-from nnsim.model.network import Network
-from nnsim.model.patterns import Patterns, as_matrix
-from nnsim.training.history import Run
-from nnsim.training.project import Project
-from nnsim.training.reach import warn_if_unreachable
+from nnsim.experiments.pruning import Pruning, Rewiring
+from nnsim.formats.tables.reader import load_table
+from nnsim.network.network import Network
+from nnsim.patterns.patterns import Patterns, as_matrix
+from nnsim.project.project import Project
+from nnsim.project.reach import warn_if_unreachable
+from nnsim.tables.payoffs import Payoffs, payoffs_for
+from nnsim.tables.study import Study
+from nnsim.tables.table import Kind, Table
+from nnsim.tables.table_edits import as_table
 from nnsim.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,11 +43,12 @@ def train(
     report: "Callable[[Trainer], object] | None" = None,
     **settings: Any,
 ) -> Run:
-    """Train a copy of `network`, from its weights.
+    """Train a copy of a `network` on some `patterns`, from its weights, and give the run.
 
-    `settings` are epochs, shuffle, seed, goal, patience, noise, jog and threads. Training `run.network` with
-    the same kind of rule continues the run; `run.network.afresh()` forgets the rule's state. `report` is
-    called about every 20 ms.
+    The `rule` is by default the one that suits the network. `validation` patterns are measured after each epoch, and
+    `report` is called about every 20 ms. `settings` are epochs, shuffle, seed, goal, patience, noise, jog and threads.
+    Training `run.network` with the same kind of rule continues the run; `run.network.afresh()` forgets the rule's
+    state.
     """
     from nnsim.training.trainer import Trainer
 
@@ -61,14 +63,21 @@ def train(
 
 
 def evaluate(network: Network, patterns: Patterns, **options: int) -> "Evaluation":
-    """The outputs, their SSE, and which patterns are answered correctly. `options` are steps and free_from."""
+    """A `network`'s outputs for these `patterns`, their SSE, and which patterns are answered correctly.
+
+    The `options` are `steps`, the most sweeps of an associative network, and `free_from`, the pattern from which on a
+    network with contexts gets its own outputs as inputs.
+    """
     from nnsim.engine.evaluator import Evaluator
 
     return Evaluator(**options)(network, patterns)
 
 
 def predict(network: Network, inputs: ArrayLike | Patterns, **options: int) -> Floats:
-    """The outputs, a row per pattern. A flat list as long as the input layer is one pattern."""
+    """A `network`'s outputs, a row per pattern of the `inputs`. For the `options` see `evaluate`.
+
+    A flat list as long as the input layer is one pattern.
+    """
     if not isinstance(inputs, Patterns):
         rows = as_matrix(inputs, "inputs")
         is_one = np.ndim(inputs) == 1 and len(rows) in (0, network.n_inputs)
@@ -77,7 +86,9 @@ def predict(network: Network, inputs: ArrayLike | Patterns, **options: int) -> F
 
 
 def recall(network: Network, inputs: ArrayLike, steps: int | None = None) -> Floats:
-    """The states that an associative network goes through from one pattern, a row for each change."""
+    """The states that an associative `network` goes through from the `inputs`, a row for each change. `steps` limits
+    the sweeps.
+    """
     from nnsim.engine.evaluator import Evaluator
 
     return Evaluator(steps).recall(network, as_matrix(inputs, "inputs").ravel())
@@ -94,10 +105,11 @@ def fit(
     payoffs: Payoffs | None = None,
     **shares: Any,
 ) -> Project:
-    """A model of one or more columns from the others. `table` is a file's path, a `Table` or a pandas DataFrame.
+    """A project with a model of the `target` column, or of several, from the other columns of a `table`.
 
-    `treatments` gives a column a coding, or other fields of its `Treatment`. `shares` are test, folds, split and seed.
-    The model holds its table, but is saved without it unless `save_project` gets `rows=True`.
+    `table` is a file's path, a `Table` or a pandas DataFrame. `treatments` gives a column a coding, or other fields of
+    its `Treatment`. With `payoffs` the model also decides. `shares` are test, folds, split and seed. The model holds
+    its table, but is saved without it unless `save_project` gets `rows=True`.
     """
     study = Study.of(_table(table), target, **shares)
     for name, changes in (treatments or {}).items():
@@ -106,40 +118,56 @@ def fit(
 
 
 def score(model: Project, rows: Any) -> Table:
-    """The rows with the model's answers. `rows` is a table as for `fit`, or a dict for one row."""
-    return answering.score(model, _table(rows, model.recipe.kinds if model.recipe else None))
+    """The `rows` with the `model`'s answers. They are a table as for `fit`, or a dict for one row."""
+    return prediction.score(model, _table(rows, model.recipe.kinds if model.recipe else None))
 
 
 def cross_validate(project: Project, folds: int = 5) -> Scores:
-    """The whole of `fit` for a project with a table; otherwise its network, rule and settings."""
+    """The results of a `project` in so many `folds`.
+
+    With a table that is the whole of `fit`; otherwise it is the network, the rule and the settings.
+    """
     if project.study:
         return modelling.cross_validate_fit(project.study, folds)
     return modelling.cross_validate_network(project, folds)
 
 
 def sweep(project: Project, factors: Mapping[str, Any], seeds: int = 5, workers: int = 0, cluster: str = "") -> Outcome:
-    """Train every combination of the factors' values from each seed. Without factors these are restarts."""
+    """Train a `project` with every combination of the values of the `factors`, from so many `seeds`. Gives the outcome.
+
+    Without factors these are restarts. So many `workers` run at once, where 0 is all cores, unless `cluster` is the
+    address of a Dask scheduler.
+    """
     return plans.conduct(project, plans.Sweep.over(project, factors, seeds), workers, cluster)
 
 
 def capacity(project: Project, seeds: int = 5, most: int = 0, workers: int = 0, cluster: str = "") -> Outcome:
-    """The outcome's `capacity` is how many random patterns the network memorises."""
+    """Find how many random patterns a `project`'s network memorises. That is the outcome's `capacity`.
+
+    Each count up to `most`, where 0 lets nnsim choose, is tried from so many `seeds`. For `workers` and `cluster` see
+    `sweep`.
+    """
     return plans.conduct(project, plans.capacity_sweep(project, seeds, most), workers, cluster)
 
 
 def evolve(project: Project, workers: int = 0, cluster: str = "", **options: Any) -> Outcome:
-    """A genetic search, with the `options` generations, population and largest. See the outcome's `front`."""
+    """A genetic search from a `project`. The best networks for their size are the outcome's `front`.
+
+    The `options` are generations, population and largest. For `workers` and `cluster` see `sweep`.
+    """
     return plans.conduct(project, plans.Evolution.of(options), workers, cluster)
 
 
 def outcomes(project: Project) -> list[Outcome]:
-    """The results of the experiments that a project holds, the oldest first."""
+    """The results of the experiments that a `project` holds, the oldest first."""
     return [Outcome.of(each) for each in project.experiments]
 
 
 def prune(project: Project, **options: Any) -> Network:
+    """The `project`'s network without the links or units that it can spare. `options` are those of `Pruning`."""
     return (deque(Pruning.of(options).stages(project), maxlen=1) or [project.network])[0]
 
 
 def rewire(project: Project, **options: Any) -> Network:
+    """The `project`'s network after training in which idle links move. `options` are those of `Rewiring`."""
     return (deque(Rewiring.of(options).stages(project), maxlen=1) or [project.network])[0]

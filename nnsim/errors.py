@@ -1,10 +1,11 @@
-"""How nnsim reports bad input, and repairs that are beyond doubt."""
+"""How nnsim reports progress, bad input, and repairs that are beyond doubt."""
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+Report = Callable[[float], object]  # hears the share of the work that is done, and may raise to cancel it
 _collector: ContextVar[Callable[[str], object] | None] = ContextVar("collector", default=None)
 
 

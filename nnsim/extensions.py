@@ -13,14 +13,14 @@ from pathlib import Path
 from types import ModuleType
 
 from nnsim import rules
-from nnsim.engine import activations
-from nnsim.engine.activations import Activation, activation
+from nnsim.core.parameters import parameter
 from nnsim.errors import NnsimError, warn
 from nnsim.formats.files import FileError, PathLike, blaming
 from nnsim.formula.graph import FormulaError, logistic
-from nnsim.insight.figure import Dots, Figure, Line, Subject, View
-from nnsim.model.parameters import parameter
+from nnsim.network import activations
+from nnsim.network.activations import Activation, activation
 from nnsim.rules import GradientRule, Optimiser, Rule
+from nnsim.views.figure import Dots, Figure, Line, Subject, View
 
 __all__ = [
     "Dots", "Figure", "GradientRule", "Line", "Optimiser", "Subject", "View", "activation", "load_extension",

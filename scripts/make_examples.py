@@ -32,7 +32,7 @@ def font_network() -> nnsim.Network:
         ("Columns", "Output", wiring.Full()),
     ):
         network = nnsim.connect(network, source, target, links)
-    return nnsim.model.layout.with_snns_positions(nnsim.arrange(nnsim.initialise(network, seed=0, spread=1)))
+    return nnsim.network.layout.with_snns_positions(nnsim.arrange(nnsim.initialise(network, seed=0, spread=1)))
 
 
 def font_patterns() -> nnsim.Patterns:

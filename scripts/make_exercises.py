@@ -15,13 +15,13 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication
 
 import nnsim
-from nnsim.gui.application import prepared_program
+from nnsim.engine.history import SSE
 from nnsim.gui.exercises.gallery import PICTURE
+from nnsim.gui.shell.application import prepared_program
+from nnsim.gui.shell.window import Window
 from nnsim.gui.views.drawing import Frame
-from nnsim.gui.window import Window
-from nnsim.insight.figure import Dots, Figure, Line, Text, span_of
 from nnsim.locations import resources
-from nnsim.training.history import SSE
+from nnsim.views.figure import Dots, Figure, Line, Text, span_of
 
 
 def _figure(window: Window, page: str) -> Figure | None:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nnsim import generators, rules, wiring
-from nnsim.data.treatments import Treatment
-from nnsim.engine.activations import ACTIVATIONS
+from nnsim.core.parameters import Declared
 from nnsim.experiments.factors import Design
 from nnsim.experiments.plans import Evolution
-from nnsim.experiments.surgery import Pruning, Rewiring
-from nnsim.model.parameters import Declared
-from nnsim.training.exercise import Goal
+from nnsim.experiments.pruning import Pruning, Rewiring
+from nnsim.network.activations import ACTIVATIONS
+from nnsim.project.exercise import Goal
+from nnsim.tables.treatments import Treatment
 from nnsim.training.settings import Settings
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"

@@ -9,9 +9,9 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import nnsim
-from nnsim.gui.application import prepared_program
-from nnsim.gui.window import Window
-from nnsim.gui.worker import Pace
+from nnsim.gui.shell.application import prepared_program
+from nnsim.gui.shell.window import Window
+from nnsim.gui.training.worker import Pace
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import nnsim
-from nnsim.data.table_edits import as_table
+from nnsim.tables.table_edits import as_table
 
 
 def mailing(rng: np.random.Generator, count: int, first_id: int) -> pd.DataFrame:

@@ -10,8 +10,8 @@ import pytest
 
 import nnsim
 from nnsim.experiments.exercises import shipped
-from nnsim.model.grouping import with_inferred_layers
-from nnsim.model.network import Links, Network, Role, Units
+from nnsim.network.grouping import with_inferred_layers
+from nnsim.network.network import Links, Network, Role, Units
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -22,7 +22,7 @@ def shared(relative):
     """Other people's files, which are not part of the project."""
     path = SHARED / relative
     if not path.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is absent")
+        (pytest.fail if os.environ.get("NNSIM_TEST_SHARED") else pytest.skip)(f"{path} is absent")
     return path
 
 
@@ -73,7 +73,7 @@ def with_weights(network, weights, biases=None):
 
 def is_plain(rule):
     """Whether it is made for feed-forward networks, with one forward pass, one backward pass and a step."""
-    return rule.has_step() and not (rule.lesson or rule.family.lesson)
+    return rule.has_step() and not (rule.driver or rule.family.driver)
 
 
 def extension_file(name, folder):

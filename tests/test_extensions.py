@@ -8,10 +8,10 @@ import pytest
 
 import nnsim
 from nnsim import extensions
-from nnsim.insight.figure import Subject
-from nnsim.insight.worked import Worked
-from tests.insight.test_worked import calculated
+from nnsim.views.figure import Subject
+from nnsim.views.worked import Worked
 from tests.support import extension_file, xor
+from tests.views.test_worked import calculated
 
 HEAD = "import math\nimport numpy as np\nfrom nnsim.extensions import *\n"
 WIDE = """

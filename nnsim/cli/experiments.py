@@ -14,14 +14,14 @@ from nnsim.errors import NnsimError, counted
 from nnsim.experiments import plans
 from nnsim.experiments.factors import declared_factors
 from nnsim.experiments.outcome import Outcome
+from nnsim.experiments.pruning import Pruning, Rewiring
 from nnsim.experiments.report import save_outcome
-from nnsim.experiments.surgery import Pruning, Rewiring
 from nnsim.experiments.trials import with_trial
 from nnsim.experiments.values import split_values
 from nnsim.formats import registry
 from nnsim.formats.files import kind_of
-from nnsim.formats.table_writer import check_table_destination
-from nnsim.training.project import Project
+from nnsim.formats.tables.writer import check_table_destination
+from nnsim.project.project import Project
 
 _MOST_LINES = 60
 _RESUMES = "The finished trials are kept: run the experiment again, and it goes on from there."
@@ -82,7 +82,10 @@ def _conduct(arguments: Namespace, project: Project, plan: plans.Sweep | plans.E
             raise Interrupted(f"Interrupted. {_RESUMES}") from None
     summary = outcome.summary
     rows = list(zip(*(column.cells() for column in summary.columns), strict=True))
-    lines = [*aligned([summary.names, *rows[:_MOST_LINES]]), *["  …"] * (len(rows) > _MOST_LINES), outcome.verdict]
+    lines = [*aligned([summary.names, *rows[:_MOST_LINES]])]
+    if len(rows) > _MOST_LINES:
+        lines.append("  …")
+    lines.append(outcome.verdict)
     lines += [saved(project, path) for path in arguments.stamps]
     records = [
         dict(zip(summary.names, values, strict=True))

@@ -88,7 +88,7 @@ def _open_window(files: Sequence[str]) -> int:
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         raise NnsimError("There is no display to open the window on. Run nnsim on a desktop, or see 'nnsim --help'.")
-    from nnsim.gui.application import run
+    from nnsim.gui.shell.application import run
 
     return run([Path(name) for name in files])
 

@@ -11,23 +11,23 @@ from nnsim import rules
 from nnsim.cli import tables
 from nnsim.cli.outputs import interrupted, save_beside, save_work, saved, stop_requests
 from nnsim.cli.report import Command, Report, add_options, assignments, given, progress
-from nnsim.engine.activations import parse_activation
-from nnsim.engine.support import check_known, check_runnable, check_trainable
+from nnsim.engine.history import SSE, VALIDATION_SSE, Stop
+from nnsim.engine.requirements import check_known, check_runnable, check_trainable
 from nnsim.errors import NnsimError, counted
+from nnsim.families import TEMPLATES
 from nnsim.formats import registry
 from nnsim.formats.files import are_same, blaming, kind_of
-from nnsim.formats.sheet import patterns_from, read_sheet
-from nnsim.formats.table_reader import is_table
-from nnsim.formats.table_writer import TABLE_WRITTEN
-from nnsim.model.network import LOGISTIC
-from nnsim.model.patterns import Patterns
+from nnsim.formats.tables.reader import is_table
+from nnsim.formats.tables.sheet import patterns_from, read_sheet
+from nnsim.formats.tables.writer import TABLE_WRITTEN
+from nnsim.network.activations import parse_activation
+from nnsim.network.network import LOGISTIC
+from nnsim.patterns.patterns import Patterns
+from nnsim.project.project import Project
+from nnsim.project.reach import warn_if_unreachable
 from nnsim.training.curve import Curve
 from nnsim.training.fitting import BLANK, adopted, advice_if_stuck, initialised_for, is_blank
-from nnsim.training.history import SSE, VALIDATION_SSE, Stop
-from nnsim.training.project import Project
-from nnsim.training.reach import warn_if_unreachable
 from nnsim.training.settings import Settings
-from nnsim.training.templates import TEMPLATES
 
 if TYPE_CHECKING:
     from nnsim.training.trainer import Trainer

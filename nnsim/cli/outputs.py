@@ -14,7 +14,7 @@ from typing import Any
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.formats import registry
 from nnsim.formats.files import FileError, are_same, has_changed, kind_of, stamp_of, stem_of
-from nnsim.training.project import Project
+from nnsim.project.project import Project
 
 _OUTPUT_OPTIONS = ("output", "best")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from nnsim.core.parameters import Declared
 from nnsim.errors import NnsimError
-from nnsim.model.parameters import Declared
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ def given(arguments: Namespace, kind: type[Declared]) -> dict[str, Any]:
 
 
 def assignments(texts: Sequence[str], example: str) -> dict[str, str]:
-    for text in (text for text in texts if "=" not in text):
-        raise NnsimError(f"'{text}' has no value. Write NAME=VALUE, as in {example}.")
+    if bare := [text for text in texts if "=" not in text]:
+        raise NnsimError(f"'{bare[0]}' has no value. Write NAME=VALUE, as in {example}.")
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}
 
 

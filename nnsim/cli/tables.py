@@ -9,24 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.analysis import answering, modelling, summary
-from nnsim.analysis.importance import importance
-from nnsim.analysis.scores import Scores
+from nnsim.autofit import modelling
 from nnsim.cli.outputs import save_work, saved
 from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given, progress
-from nnsim.data import cleaning, table_edits
-from nnsim.data.payoffs import Payoffs, payoffs_for
-from nnsim.data.recipe import Recipe
-from nnsim.data.study import Shares, Study
-from nnsim.data.table import Kind, Table
-from nnsim.data.treatments import LEAVE_OUT, Treatment
 from nnsim.errors import counted
+from nnsim.evaluation import prediction, summary
+from nnsim.evaluation.importance import importance
+from nnsim.evaluation.scores import Scores
 from nnsim.formats import registry
 from nnsim.formats.files import FileError, blaming, kind_of
-from nnsim.formats.table_options import TableOptions
-from nnsim.formats.table_reader import load_table
-from nnsim.formats.table_writer import check_table_destination, save_table, write_rows
-from nnsim.training.project import Project
+from nnsim.formats.tables.options import TableOptions
+from nnsim.formats.tables.reader import load_table
+from nnsim.formats.tables.writer import check_table_destination, save_table, write_rows
+from nnsim.project.project import Project
+from nnsim.tables import cleaning, table_edits
+from nnsim.tables.payoffs import Payoffs, payoffs_for
+from nnsim.tables.recipe import Recipe
+from nnsim.tables.study import Shares, Study
+from nnsim.tables.table import Kind, Table
+from nnsim.tables.treatments import LEAVE_OUT, Treatment
 
 _MOST_CLASSES_SHOWN = 12
 
@@ -150,7 +151,7 @@ def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
 def results_of(project: Project) -> Report:
     """For each target of a model."""
     targets = project.recipe.targets if project.recipe else ()
-    results = [answering.assess(project, target=each.name) for each in targets]
+    results = [prediction.assess(project, target=each.name) for each in targets]
     lines = [line for scores in results for line in _result_lines(scores, project.payoffs)]
     facts = {scores.target: summary.facts(scores, project.payoffs) for scores in results}
     return Report(
@@ -203,9 +204,9 @@ def predict(project: Project, arguments: Namespace) -> Report:
         check_table_destination(arguments.output)
     project = replace(project, payoffs=_payoffs(arguments, recipe) or project.payoffs)
     with blaming(arguments.network):
-        answering.Answerer.of(project)
+        prediction.Predictor.of(project)
     with blaming(arguments.data):
-        scored = answering.score(project, read(arguments.data, arguments, recipe.kinds))
+        scored = prediction.score(project, read(arguments.data, arguments, recipe.kinds))
     if arguments.output:
         with progress("Saving") as report:
             save_table(scored, arguments.output, report)

@@ -8,14 +8,15 @@ from typing import Annotated, Any
 import numpy as np
 from numba import types
 
+from nnsim.core.arrays import Array, Bools, Floats
+from nnsim.engine.driver import driver_kind, make_driver, run_driver
 from nnsim.engine.jit.compiler import entry_point
 from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.jit.simd import FLUSH_DENORMALS, item, swap_float_mode
+from nnsim.engine.kernels.comparing import compare_outputs
 from nnsim.engine.kernels.forward import forward
-from nnsim.engine.kernels.judge import judge
-from nnsim.engine.lessons.base import give_lesson, lesson_kind, make_lesson
 from nnsim.engine.plan import Plan, make_plan
-from nnsim.engine.support import check_patterns, check_runnable
+from nnsim.engine.requirements import check_patterns, check_runnable
 from nnsim.engine.workspace import (
     NO_VERDICT,
     Indices,
@@ -27,10 +28,9 @@ from nnsim.engine.workspace import (
     make_workspace,
 )
 from nnsim.errors import NnsimError
-from nnsim.model.arrays import Array, Bools, Floats
-from nnsim.model.families import answering_units
-from nnsim.model.network import Network
-from nnsim.model.patterns import Patterns
+from nnsim.network.family import answering_units
+from nnsim.network.network import Network
+from nnsim.patterns.patterns import Patterns
 
 _MOST_RECALLED = 4_000_000  # values
 _LINK_VISITS_PER_CALL = 10**9  # lets Python see Ctrl+C several times a second
@@ -65,16 +65,16 @@ def _evaluate(work_address: int, source_address: int, answers_address: int, star
     for position in range(start, end, work.block):
         count = min(work.block, end - position)
         before = source.correct
-        if work.lesson:
-            give_lesson(work, source_address, position, count, np.bool_(False))
+        if work.driver:
+            run_driver(work, source_address, position, count, np.bool_(False))
         else:
             forward(work, source, position, count, np.bool_(False), np.int64(0), len(work.stages))
         for p in range(count):
             for k in range(len(slots)):
                 values[(position + p) * len(slots) + k] = item(outputs, p * work.n_slots + item(slots, k))
             if len(source.targets):
-                if not work.lesson:
-                    judge(work, source, position, p, np.int64(1), work.dmax)
+                if not work.driver:
+                    compare_outputs(work, source, position, p, np.int64(1), work.dmax)
                 answers.correct[position + p], before = source.correct - before, source.correct
     swap_float_mode(mode)
 
@@ -102,12 +102,12 @@ class Evaluator:
     def _load(self, network: Network, patterns: Patterns) -> None:
         if self._network is None or not (network.same_structure(self._network) and self._plan.is_current):
             self._network, self._family = None, check_runnable(network)
-            name = self._family.lesson
-            self._plan = make_plan(network, stand_in=lesson_kind(name).stand_in(network) if name else None)
+            name = self._family.driver
+            self._plan = make_plan(network, acyclic_view=driver_kind(name).acyclic_view(network) if name else None)
             self._work = make_workspace(network, self._plan, 1 if name else 2**31)
-            self._lesson = make_lesson(name, network, self._plan, self._work) if name else None
-            if self._lesson:
-                self._lesson.adjust(self._options, self._work)
+            self._driver = make_driver(name, network, self._plan, self._work) if name else None
+            if self._driver:
+                self._driver.adjust(self._options, self._work)
             self._network = network
         else:
             load_weights(self._work, network, self._plan)
@@ -152,11 +152,11 @@ class Evaluator:
     def recall(self, network: Network, inputs: Array) -> Floats:
         """The states that an associative network goes through from one pattern, a row for each change."""
         self._load(network, patterns := Patterns([inputs]))
-        lesson: Any = self._lesson
+        driver: Any = self._driver
         if not self._family.recalls:
             raise NnsimError("Only a Hopfield network or an auto-associator recalls. Make one under File › New.")
-        lesson.frames, lesson.n_frames = np.empty(max(_MOST_RECALLED, len(inputs)), np.float32), 0
+        driver.frames, driver.n_frames = np.empty(max(_MOST_RECALLED, len(inputs)), np.float32), 0
         last = self(network, patterns).outputs
-        frames = lesson.frames[: lesson.n_frames * len(inputs)].reshape(-1, len(inputs))
-        lesson.frames = np.empty(0, np.float32)
+        frames = driver.frames[: driver.n_frames * len(inputs)].reshape(-1, len(inputs))
+        driver.frames = np.empty(0, np.float32)
         return np.vstack([frames[:-1], last])

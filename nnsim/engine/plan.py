@@ -15,8 +15,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnsim.engine import combiners
-from nnsim.engine.activations import (
+from nnsim.core.arrays import Array, Bools, Ints, codes_of
+from nnsim.engine.acyclic import AcyclicView
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.kernels.activation import selector_of
+from nnsim.engine.signal import Signal
+from nnsim.errors import NnsimError
+from nnsim.network import combiners, graph
+from nnsim.network.activations import (
     ACTIVATIONS,
     CONSTANT,
     OUTPUT_FUNCTIONS,
@@ -25,14 +31,7 @@ from nnsim.engine.activations import (
     Activation,
     parse_activation,
 )
-from nnsim.engine.jit.machine import LANES
-from nnsim.engine.kernels.activation import selector_of
-from nnsim.engine.signal import Signal
-from nnsim.engine.stand_in import StandIn
-from nnsim.errors import NnsimError
-from nnsim.model import graph
-from nnsim.model.arrays import Array, Bools, Ints, codes_of
-from nnsim.model.network import Network, Role
+from nnsim.network.network import Network, Role
 
 # Below this share of the possible links, fetching each source costs less than multiplying zeros.
 _DENSE_FROM = 1 / 8
@@ -95,20 +94,20 @@ def tiles_for(count: Array | int) -> Array:
     return np.asarray(-(-count // LANES))
 
 
-def make_plan(network: Network, signal: Signal = Signal.GRADIENT, stand_in: StandIn | None = None) -> Plan:
+def make_plan(network: Network, signal: Signal = Signal.GRADIENT, acyclic_view: AcyclicView | None = None) -> Plan:
     """For a network that has been checked. Trials of a small network would spend a third of their time here."""
     global _last
-    if stand_in or network.n_links + network.n_units > _MOST_KEPT:
-        return _planned(network, signal, stand_in or StandIn(network))
+    if acyclic_view or network.n_links + network.n_units > _MOST_KEPT:
+        return _planned(network, signal, acyclic_view or AcyclicView(network))
     kept = _last
     if not (kept and kept[1].signal is signal and kept[1].is_current and network.same_structure(kept[0])):
-        kept = _last = network, _planned(network, signal, StandIn(network))
+        kept = _last = network, _planned(network, signal, AcyclicView(network))
     return replace(kept[1], stages=kept[1].stages.copy(), bundles=kept[1].bundles.copy())  # a workspace writes to these
 
 
-def _planned(network: Network, signal: Signal, stand_in: StandIn) -> Plan:
+def _planned(network: Network, signal: Signal, acyclic_view: AcyclicView) -> Plan:
     units = network.units
-    stages, stage_of, slot_of, functions = _stages(stand_in.network, signal)
+    stages, stage_of, slot_of, functions = _stages(acyclic_view.network, signal)
     is_output = units.role == Role.OUTPUT
     if signal is Signal.GRADIENT:
         learns = (graph.reaches_output(network) | (network.n_outputs == 0)) & (is_output | (units.role == Role.HIDDEN))
@@ -118,8 +117,8 @@ def _planned(network: Network, signal: Signal, stand_in: StandIn) -> Plan:
         bias_input = np.array([function.bias_sign for function in functions], np.float32)[stage_of]
 
     n_slots = int(stages["tiles"].sum()) * LANES
-    bundles, place_of, sources = _bundles(stand_in, stages, stage_of, slot_of, functions, n_slots)
-    if stand_in.unrolls:
+    bundles, place_of, sources = _bundles(acyclic_view, stages, stage_of, slot_of, functions, n_slots)
+    if acyclic_view.unrolls:
         bundles["backward"] = (bundles["dense"] == 0) | (bundles["source"] > 0)
     if signal is not Signal.GRADIENT:
         bundles["backward"] = 0
@@ -127,8 +126,8 @@ def _planned(network: Network, signal: Signal, stand_in: StandIn) -> Plan:
     source_tiles = tiles_for(bundles["rows"]) * bundles["dense"]
     bundles["live"], n_live = _packed((source_tiles + bundles["dense"]) * LANES)
     bundles["transposed"], n_transposed = _packed(source_tiles * bundles["size"] * bundles["backward"] * LANES)
-    names, codes = codes_of(stand_in.network.units.output[: len(units)])
-    output_slots = slot_of[stand_in.network.output_units]
+    names, codes = codes_of(acyclic_view.network.units.output[: len(units)])
+    output_slots = slot_of[acyclic_view.network.output_units]
     return Plan(
         n_slots=n_slots,
         slot_of=slot_of[: len(units)],
@@ -145,7 +144,7 @@ def _planned(network: Network, signal: Signal, stand_in: StandIn) -> Plan:
         target_columns=np.argsort(output_slots),
         signal=signal,
         output_slots=output_slots,
-        twins=(slot_of[len(units) :], slot_of[stand_in.twinned]),
+        twins=(slot_of[len(units) :], slot_of[acyclic_view.twinned]),
         functions=tuple(functions),
     )
 
@@ -189,17 +188,19 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     stages["plain_delta"] = is_output & (softmax | (signal is not Signal.GRADIENT))
     low, high = np.array([function.range or (-1, 1) for function in functions]).T
     stages["middle"], stages["half_range"] = (high + low) / 2, (high - low) / 2
-    for unit in first[is_output & softmax & (height[first] > 0)]:
-        raise NnsimError(f"The softmax output {network.label(unit)} feeds other units. Remove its outgoing links.")
+    if len(feeding := first[is_output & softmax & (height[first] > 0)]):
+        raise NnsimError(
+            f"The softmax output {network.label(feeding[0])} feeds other units. Remove its outgoing links."
+        )
     slot_of = stages["slot"][stage_of] + _ranks(stage_of)
     return stages, stage_of.astype(np.int32), slot_of.astype(np.int32), functions
 
 
 def _bundles(
-    stand_in: StandIn, stages: Array, stage_of: Ints, slot_of: Ints, functions: list[Activation], n_slots: int
+    acyclic_view: AcyclicView, stages: Array, stage_of: Ints, slot_of: Ints, functions: list[Activation], n_slots: int
 ) -> tuple[Array, Ints, Ints]:
     """The bundles in stage order, each link's place in the weight array, and the sparse bundles' sources."""
-    network, links = stand_in.network, stand_in.network.links
+    network, links = acyclic_view.network, acyclic_view.network.links
     is_computed = np.array([function is not CONSTANT for function in functions])
     by_sum = np.array([function.combiner is combiners.SUM for function in functions])
     incoming = graph.incoming(network)
@@ -223,7 +224,7 @@ def _bundles(
 
         place = place_of[rows]
         is_dense = np.append(
-            counts[:-1] >= (1 if stand_in.is_dense else stages["size"] * stage["size"] * _DENSE_FROM), False
+            counts[:-1] >= (1 if acyclic_view.is_dense else stages["size"] * stage["size"] * _DENSE_FROM), False
         )
         for earlier in np.flatnonzero(is_dense):
             size, first = (int(stages[earlier][field]) for field in ("size", "slot"))

@@ -5,21 +5,21 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from nnsim.engine import losses
+from nnsim.core.arrays import Array
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.plan import BUNDLE, STAGE, Plan, tiles_for
 from nnsim.engine.signal import Signal
-from nnsim.model.arrays import Array
-from nnsim.model.families import VECTOR_QUANTISER, family_of
-from nnsim.model.network import MEMORY_SIZE, Network
-from nnsim.model.patterns import Patterns
+from nnsim.network import losses
+from nnsim.network.family import traits_of
+from nnsim.network.network import MEMORY_SIZE, Network
+from nnsim.patterns.patterns import Patterns
 
 Reals = Annotated[Array, np.float32]
 Indices = Annotated[Array, np.int32]
 Bits = Annotated[Array, np.uint16]  # a row of weights, or a tile of units, has one bit per lane
 
-NO_VERDICT, BY_WINNER, BY_THRESHOLD, BY_LESSON = range(4)
+NO_VERDICT, BY_WINNER, BY_THRESHOLD, BY_DRIVER = range(4)
 _BLOCK = 48  # patterns that go through together: a multiple of the matrix kernel's six rows
 _BLOCK_VALUES = 4_000_000  # fewer patterns for a huge network
 
@@ -90,7 +90,7 @@ class Workspace(Shared):
     epoch: int
 
     # Another way of presenting patterns, and what it asks of the loop.
-    lesson: int  # address
+    driver: int  # address
     again: int  # another pass, within the same epoch
     finished: int  # nothing is left to learn
 
@@ -236,8 +236,8 @@ def make_source(network: Network, plan: Plan, patterns: Patterns, order: Array) 
     if targets is not None:
         in_order = np.array_equal(plan.target_columns, np.arange(len(plan.output_slots)))
         source.targets = (targets if in_order else targets[:, plan.target_columns]).ravel()
-    if targets is not None and family_of(network) is VECTOR_QUANTISER:
-        source.verdict = BY_LESSON
+    if targets is not None and traits_of(network).answers_class_number:
+        source.verdict = BY_DRIVER
     elif patterns.winners is not None:
         source.verdict, source.winners = BY_WINNER, plan.output_slots[patterns.winners]
     elif patterns.levels is not None:

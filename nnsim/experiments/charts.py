@@ -4,8 +4,8 @@ import numpy as np
 
 from nnsim.experiments.factors import label_of
 from nnsim.experiments.outcome import Outcome, median
-from nnsim.insight.figure import Band, Dots, Figure, Line, Mark, Picture, Text, span_of
-from nnsim.training.experiment import marks
+from nnsim.project.experiment import marks
+from nnsim.views.figure import Band, Dots, Figure, Line, Mark, Picture, Text, span_of
 
 _MOST_CURVES = 6
 

@@ -8,19 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from nnsim.analysis import answering, modelling
-from nnsim.analysis.scores import Scores
+from nnsim.autofit import modelling
 from nnsim.errors import NnsimError
+from nnsim.evaluation import prediction
+from nnsim.evaluation.scores import Scores
 from nnsim.experiments import plans
 from nnsim.experiments.outcome import Outcome
-from nnsim.experiments.surgery import Pruning, Rewiring
+from nnsim.experiments.pruning import Pruning, Rewiring
 from nnsim.experiments.trials import with_run
 from nnsim.experiments.values import split_values
 from nnsim.locations import resources
-from nnsim.model.network import Network
-from nnsim.training.exercise import Exercise, Goal, Step
+from nnsim.network.network import Network
+from nnsim.project.exercise import Exercise, Goal, Step
+from nnsim.project.project import Project
 from nnsim.training.fitting import initialised_for
-from nnsim.training.project import Project
 
 SECTIONS = {"course": "Exercises", "concept": "Concepts", "family": "Other families"}
 _RUNS_LOOKED_AT = 8
@@ -68,7 +69,7 @@ def _network_meets(goal: Goal, project: Project, network: Network) -> bool:
         result = Evaluator.for_thread()(network, patterns)
         if goal.lift and not (
             project.payoffs
-            and answering.assess(replace(project, network=network), places[0]).money(project.payoffs).lift >= goal.lift
+            and prediction.assess(replace(project, network=network), places[0]).money(project.payoffs).lift >= goal.lift
         ):
             return False
         is_accurate = not goal.accuracy or 100 * result.accuracy >= goal.accuracy
@@ -94,9 +95,9 @@ def is_met(goal: Goal, project: Project, outcome: Outcome | None = None) -> bool
         and run.curve.epochs >= goal.epochs
         and (not (goal.fails or is_waiting) or goal.set in (run.trained_on, "training"))
     ]
-    networks = [project.network] * (not (goal.rule or goal.epochs or goal.fails or is_waiting)) + [
-        run.network for run in runs if run.network
-    ]
+    networks = [run.network for run in runs if run.network]
+    if not (goal.rule or goal.epochs or goal.fails or is_waiting):
+        networks.insert(0, project.network)
     return not goal.varied and any(_network_meets(goal, project, network) for network in networks)
 
 
@@ -161,9 +162,9 @@ def handout(project: Project, exercise: Exercise, keeps_network: bool) -> Projec
     )
     start = replace(solution, network=untrained.afresh() if keeps_network else Network())
     start = replace(start, exercise=replace(exercise, steps=(Step(solution, "show"),)))
-    for goal in unmet_by_solution(start):
+    if unmet := unmet_by_solution(start):
         raise NnsimError(
-            f"The network on the canvas does not meet the goal '{goal.text}' Train it, or ask for less. "
+            f"The network on the canvas does not meet the goal '{unmet[0].text}' Train it, or ask for less. "
             "Your words are kept."
         )
     return start

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 
 from nnsim import rules
-from nnsim.engine.activations import ACTIVATIONS, parse_activation
+from nnsim.core.parameters import Declared, parameter
 from nnsim.errors import NnsimError
 from nnsim.experiments import shapes
-from nnsim.model import edits, layers, pattern_edits
-from nnsim.model.families import is_sequential
-from nnsim.model.network import Network
-from nnsim.model.parameters import Declared, parameter
-from nnsim.model.patterns import Patterns
-from nnsim.rules.base import Growing
-from nnsim.training.experiment import Variant
+from nnsim.network import edits, layers
+from nnsim.network.activations import ACTIVATIONS, parse_activation
+from nnsim.network.family import is_sequential
+from nnsim.network.network import Network
+from nnsim.optimisers.rule import Growing
+from nnsim.patterns import pattern_edits
+from nnsim.patterns.patterns import Patterns
+from nnsim.project.experiment import Variant
+from nnsim.project.project import PatternSet, Project
 from nnsim.training.fitting import adopted, initialised_for
-from nnsim.training.project import PatternSet, Project
 from nnsim.training.settings import Settings
 
 MOST_VARIANTS = 10_000

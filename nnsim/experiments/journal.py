@@ -12,12 +12,12 @@ from typing import TextIO
 import numpy as np
 
 from nnsim import rules
-from nnsim.engine.activations import ACTIVATIONS
+from nnsim.core.arrays import Array
 from nnsim.formula import graph
 from nnsim.locations import OWNER_ONLY, make_private_folder, remove_old
-from nnsim.model.arrays import Array
-from nnsim.training.experiment import Trial, Variant
-from nnsim.training.project import Project
+from nnsim.network.activations import ACTIVATIONS
+from nnsim.project.experiment import Trial, Variant
+from nnsim.project.project import Project
 
 
 @cache

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.data.table import Column, Table
 from nnsim.errors import counted
 from nnsim.experiments.factors import label_of
 from nnsim.experiments.trials import replayed
-from nnsim.training.experiment import Experiment, Trial
-from nnsim.training.project import Project
+from nnsim.project.experiment import Experiment, Trial
+from nnsim.project.project import Project
+from nnsim.tables.table import Column, Table
 
 
 def median(values: Sequence[float]) -> float:

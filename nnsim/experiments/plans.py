@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.engine.support import check_known, fits_sizes
+from nnsim.core.parameters import Declared, parameter
+from nnsim.engine.requirements import check_known, fits_sizes
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import check_variant, variants_of, varied
 from nnsim.experiments.outcome import Outcome
 from nnsim.experiments.trials import Lab, opened_lab
 from nnsim.experiments.values import listed_values
-from nnsim.model import pattern_edits
-from nnsim.model.families import is_sequential
-from nnsim.model.parameters import Declared, parameter
-from nnsim.training.experiment import Trial, Variant
-from nnsim.training.project import Project
-from nnsim.training.reach import warn_if_unreachable
+from nnsim.network.family import is_sequential
+from nnsim.patterns import pattern_edits
+from nnsim.project.experiment import Trial, Variant
+from nnsim.project.project import Project
+from nnsim.project.reach import warn_if_unreachable
 
 MOST_TRIALS = 200_000
 Finished = Callable[[Trial], object]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nnsim.data.table import Table
+from nnsim.core.arrays import Array
 from nnsim.experiments.charts import charts
 from nnsim.experiments.outcome import Outcome
 from nnsim.formats.files import PathLike, kind_of, writing
 from nnsim.formats.registry import save_project
-from nnsim.formats.table_writer import save_table
-from nnsim.insight.figure import Band, Colour, Dots, Figure, Line, Picture, Text, round_ticks
-from nnsim.model.arrays import Array
+from nnsim.formats.tables.writer import save_table
+from nnsim.tables.table import Table
+from nnsim.views.figure import Band, Colour, Dots, Figure, Line, Picture, Text, round_ticks
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
 _WIDTH, _HEIGHT = 460, 300
@@ -105,7 +105,7 @@ def _html_table(table: Table) -> Iterator[str]:
 
 
 def save_outcome(outcome: Outcome, path: PathLike) -> None:
-    """As a table of the trials, as an HTML report, or as a project that the window shows them in."""
+    """Save an `outcome` at `path`: as a table of the trials, as an HTML report, or as a project."""
     if kind_of(Path(path)) == ".nnsim":
         save_project(outcome.project.with_experiment(outcome), path)
         return

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnsim.engine.activations import SOFTMAX, Unit, parse_activation
+from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
-from nnsim.model import edits, graph
-from nnsim.model.arrays import Array
-from nnsim.model.network import Links, Network, Role
-from nnsim.model.patterns import Patterns
+from nnsim.network import edits, graph
+from nnsim.network.activations import SOFTMAX, Unit, parse_activation
+from nnsim.network.network import Links, Network, Role
+from nnsim.patterns.patterns import Patterns
 
 Memory = dict[int, float]  # per unit id, from step to step
 _MOST_FOR_SURGEON = 5000  # links: it inverts a matrix of their number squared

@@ -2,25 +2,25 @@
 
 import numpy as np
 
+from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
-from nnsim.model import edits, layers
-from nnsim.model.arrays import Array
-from nnsim.model.build import build
-from nnsim.model.bundles import find_bundles
-from nnsim.model.context import add_context
-from nnsim.model.families import CONTEXT, FEED_FORWARD, contexts_of, family_of
-from nnsim.model.network import Network
+from nnsim.families.context.layers import add_context
+from nnsim.network import edits, layers
+from nnsim.network.build import build
+from nnsim.network.bundles import find_bundles
+from nnsim.network.family import FEED_FORWARD, contexts_of, family_of, traits_of
+from nnsim.network.network import Network
 
 
 def inner_units(network: Network) -> Array:
     """The hidden units, but no context units."""
-    is_context = family_of(network) is CONTEXT
+    is_context = traits_of(network).has_contexts
     return np.setdiff1d(network.hidden_units, contexts_of(network)) if is_context else network.hidden_units
 
 
 def with_hidden(network: Network, hidden: str) -> Network:
     family, units, inner = family_of(network) or FEED_FORWARD, network.units, inner_units(network)
-    if family is FEED_FORWARD and network.n_outputs:
+    if family.is_feed_forward and network.n_outputs:
         return _rebuilt(network, hidden)
     if family.recalls or len(set(units.layer[inner])) != 1 or hidden == "0" or "-" in hidden:
         raise NnsimError(f"This {family.title} cannot take the hidden layers '{hidden}'. Vary something else.")

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nnsim.engine.history import ACCURACY, SSE, Stop
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import varied
 from nnsim.experiments.journal import Journal, code_version, key_of
 from nnsim.extensions import load_installed
 from nnsim.formats.registry import patterns_in
+from nnsim.project.experiment import Trial, Variant, marks
+from nnsim.project.project import Project
+from nnsim.project.timeline import thinned
 from nnsim.training.curve import Curve
-from nnsim.training.experiment import Trial, Variant, marks
-from nnsim.training.history import ACCURACY, SSE, Stop
-from nnsim.training.project import Project
-from nnsim.training.timeline import thinned
 
 if TYPE_CHECKING:
     from nnsim.training.trainer import Trainer

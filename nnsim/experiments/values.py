@@ -6,7 +6,7 @@ from typing import Any
 
 from nnsim.errors import NnsimError
 from nnsim.experiments.factors import declared_factors
-from nnsim.training.project import Project
+from nnsim.project.project import Project
 
 _USUAL = {
     "rule": "Std_Backpropagation, BackpropMomentum, Quickprop, Rprop",

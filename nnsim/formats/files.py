@@ -15,9 +15,9 @@ from typing import IO, Any, TextIO, cast
 
 import charset_normalizer
 
+from nnsim.core.limits import MAX_FILE_BYTES, check_unpacked_size
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.locations import OWNER_ONLY, remove_old
-from nnsim.model.limits import MAX_FILE_BYTES, check_unpacked_size
 
 PathLike = str | os.PathLike[str]
 Reader = Callable[[Path], object]

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from nnsim.core.arrays import Array
+from nnsim.core.limits import check_pattern_size
 from nnsim.errors import NnsimError
 from nnsim.formats.files import FileError, PathLike
-from nnsim.model.arrays import Array
-from nnsim.model.limits import check_pattern_size
-from nnsim.model.patterns import Patterns
+from nnsim.patterns.patterns import Patterns
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".gif": "GIF", ".tif": "TIFF",
             ".tiff": "TIFF", ".webp": "WEBP", ".pbm": "PPM", ".pgm": "PPM", ".ppm": "PPM"}  # fmt: skip
@@ -26,7 +26,7 @@ def _brightness(path: Path, width: int, height: int) -> tuple[Array, bool]:
     """From 0 to 1; or for a drawing on a transparent ground its ink, whatever the colour, and then True."""
     from PIL import Image, ImageOps
 
-    from nnsim.model.pictures import scaled
+    from nnsim.patterns.pictures import scaled
 
     try:
         with Image.open(path, formats=sorted(set(_FORMATS.values()))) as opened:
@@ -47,9 +47,10 @@ def _brightness(path: Path, width: int, height: int) -> tuple[Array, bool]:
 
 
 def load_images(folder: PathLike, width: int, height: int, report: Callable[[float], object] | None = None) -> Patterns:
-    """Scale each image to the grid, ink high and paper low, with one-of-n targets.
+    """Patterns from the images in a `folder`, scaled to `width` × `height`, ink high and paper low.
 
-    The class is the subfolder's name, or else the file's name without a counter such as `_12`.
+    The targets are one of n. The class is the subfolder's name, or else the file's name without a counter such as
+    `_12`. `report` hears the progress.
     """
     root = Path(folder)
     files = [

@@ -5,11 +5,11 @@ import itertools
 from contextlib import suppress
 from pathlib import Path
 
-from nnsim.engine.support import fits_sizes
+from nnsim.engine.requirements import fits_sizes
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.formats.files import kind_of, stem_of
-from nnsim.formats.pat_reader import read_sizes
-from nnsim.model.network import Network
+from nnsim.formats.snns.pat_reader import read_sizes
+from nnsim.network.network import Network
 
 _MOST_TRIED = 200
 _MOST_FOUND = 3

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nnsim import rules
-from nnsim.analysis.sharing import without_rows
 from nnsim.errors import NnsimError, counted, warn
+from nnsim.evaluation.sharing import without_rows
 from nnsim.formats.export.to_c import write_c
 from nnsim.formats.export.tracing import program_of
 from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located, stem_of
-from nnsim.formats.net_reader import read_net
-from nnsim.formats.net_writer import write_net
-from nnsim.formats.pat_reader import read_pat
-from nnsim.formats.pat_writer import write_pat
-from nnsim.formats.sheet import read_csv, write_csv
-from nnsim.formats.simulator_tables import write_fann
-from nnsim.model.network import Network
-from nnsim.model.patterns import Patterns
-from nnsim.training.project import Project
+from nnsim.formats.snns.net_reader import read_net
+from nnsim.formats.snns.net_writer import write_net
+from nnsim.formats.snns.pat_reader import read_pat
+from nnsim.formats.snns.pat_writer import write_pat
+from nnsim.formats.tables.sheet import read_csv, write_csv
+from nnsim.formats.tables.simulator_tables import write_fann
+from nnsim.network.network import Network
+from nnsim.patterns.patterns import Patterns
+from nnsim.project.project import Project
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,13 @@ def _write_net(project: Project, path: Path) -> None:
 
 # pydantic takes a tenth of a second to import, which only project files need to pay.
 def _read_project(path: Path) -> Project:
-    from nnsim.formats.project_reader import read_project
+    from nnsim.formats.project.reader import read_project
 
     return read_project(path)
 
 
 def _write_project(project: Project, path: Path) -> None:
-    from nnsim.formats.project_writer import write_project
+    from nnsim.formats.project.writer import write_project
 
     write_project(project, path)
 
@@ -148,12 +148,13 @@ def check_folder(path: Path) -> None:
 
 
 def load_project(path: PathLike) -> Project:
+    """All that the file at `path` holds, in any format that nnsim reads."""
     with blaming(Path(path)):
         return format_of(Path(path)).read(Path(path))
 
 
 def save_project(project: Project, path: PathLike, rows: bool | None = None) -> None:
-    """Saves as much of the project as the extension's format holds.
+    """Save as much of a `project` at `path` as the format of its extension holds.
 
     Without `rows` a project file holds nothing of a table but the model. By default it keeps the rows, unless it has
     just come from `fit`.
@@ -173,18 +174,22 @@ def saved_message(project: Project, path: Path) -> str:
 
 
 def load_network(path: PathLike) -> Network:
+    """The network in the file at `path`: a `.net` or a `.nnsim`."""
     with blaming(Path(path)):
         return network_in(load_project(path))
 
 
 def load_patterns(path: PathLike) -> Patterns:
+    """The patterns in the file at `path`; of a project, the training set."""
     with blaming(Path(path)):
         return patterns_in(load_project(path))
 
 
 def save_network(network: Network, path: PathLike) -> None:
+    """Save a `network` at `path`, in the format of its extension."""
     save_project(project_of(network), path)
 
 
 def save_patterns(patterns: Patterns, path: PathLike) -> None:
+    """Save some `patterns` at `path`, in the format of its extension."""
     save_project(Project().with_set(patterns), path)

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from nnsim.analysis.scores import UNDECIDED, strongest
-from nnsim.data.table import Column, Table
-from nnsim.engine.support import needs_targets
+from nnsim.core.arrays import Array
+from nnsim.engine.requirements import needs_targets
+from nnsim.evaluation.scores import UNDECIDED, strongest
 from nnsim.formats.files import FileError, PathLike, kind_of
-from nnsim.formats.pat_writer import write_res
-from nnsim.formats.sheet import table_of
-from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
-from nnsim.model.arrays import Array
-from nnsim.model.families import MAP, family_of
-from nnsim.model.naming import output_names
-from nnsim.model.network import Network
-from nnsim.model.patterns import Patterns
-from nnsim.model.prototypes import nearest
+from nnsim.formats.snns.pat_writer import write_res
+from nnsim.formats.tables.sheet import table_of
+from nnsim.formats.tables.writer import TABLE_WRITTEN, save_table
+from nnsim.network.family import traits_of
+from nnsim.network.network import Network
+from nnsim.network.prototypes import nearest
+from nnsim.patterns.naming import output_names
+from nnsim.patterns.patterns import Patterns
+from nnsim.tables.table import Column, Table
 
 
 def save_results(
@@ -27,7 +27,10 @@ def save_results(
     with_inputs: bool = False,
     origin: Table | None = None,
 ) -> None:
-    """A table always has the inputs, under the titles of their `origin`; a `.res` has them on request."""
+    """Save a `network`'s `outputs` for some `patterns` at `path`, as a table or as `.res`.
+
+    A table always has the inputs, under the titles of their `origin`. A `.res` has them `with_inputs`.
+    """
     path = Path(path)
     if kind_of(path) == ".res":
         write_res(patterns, outputs, path, with_inputs)
@@ -39,6 +42,6 @@ def save_results(
     columns = [Column.of_floats(title, values) for title, values in zip(titles, outputs.T, strict=True)]
     if len(names) > 1 and needs_targets(network) and (patterns.targets is None or patterns.winners is not None):
         columns.insert(0, Column("prediction", "text", strongest(outputs).astype(np.int32), (*names, UNDECIDED)))
-    if family_of(network) is MAP:
+    if traits_of(network).is_map:
         columns = [Column("winner", "number", nearest(network, patterns.inputs)[0] + 1.0), *columns]
     save_table((origin or table_of(patterns)).beside(columns), path)

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
 from nnsim.formats.files import Stamp
 from nnsim.gui.undo import UndoHistory
-from nnsim.model.arrays import Array
-from nnsim.model.network import Layer, Network
-from nnsim.model.patterns import Patterns
-from nnsim.training.project import Project, Use
+from nnsim.network.network import Layer, Network
+from nnsim.patterns.patterns import Patterns
+from nnsim.project.project import Project, Use
 
 NO_ROWS: Array = np.empty(0, np.intp)
 _TRYING_OUT = {"Training", "Reset", "New weights", "Go back in time", "Change training set", "Run the solution"}

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from nnsim.model.arrays import Array, is_filled
-from nnsim.training.project import Project
+from nnsim.core.arrays import Array, is_filled
+from nnsim.project.project import Project
 
 MEMORY_CAP = 512 * 2**20  # bytes held only for undo and redo
 

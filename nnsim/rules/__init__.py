@@ -3,11 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from nnsim.errors import NnsimError
-from nnsim.model.families import FEED_FORWARD, family_of
-from nnsim.model.network import Network
-from nnsim.rules.adam import Adam, AdamW, RMSprop
-from nnsim.rules.associative import Hebbian, HebbStorage, PseudoInverse, RM_delta
-from nnsim.rules.backpropagation import (
+from nnsim.families.associative.rules import Hebbian, HebbStorage, PseudoInverse, RM_delta
+from nnsim.families.cascade.rules import CascadeCorrelation
+from nnsim.families.competitive.rules import Counterpropagation, Dynamic_LVQ, Kohonen, SelfOrganisingMap
+from nnsim.families.context.rules import JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop
+from nnsim.families.feedforward.conjugate import SCG
+from nnsim.families.feedforward.single_layer import Adaline, Perceptron
+from nnsim.families.radial.rules import RBF_DDA, RadialBasisLearning, RBF_Weights
+from nnsim.families.recurrent.rules import BBPTT, BPTT, QPTT
+from nnsim.network.family import family_of, traits_of
+from nnsim.network.network import Network
+from nnsim.optimisers.adam import Adam, AdamW, RMSprop
+from nnsim.optimisers.backpropagation import (
     BackpropBatch,
     BackpropChunk,
     BackpropMomentum,
@@ -15,16 +22,10 @@ from nnsim.rules.backpropagation import (
     Nesterov,
     Std_Backpropagation,
 )
-from nnsim.rules.base import Rule
-from nnsim.rules.cascade import CascadeCorrelation
-from nnsim.rules.competitive import Counterpropagation, Dynamic_LVQ, Kohonen, SelfOrganisingMap
-from nnsim.rules.conjugate import SCG
-from nnsim.rules.gradient import GradientRule, Optimiser
-from nnsim.rules.quickprop import Quickprop
-from nnsim.rules.radial import RBF_DDA, RadialBasisLearning, RBF_Weights
-from nnsim.rules.rprop import Rprop, RpropBacktracking, RpropMAP
-from nnsim.rules.sequences import BBPTT, BPTT, JE_BP, QPTT, JE_BP_Momentum, JE_Quickprop, JE_Rprop
-from nnsim.rules.single_layer import Adaline, Perceptron
+from nnsim.optimisers.gradient import GradientRule, Optimiser
+from nnsim.optimisers.quickprop import Quickprop
+from nnsim.optimisers.rprop import Rprop, RpropBacktracking, RpropMAP
+from nnsim.optimisers.rule import Rule
 
 __all__ = [
     "BBPTT",
@@ -86,13 +87,14 @@ RULES: dict[str, type[Rule]] = {rule.__name__: rule for rule in BUILT_IN}
 
 
 def find(name: str) -> type[Rule] | None:
-    """By its own name or SNNS's, in any letter case."""
+    """The class of the rule with this `name`, its own or SNNS's, in any letter case; or None."""
     return next(
         (rule for key, rule in RULES.items() if name.lower() in (key.lower(), rule.name_in_files().lower())), None
     )
 
 
 def named(name: str) -> type[Rule]:
+    """The class of the rule with this `name`, as for `find`. Raises `NnsimError` if there is none."""
     if rule := find(name):
         return rule
     raise NnsimError(
@@ -101,7 +103,7 @@ def named(name: str) -> type[Rule]:
 
 
 def from_snns(name: str, parameters: Sequence[float] = ()) -> Rule:
-    """The rule that SNNS runs for this name and these positional parameters, zeros that mean a default included."""
+    """The rule that SNNS runs for this `name` and these positional `parameters`, zeros that mean a default included."""
     kind = named(name)
     slots = {each.slot: key for key, each in kind.parameters().items() if each.slot is not None}
     for slot, value in enumerate(parameters):
@@ -116,23 +118,25 @@ def from_snns(name: str, parameters: Sequence[float] = ()) -> Rule:
 
 def _is_made_for(rule: Rule, network: Network) -> bool:
     """A general optimiser trains other families too, but their own rules suit them better."""
-    return rule.family is family_of(network) and rule.lesson_for(network) == (rule.lesson or rule.family.lesson)
+    return rule.family is family_of(network) and rule.driver_for(network) == (rule.driver or rule.family.driver)
 
 
 def fitting(network: Network) -> Iterator[Rule]:
     """The rules that can train this `network`, first those that are made for it."""
     if family_of(network):
         ordered = sorted((kind() for kind in RULES.values()), key=lambda rule: not _is_made_for(rule, network))
-        yield from (rule for rule in ordered if not rule.misfit(network))
+        yield from (rule for rule in ordered if not rule.unmet_need(network))
 
 
 def default_for(network: Network) -> Rule:
     """The rule that the `network`'s file names, or else the first that fits; for threshold outputs the perceptron's."""
     family, usual = family_of(network), (find(network.snns.learning_function) or Std_Backpropagation)()
-    if family is FEED_FORWARD and set(network.units.activation[network.output_units].tolist()) == {"Act_Perceptron"}:
+    if traits_of(network).is_feed_forward and set(network.units.activation[network.output_units].tolist()) == {
+        "Act_Perceptron"
+    }:
         return Perceptron()
     # A network that names no rule has SNNS's first, whatever its family.
     is_named = not isinstance(usual, Std_Backpropagation) and usual.family_for(network) is family
-    if (is_named or _is_made_for(usual, network)) and not usual.misfit(network):
+    if (is_named or _is_made_for(usual, network)) and not usual.unmet_need(network):
         return usual
     return next((rule for rule in fitting(network) if rule.family is family), Std_Backpropagation())

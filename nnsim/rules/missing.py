@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+from nnsim.core.parameters import parameter
 from nnsim.errors import warn
-from nnsim.model.network import Network
-from nnsim.model.parameters import parameter
+from nnsim.network.network import Network
 from nnsim.rules import BUILT_IN, Rule, find
 
 
 class MissingRule(Rule):
     """Keeps the name and the parameters of a rule whose extension is not loaded, so that saving loses nothing."""
 
-    def misfit(self, network: Network) -> str:
+    def unmet_need(self, network: Network) -> str:
         return "needs its extension to be loaded"
 
 

@@ -1,1 +1,1 @@
-"""The one training loop, with its settings and its record."""
+"""Runs a rule on a network, in slices."""

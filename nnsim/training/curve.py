@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nnsim.model.arrays import Array
-from nnsim.training.history import N_COLUMNS
+from nnsim.core.arrays import Array
+from nnsim.engine.history import N_COLUMNS
 
 MOST_BUCKETS = 2048
 

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from nnsim import rules
-from nnsim.engine.support import check_known, check_runnable
+from nnsim.engine.history import SSE
+from nnsim.engine.requirements import check_known, check_runnable
 from nnsim.errors import NnsimError
-from nnsim.model.edits import initialise
-from nnsim.model.families import FEED_FORWARD
-from nnsim.model.network import Network
-from nnsim.model.patterns import Patterns
+from nnsim.network.edits import initialise
+from nnsim.network.network import Network
+from nnsim.patterns.patterns import Patterns
 from nnsim.rules.missing import MissingRule
 from nnsim.training.curve import Curve
-from nnsim.training.history import SSE
 
 BLANK = "All weights are 0, so the hidden units would all learn the same."
 _LARGE_INPUT = 20
@@ -22,21 +21,23 @@ def adopted(network: Network, rule: rules.Rule) -> Network:
     family = check_known(network)
     if isinstance(rule, MissingRule):
         raise NnsimError(f"{rule.title} comes from an extension. Load that, or choose another rule.")
-    if misfit := rule.misfit(network):
-        if family is rule.family_for(network) is FEED_FORWARD:
+    if unmet_need := rule.unmet_need(network):
+        if family.is_feed_forward and rule.family_for(network).is_feed_forward:
             check_runnable(network)  # which names the link at fault
         names = ", ".join(type(each).__name__ for each in rules.fitting(network))
         raise NnsimError(
-            f"{type(rule).__name__} {misfit}. Change the network" + (f", or use one of: {names}" if names else "") + "."
+            f"{type(rule).__name__} {unmet_need}. Change the network"
+            + (f", or use one of: {names}" if names else "")
+            + "."
         )
     network = rule.family_for(network).adopt(network)
-    if rule.name_in_files() != network.snns.learning_function and (not rule.has_step() or rule.lesson_for(network)):
+    if rule.name_in_files() != network.snns.learning_function and (not rule.has_step() or rule.driver_for(network)):
         return replace(network, snns=replace(network.snns, learning_function=rule.name_in_files()))
     return network
 
 
 def initialised_for(network: Network, rule: rules.Rule, patterns: Patterns | None, seed: int | None) -> Network:
-    return initialise(network, seed) if rule.misfit(network) else rule.initialise(network, patterns, seed)
+    return initialise(network, seed) if rule.unmet_need(network) else rule.initialise(network, patterns, seed)
 
 
 def is_blank(network: Network, rule: rules.Rule) -> bool:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnsim.model.arrays import Array
-from nnsim.model.network import Network
-from nnsim.model.patterns import Patterns
+from nnsim.core.arrays import Array
+from nnsim.network.network import Network
+from nnsim.patterns.patterns import Patterns
 from nnsim.rules import Rule
 from nnsim.training.settings import Settings
 

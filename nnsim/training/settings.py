@@ -1,6 +1,6 @@
 """The settings of a run."""
 
-from nnsim.model.parameters import Declared, parameter
+from nnsim.core.parameters import Declared, parameter
 
 
 class Settings(Declared):

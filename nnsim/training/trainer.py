@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy as np
 
+from nnsim.core.arrays import Array, is_finite
 from nnsim.engine import workspace
+from nnsim.engine.driver import driver_kind, make_driver
 from nnsim.engine.evaluator import Evaluator
-from nnsim.engine.kernels.update import Step, update_kernel
-from nnsim.engine.lessons.base import lesson_kind, make_lesson
+from nnsim.engine.history import ACCURACY, N_COLUMNS, Run, Stop
+from nnsim.engine.kernels.update import UpdateFormula, update_kernel
+from nnsim.engine.loop import LoopState, training_kernel
 from nnsim.engine.plan import make_plan
+from nnsim.engine.requirements import check_trainable
 from nnsim.engine.signal import Signal
-from nnsim.engine.support import check_trainable
+from nnsim.engine.threads import Threads
 from nnsim.errors import NnsimError
 from nnsim.formula.graph import variables_of
-from nnsim.model.arrays import Array, is_finite
-from nnsim.model.network import Network, Progress
-from nnsim.model.patterns import Patterns
+from nnsim.network.network import Network, Progress
+from nnsim.optimisers.gradient import GRADIENT, UPDATES, WEIGHT, GradientRule, state_variable
+from nnsim.optimisers.rule import FLAT_SPOT, PRUNING, TOLERANCE, WHOLE_EPOCH, Procedure, Steps
+from nnsim.patterns.patterns import Patterns
 from nnsim.rules import Rule
-from nnsim.rules.base import FLAT_SPOT, PRUNING, TOLERANCE, WHOLE_EPOCH, Procedure, Steps
-from nnsim.rules.gradient import GRADIENT, UPDATES, WEIGHT, GradientRule, state_variable
 from nnsim.training.fitting import adopted
-from nnsim.training.history import ACCURACY, N_COLUMNS, Run, Stop
-from nnsim.training.loop import Course, training_kernel
 from nnsim.training.settings import Settings
-from nnsim.training.team import Team
 
 SLICE_SECONDS = 0.02
 _HISTORY_ROWS = 1 << 21  # at most, per buffer; only those that are written take memory
@@ -40,7 +40,9 @@ def _kernel_of(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> int:
     results = rule.traced.new_weight, *rule.traced.new_state
     operands, places = (WEIGHT, GRADIENT, UPDATES, *map(state_variable, rule.state)), list(rule.numbers(1))
     parameters = tuple((name, places.index(name)) for name in variables_of(results) if name not in operands)
-    return update_kernel(Step(results, operands, parameters, rule.traced.rests, rule.in_role(PRUNING, -1) >= 0))
+    return update_kernel(
+        UpdateFormula(results, operands, parameters, rule.traced.rests, rule.in_role(PRUNING, -1) >= 0)
+    )
 
 
 def rule_kernel(rule: Rule) -> int:
@@ -69,23 +71,23 @@ class Trainer:
         self._reloaded_at = 0
         self._steps: Steps | None = None  # of a procedure that is under way
         network = adopted(network, rule)
-        self._family, self._lesson_name = rule.family_for(network), rule.lesson_for(network)
+        self._family, self._driver_name = rule.family_for(network), rule.driver_for(network)
         self.patterns = self._family.taught(patterns)
         self._validation = self._validation and self._family.taught(self._validation)
         if network.progress.rule != type(rule).__name__:
             network = replace(rule.begin(network.afresh()), progress=Progress(epochs=network.progress.epochs))
-        self._course = Course(best_error=np.inf, measures_only=isinstance(rule, Procedure))
+        self._loop = LoopState(best_error=np.inf, measures_only=isinstance(rule, Procedure))
         self._hand_over_history()
         self._load(rule.resume(network))
         self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
 
     def _load(self, network: Network) -> None:
         check_trainable(network, self.patterns)
-        name = self._lesson_name
-        plan = make_plan(network, self.rule.signal, lesson_kind(name).stand_in(network) if name else None)
-        course = self._course
-        course.file_order = self.patterns.epoch_order()
-        self._training = workspace.make_source(network, plan, self.patterns, course.file_order.copy())
+        name = self._driver_name
+        plan = make_plan(network, self.rule.signal, driver_kind(name).acyclic_view(network) if name else None)
+        loop = self._loop
+        loop.file_order = self.patterns.epoch_order()
+        self._training = workspace.make_source(network, plan, self.patterns, loop.file_order.copy())
         self._held_out = workspace.Source()
         if self._validation is not None:
             check_trainable(network, self._validation)
@@ -93,55 +95,56 @@ class Trainer:
             self._held_out = workspace.make_source(network, plan, self._validation, order)
         work = workspace.make_workspace(network, plan, self.epoch_length)
         workspace.prepare_learning(work, network, plan, len(self.rule.state))
-        self._lesson = make_lesson(name, network, plan, work) if name else None
-        for field, value in zip(self._lesson.remembered if self._lesson else (), network.progress.state, strict=False):
-            setattr(self._lesson, field, value)
+        self._driver = make_driver(name, network, plan, work) if name else None
+        for field, value in zip(self._driver.remembered if self._driver else (), network.progress.state, strict=False):
+            setattr(self._driver, field, value)
         workspace.expect_inputs(work, self.patterns.inputs)
         work.epoch, work.updates = network.progress.epochs, network.progress.updates
-        course.work, course.training, course.validation = (
+        loop.work, loop.training, loop.validation = (
             work.address,
             self._training.address,
             self._held_out.address,
         )
-        course.last_finite = workspace.aligned_zeros(len(work.weights))
-        course.last_finite[:] = work.weights
-        course.best = np.empty(0, np.float32)
-        course.uses_cross_entropy = bool(np.any(plan.stages["softmax"] & (plan.stages["column"] >= 0)))
+        loop.last_finite = workspace.aligned_zeros(len(work.weights))
+        loop.last_finite[:] = work.weights
+        loop.best = np.empty(0, np.float32)
+        loop.uses_cross_entropy = bool(np.any(plan.stages["softmax"] & (plan.stages["column"] >= 0)))
         self._network, self._plan, self._work = network, plan, work
-        self._team: Team | None = None
+        self._threads: Threads | None = None
         self.adjust(self.rule, self.settings)
 
     def adjust(self, rule: Rule, settings: Settings) -> None:
         """Go on with other parameters of the same rule."""
-        work, course = self._work, self._course
+        work, loop = self._work, self._loop
         if isinstance(rule, GradientRule) and rule.signal is Signal.GRADIENT:
-            if misfit := rule.loss_misfit(self._network):
-                raise NnsimError(f"{type(rule).__name__} {misfit}. Change the network, or choose another loss.")
+            if unmet_need := rule.loss_unmet_need(self._network):
+                raise NnsimError(f"{type(rule).__name__} {unmet_need}. Change the network, or choose another loss.")
             workspace.choose_loss(work, rule.loss)
         self.rule, self.settings = rule, settings
         numbers = rule.numbers(self.n_patterns)
         work.update, work.parameters = rule_kernel(rule), np.array(list(numbers.values()), np.float32)
         work.dmax, work.flat_spot = rule.in_role(TOLERANCE, -1), rule.in_role(FLAT_SPOT, 0)
-        work.prune_below, course.pauses_to_tidy = rule.in_role(PRUNING, 0), rule.in_role(PRUNING, -1) >= 0
+        work.prune_below, loop.pauses_to_prune = rule.in_role(PRUNING, 0), rule.in_role(PRUNING, -1) >= 0
         # Once batches have begun they go on, if only of one pattern: a gradient may be half summed.
-        if (rule.period > 1 or (self._lesson and self._lesson.sums_gradient)) and not len(work.gradient):
+        if (rule.period > 1 or (self._driver and self._driver.sums_gradient)) and not len(work.gradient):
             workspace.prepare_batches(work, self._plan)
         work.online = not len(work.gradient)
-        if self._lesson:
-            self._lesson.adjust(numbers, work)
-        disturbs = not (course.measures_only or self._tries_weights)
-        work.seed, self._training.noise, course.jog = settings.seed, settings.noise * disturbs, settings.jog * disturbs
-        course.period, course.averages = (
+        if self._driver:
+            self._driver.adjust(numbers, work)
+        work.seed = settings.seed
+        if not (loop.measures_only or self._tries_weights):
+            self._training.noise, loop.jog = settings.noise, settings.jog
+        loop.period, loop.averages = (
             (rule.period, rule.averages) if isinstance(rule, GradientRule) else (WHOLE_EPOCH, 0)
         )
-        course.epochs, course.goal = settings.epochs, settings.goal
-        if settings.patience and not len(course.best):
-            course.best = workspace.aligned_zeros(len(work.weights))
+        loop.epochs, loop.goal = settings.epochs, settings.goal
+        if settings.patience and not len(loop.best):
+            loop.best = workspace.aligned_zeros(len(work.weights))
         if not settings.patience:
-            course.best_error, course.best_epoch = np.inf, 0
-        course.patience = settings.patience
-        if course.done >= settings.epochs and not course.begun and self.stop is Stop.RUNNING:
-            course.stop = Stop.EPOCHS
+            loop.best_error, loop.best_epoch = np.inf, 0
+        loop.patience = settings.patience
+        if loop.done >= settings.epochs and not loop.begun and self.stop is Stop.RUNNING:
+            loop.stop = Stop.EPOCHS
 
     def restrict(self, numbers: Array) -> None:
         """Let only these learn: places among the weights, then the biases."""
@@ -153,12 +156,12 @@ class Trainer:
         self._work.parameters = np.array(list(self.rule.numbers(n_patterns).values()), np.float32)
 
     def keep_links(self) -> None:
-        self._work.prune_below = self._course.pauses_to_tidy = 0
+        self._work.prune_below = self._loop.pauses_to_prune = 0
 
     def hold_updates(self) -> None:
         """Sum the gradient over the epoch, whatever the rule, so that `inside` can read it."""
         workspace.prepare_batches(self._work, self._plan)
-        self._work.online, self._course.period = 0, WHOLE_EPOCH
+        self._work.online, self._loop.period = 0, WHOLE_EPOCH
 
     def inside(self) -> tuple[Array, Array, Array, Array, Array]:
         """Each unit's output, δ and slope for a pattern presented alone; which numbers learn, and their gradient."""
@@ -169,20 +172,20 @@ class Trainer:
 
     @property
     def _tries_weights(self) -> bool:
-        return bool(self._lesson and self._lesson.tries_weights)
+        return bool(self._driver and self._driver.tries_weights)
 
     @property
     def stop(self) -> Stop:
-        return Stop(self._course.stop)
+        return Stop(self._loop.stop)
 
     @property
     def epochs_done(self) -> int:
-        return self._course.done
+        return self._loop.done
 
     @property
     def position(self) -> int:
         """Patterns presented in this epoch, those for validation included."""
-        return self._course.position
+        return self._loop.position
 
     @property
     def n_patterns(self) -> int:
@@ -199,50 +202,52 @@ class Trainer:
 
     @property
     def threads_in_use(self) -> int:
-        return self._team.size if self._team else 1
+        return self._threads.size if self._threads else 1
 
     @property
     def message(self) -> str:
-        return self.stop.describe(self.epochs_done, self._course.best_epoch)
+        return self.stop.describe(self.epochs_done, self._loop.best_epoch)
 
     def advance(self, most: int = 2**62) -> int:
         """Train for one slice of time, but on no more than `most` patterns. Returns how many there were."""
-        course = self._course
-        if not course.begun:
+        loop = self._loop
+        if not loop.begun:
             if isinstance(self.rule, Procedure) and self.stop is Stop.RUNNING and not self._reshape(self.rule):
                 return 0
             self._prepare_epoch()
-        before, started = course.done * self.epoch_length + course.position, time.perf_counter()
+        before, started = loop.done * self.epoch_length + loop.position, time.perf_counter()
         budget = max(1, int(self._per_second * SLICE_SECONDS))
         if budget > self._work.block:
             budget -= budget % self._work.block
-        (self._team.advance if self._team else self._advance_alone)(min(most, budget))
-        if isinstance(self.rule, Procedure) and not course.begun and self.stop in (Stop.RUNNING, Stop.EPOCHS):
-            accuracy = course.history[(course.recorded - 1) * N_COLUMNS + ACCURACY]
-            course.stop = Stop.FINISHED if self.rule.is_finished(self._before, self._network, accuracy) else course.stop
-        if course.recorded * N_COLUMNS == len(course.history):
+        (self._threads.advance if self._threads else self._advance_alone)(min(most, budget))
+        if isinstance(self.rule, Procedure) and not loop.begun and self.stop in (Stop.RUNNING, Stop.EPOCHS):
+            accuracy = loop.history[(loop.recorded - 1) * N_COLUMNS + ACCURACY]
+            loop.stop = Stop.FINISHED if self.rule.is_finished(self._before, self._network, accuracy) else loop.stop
+        if loop.recorded * N_COLUMNS == len(loop.history):
             self._hand_over_history()
-        if course.pauses_to_tidy and not course.begun and course.done and (self._work.pruned or course.done == 1):
-            self._tidy()
-        presented = max(course.done * self.epoch_length + course.position - before, 0)
+        if loop.pauses_to_prune and not loop.begun and loop.done and (self._work.pruned or loop.done == 1):
+            self._prune_units()
+        presented = max(loop.done * self.epoch_length + loop.position - before, 0)
         if presented >= budget:
             self._per_second = min(presented / (time.perf_counter() - started + 1e-7), 8 * self._per_second)
         return presented
 
     def _advance_alone(self, budget: int) -> None:
-        training_kernel()(self._course.address, budget)
+        training_kernel()(self._loop.address, budget)
 
     def _prepare_epoch(self) -> None:
-        whole_epoch = self._course.measures_only or (self.rule.period >= self.n_patterns and not self._work.online)
+        whole_epoch = self._loop.measures_only or (self.rule.period >= self.n_patterns and not self._work.online)
         remembers = bool(self._plan.stages["remembers"][1:].any())
         # The order of a sum does not matter, and memory is read fastest in order.
-        self._course.shuffle = self._shuffles and (remembers or not whole_epoch)
-        if not self._course.shuffle and self._course.done:
-            self._training.order[:] = self._course.file_order
-        can_share = whole_epoch and not remembers and self.rule.has_step() and not self._lesson_name
-        size = Team.size_for(self.settings.threads, self.n_patterns, self._work) if can_share else 1
+        self._loop.shuffle = self._shuffles and (remembers or not whole_epoch)
+        if not self._loop.shuffle and self._loop.done:
+            self._training.order[:] = self._loop.file_order
+        can_share = whole_epoch and not remembers and self.rule.has_step() and not self._driver_name
+        size = Threads.size_for(self.settings.threads, self.n_patterns, self._work) if can_share else 1
         if size != self.threads_in_use:
-            self._team = Team(size, self._course, self._work, self._training, self.epoch_length) if size > 1 else None
+            self._threads = (
+                Threads(size, self._loop, self._work, self._training, self.epoch_length) if size > 1 else None
+            )
 
     @property
     def _shuffles(self) -> bool:
@@ -251,7 +256,7 @@ class Trainer:
     def _reshape(self, rule: Procedure) -> bool:
         """One slice of the procedure. True once it has made the network for the next epoch."""
         if self._steps is None:
-            rng, order = np.random.default_rng([self.settings.seed, self._work.epoch]), self._course.file_order
+            rng, order = np.random.default_rng([self.settings.seed, self._work.epoch]), self._loop.file_order
             self._before = self._current(with_memory=True)
             self._steps = rule.reshape(
                 self._before, self.patterns, rng.permutation(order) if self._shuffles else order, rng
@@ -264,14 +269,14 @@ class Trainer:
         return self._steps is None
 
     def _reload(self, network: Network) -> None:
-        if self._course.best_epoch and len(self._course.best):
+        if self._loop.best_epoch and len(self._loop.best):
             self._best = self._best_network()
         self._load(network)
-        self._reloaded_at = self._course.done
+        self._reloaded_at = self._loop.done
 
-    def _tidy(self) -> None:
+    def _prune_units(self) -> None:
         network = self._current(with_memory=True)
-        tidied = self.rule.tidy(network)
+        tidied = self.rule.prune_units(network)
         if tidied is not network or self._work.pruned:
             self._reload(tidied)
 
@@ -283,28 +288,28 @@ class Trainer:
 
     def _hand_over_history(self) -> None:
         """Without a copy, which would take a fifth of the time on a tiny network."""
-        course = self._course
-        if course.recorded:
-            self._rows.append(course.history[: course.recorded * N_COLUMNS].reshape(-1, N_COLUMNS))
-        course.recorded, course.history = 0, np.empty(min(self.settings.epochs + 1, _HISTORY_ROWS) * N_COLUMNS)
+        loop = self._loop
+        if loop.recorded:
+            self._rows.append(loop.history[: loop.recorded * N_COLUMNS].reshape(-1, N_COLUMNS))
+        loop.recorded, loop.history = 0, np.empty(min(self.settings.epochs + 1, _HISTORY_ROWS) * N_COLUMNS)
 
     def _current(self, with_memory: bool) -> Network:
         network = workspace.read_network(self._work, self._network, self._plan, with_memory)
         rule = type(self.rule).__name__ if with_memory else ""
-        state = tuple(float(getattr(self._lesson, name)) for name in self._lesson.remembered) if self._lesson else ()
+        state = tuple(float(getattr(self._driver, name)) for name in self._driver.remembered) if self._driver else ()
         return replace(network, progress=Progress(rule, self._work.epoch, self._work.updates, state))
 
     def _best_network(self) -> Network:
-        if self._best is not None and self._course.best_epoch <= self._reloaded_at:
+        if self._best is not None and self._loop.best_epoch <= self._reloaded_at:
             return self._best
         work = self._work.twin()
-        work.weights, work.pruned = self._course.best, False
+        work.weights, work.pruned = self._loop.best, False
         return workspace.read_network(work, self._network, self._plan, with_memory=False)
 
     def network(self, with_memory: bool = True) -> Network:
         """The network as it stands. Once a run with patience is over, that is its best."""
-        course = self._course
-        if self.stop not in (Stop.RUNNING, Stop.GOAL) and course.best_epoch:
+        loop = self._loop
+        if self.stop not in (Stop.RUNNING, Stop.GOAL) and loop.best_epoch:
             kept = self._best_network()
         elif self.stop is Stop.DIVERGED:
             kept = self._current(with_memory=False)
@@ -313,18 +318,18 @@ class Trainer:
             is_sound = all(
                 map(is_finite, (network.weights, network.biases, network.links.memory, network.units.memory))
             )
-            if self.stop is not Stop.RUNNING or (is_sound and not (course.begun and self._tries_weights)):
+            if self.stop is not Stop.RUNNING or (is_sound and not (loop.begun and self._tries_weights)):
                 return network
             # Diverging in mid-epoch, which the loop notices only at its end; or weights on trial.
             work = self._work.twin()
-            work.weights = course.last_finite
+            work.weights = loop.last_finite
             kept = workspace.read_network(work, self._network, self._plan, with_memory=False)
         # The rule's memory belongs to later weights than these.
         return replace(kept.afresh(), progress=Progress(epochs=self._work.epoch))
 
     def best_so_far(self) -> Network:
         """Like `network`, but a run with patience gives its best even before it is over."""
-        if self.stop is Stop.RUNNING and self._course.best_epoch:
+        if self.stop is Stop.RUNNING and self._loop.best_epoch:
             return replace(self._best_network().afresh(), progress=Progress(epochs=self._work.epoch))
         return self.network()
 
@@ -340,7 +345,7 @@ class Trainer:
             self.advance()
             if report:
                 report(self)
-        return Run(self.network(), self.take_history(), self.stop, self._course.best_epoch, self.n_patterns)
+        return Run(self.network(), self.take_history(), self.stop, self._loop.best_epoch, self.n_patterns)
 
     def slices(self) -> Iterator[Array]:
         """Train to the end. Yields the new rows of the history after each slice, and keeps none of them."""

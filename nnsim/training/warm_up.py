@@ -7,21 +7,21 @@ from nnsim.rules import BUILT_IN, GradientRule
 
 
 def is_compiled(part: str = "plain") -> bool:
-    """Whether the cache has the kernels that the window starts with, or with "everything" all of them."""
+    """Whether the cache has a `part` of the kernels: the "plain" ones for feed-forward networks, or "everything"."""
     return read_entry(part) is not None
 
 
 def load_kernels() -> Iterator[float]:
     """Load the kernels that feed-forward networks need, compiling them if need be. Yields the share that is done."""
     from nnsim.engine.evaluator import evaluation_kernel
-    from nnsim.training.loop import training_kernel
+    from nnsim.engine.loop import training_kernel
     from nnsim.training.trainer import rule_kernel
 
     yield 0.05
     evaluation_kernel()
     yield 0.35
     training_kernel()
-    plain = [kind() for kind in BUILT_IN if issubclass(kind, GradientRule) and not (kind.lesson or kind.family.lesson)]
+    plain = [kind() for kind in BUILT_IN if issubclass(kind, GradientRule) and not (kind.driver or kind.family.driver)]
     for number, rule in enumerate(plain):
         yield 0.6 + 0.4 * number / len(plain)
         rule_kernel(rule)
@@ -30,15 +30,15 @@ def load_kernels() -> Iterator[float]:
 
 
 def compile_the_rest() -> None:
-    """The other families' kernels, which are loaded on first use."""
-    from nnsim.engine.lessons.base import lesson_kernels
-    from nnsim.rules.kernels.cascade import cascade_kernel
-    from nnsim.rules.kernels.prototypes import prototype_kernels
+    """Compile the kernels of the other families into the cache, from where they are loaded on first use."""
+    from nnsim.engine.driver import driver_kernels
+    from nnsim.engine.kernels.prototypes import prototype_kernels
+    from nnsim.families.cascade.kernel import cascade_kernel
     from nnsim.training.trainer import rule_kernel
 
     for rule in BUILT_IN:
-        if name := rule.lesson or rule.family.lesson:
-            lesson_kernels(name)
+        if name := rule.driver or rule.family.driver:
+            driver_kernels(name)
         rule_kernel(rule())
     cascade_kernel()
     prototype_kernels()

@@ -14,7 +14,7 @@ from benchmarks.waiting import best, command
 from benchmarks.window import close_window, delays_for, delays_until, opened
 
 import nnsim
-from nnsim.experiments.surgery import Pruning, Rewiring
+from nnsim.experiments.pruning import Pruning, Rewiring
 from nnsim.gui.views.registry import VIEWS
 from nnsim.training.settings import Settings
 
@@ -99,9 +99,9 @@ def _features(project: nnsim.Project, folder: Path, window):
             f"Prune, {method}",
             partial(nnsim.prune, project, method=method, retraining=5),
             ["prune", file, "--method", method, "--retraining", "5"],
-            partial(window.surgeon.start, Pruning(method, retraining=5)),
+            partial(window.pruner.start, Pruning(method, retraining=5)),
         )
-    yield "Rewire", partial(nnsim.rewire, project), ["rewire", file], partial(window.surgeon.start, Rewiring())
+    yield "Rewire", partial(nnsim.rewire, project), ["rewire", file], partial(window.pruner.start, Rewiring())
     yield "Data page", None, None, window.show_data
     for title in VIEWS:
         yield title, None, None, partial(window.toggle_view, title)

@@ -17,7 +17,7 @@ from sklearn.neural_network import MLPClassifier
 from snns_kernel import Snns, vector
 
 import nnsim
-from nnsim.model.bundles import find_bundles
+from nnsim.network.bundles import find_bundles
 
 _SAMPLE = 40  # patterns; for the Python peers, which take some 100 µs over each when learning per pattern
 

@@ -14,7 +14,7 @@ from make_tables import mailing
 from snns_kernel import Snns
 
 import nnsim
-from nnsim.data.table_edits import as_table
+from nnsim.tables.table_edits import as_table
 from nnsim.training.settings import Settings
 
 # Resets the kernel's record of the peak, so that it counts from the idle process.

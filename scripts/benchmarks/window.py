@@ -16,9 +16,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import nnsim
-from nnsim.gui.application import prepared_program
+from nnsim.gui.shell.application import prepared_program
+from nnsim.gui.training.worker import Pace
 from nnsim.gui.views.registry import VIEWS
-from nnsim.gui.worker import Pace
 from nnsim.training.settings import Settings
 
 # Prints when the window has been painted, when it can train, and its longest pause in between.

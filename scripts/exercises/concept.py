@@ -7,8 +7,8 @@ from exercises.parts import exercise, noisy_sine, perceptron, plane, project, tr
 
 import nnsim
 from nnsim import edits, generators, rules, wiring
-from nnsim.insight.landscapes import LANDSCAPES
-from nnsim.training.exercise import Goal, Step
+from nnsim.project.exercise import Goal, Step
+from nnsim.views.landscapes import LANDSCAPES
 
 _SMOOTH = {"activation": "Act_TanH", "output_activation": "Act_IdentityPlusBias"}
 

@@ -8,8 +8,8 @@ from exercises.parts import digits, exercise, letters, noisy_sine, numbers, perc
 import nnsim
 from nnsim import generators, rules
 from nnsim.experiments.plans import COURSE_SETTINGS
-from nnsim.model.naming import output_names
-from nnsim.training.exercise import Goal, Step
+from nnsim.patterns.naming import output_names
+from nnsim.project.exercise import Goal, Step
 
 _UNTIL_RIGHT = {"rule": rules.Perceptron(), "epochs": 100, "goal": 0.001, "shuffle": False}
 _FIT = [Step(nnsim.Project(), "fit")]

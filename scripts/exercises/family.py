@@ -7,7 +7,7 @@ from exercises.parts import digits, exercise, letters, plane
 
 import nnsim
 from nnsim import generators, rules
-from nnsim.training.exercise import Goal
+from nnsim.project.exercise import Goal
 
 
 def _start(family: str, sizes: str, patterns: nnsim.Patterns, rule=None, **settings) -> nnsim.Project:

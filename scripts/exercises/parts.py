@@ -6,9 +6,9 @@ import numpy as np
 
 import nnsim
 from nnsim import edits, rules
-from nnsim.data.study import Study
-from nnsim.training.exercise import Exercise, Step
-from nnsim.training.project import PatternSet, Project
+from nnsim.project.exercise import Exercise, Step
+from nnsim.project.project import PatternSet, Project
+from nnsim.tables.study import Study
 from nnsim.training.settings import Settings
 
 MOMENTUM = rules.BackpropMomentum(0.3, 0.9)

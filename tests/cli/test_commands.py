@@ -13,7 +13,7 @@ import pytest
 
 import nnsim
 from nnsim.cli.main import main
-from nnsim.training.exercise import Goal
+from nnsim.project.exercise import Goal
 from tests.support import exercise_file, shared
 
 

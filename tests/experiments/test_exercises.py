@@ -6,7 +6,7 @@ import pytest
 
 import nnsim
 from nnsim.experiments.exercises import is_met
-from nnsim.training import starts
+from nnsim.project import starts
 from tests.support import exercise_file
 
 

@@ -15,7 +15,7 @@ import nnsim
 from nnsim.experiments import journal, plans, trials
 from nnsim.experiments.factors import declared_factors, varied
 from nnsim.experiments.values import split_values, suggested_values
-from nnsim.training import starts
+from nnsim.project import starts
 from nnsim.training.settings import Settings
 from tests.support import DATA, shared, xor
 

@@ -11,7 +11,7 @@ import pytest
 
 import nnsim
 from nnsim.cli.main import main
-from nnsim.engine.activations import ACTIVATIONS
+from nnsim.network.activations import ACTIVATIONS
 from tests.support import DATA, random_graph, random_patterns
 
 _MADE = [

@@ -9,7 +9,7 @@ import time
 import pytest
 
 import nnsim
-from nnsim.gui.autosave import Slot
+from nnsim.gui.shell.autosave import Slot
 
 KILLS = int(os.environ.get("NNSIM_TEST_KILLS", 3))
 # Every weight of a state is its number, so a mixture of two would show.
@@ -17,7 +17,7 @@ _SAVER = """
 import itertools, sys
 import numpy as np
 import nnsim
-from nnsim.gui.autosave import Slot
+from nnsim.gui.shell.autosave import Slot
 
 network, slot = nnsim.build("60-60-10"), Slot("killed")
 for number in itertools.count(1):

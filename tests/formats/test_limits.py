@@ -10,8 +10,11 @@ import zipfile
 import pytest
 
 import nnsim
-from nnsim.formats import files, project_reader, table_reader, workbook_reader
-from nnsim.model import limits
+from nnsim.core import limits
+from nnsim.formats import files
+from nnsim.formats.project import reader as project_reader
+from nnsim.formats.tables import reader as table_reader
+from nnsim.formats.tables import workbook_reader
 
 _HEADER = "SNNS pattern definition file V3.2\nNo. of patterns : {}\nNo. of input units : {}\nNo. of output units : 1\n"
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import nnsim
-from nnsim.formats.project_index import VERSION
+from nnsim.formats.project.index import VERSION
 from tests.support import DATA
 
 KEPT = DATA / "projects" / "version-1.nnsim"

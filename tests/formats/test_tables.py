@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import nnsim
-from nnsim.data.table_edits import as_table
+from nnsim.tables.table_edits import as_table
 from tests.support import shared
 
 ROWS = [

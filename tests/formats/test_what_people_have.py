@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import nnsim
-from nnsim.data import dates
+from nnsim.tables import dates
 from tests.support import DATA
 
 FILES = DATA / "faults" / "files"

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 import nnsim
 from nnsim import edits, layers, rules
-from nnsim.data.cells import CellError
 from nnsim.errors import collect_warnings
 from nnsim.formats.files import FileError, replacing
-from nnsim.model.network import Links
+from nnsim.network.network import Links
+from nnsim.tables.cells import CellError
 from tests.support import DATA, xor
 
 ROWS = st.lists(st.integers(0, 5), min_size=1, max_size=4)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import nnsim
-from nnsim.engine.activations import ACTIVATIONS, activation
 from nnsim.formula import graph
 from nnsim.formula.derivatives import derivative
 from nnsim.formula.graph import FormulaError, evaluate, logistic, variable
 from nnsim.formula.typesetting import latex
+from nnsim.network.activations import ACTIVATIONS, activation
 from tests.formats.test_export import check
 
 X = np.linspace(-2.93, 3.11, 41)

@@ -1,8 +1,8 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from nnsim.gui.application import Program, collect_garbage_here
 from nnsim.gui.background import Kernels
+from nnsim.gui.shell.application import Program, collect_garbage_here
 from nnsim.training.warm_up import load_kernels
 from tests.gui.user import User
 

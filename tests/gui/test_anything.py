@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QTabBar, QWidget
 
 from nnsim.experiments.exercises import shipped
-from nnsim.gui.widgets import Choice, Field
+from nnsim.gui.parts.widgets import Choice, Field
 
 ACTIONS = int(os.environ.get("NNSIM_TEST_ACTIONS", 250))
 _LEFT_OUT = ("Close window", "Quit", "New window", "Print the canvas", "Dark theme", "Coupons (synthetic) example")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 import nnsim
 from nnsim.experiments.exercises import shipped, unmet_by_solution
-from nnsim.gui import theme
+from nnsim.gui.parts import theme
 from nnsim.locations import docs
 from tests.support import DATA, exercise_file
 
@@ -45,7 +45,7 @@ def test_an_exercise_opens_from_the_gallery_and_its_goals_are_checked_live(user,
 @pytest.mark.parametrize("path", shipped(), ids=lambda path: path.stem)
 def test_no_exercise_is_done_when_it_opens(user, path):
     user.drop(path)
-    assert not all(goals(user)) and user.window.advisor.problems == []
+    assert not all(goals(user)) and user.window.diagnostics.problems == []
     assert user.window.views.open_ids == list(user.document.project.exercise.views)
 
 

@@ -7,8 +7,9 @@ from PySide6.QtCore import QPointF
 import nnsim
 from nnsim import rules
 from nnsim.experiments.exercises import shipped
-from nnsim.model.families import CONTEXT, family_of
-from nnsim.training.templates import TEMPLATES
+from nnsim.families import TEMPLATES
+from nnsim.families.context.family import CONTEXT
+from nnsim.network.family import family_of
 from tests.support import exercise_file
 
 
@@ -18,7 +19,7 @@ def test_a_new_network_comes_with_its_rule_and_without_problems(user, template):
     user.click("OK")
     user.settle()
     assert user.network.name == template.title and user.document.project.rule == template.rule
-    assert user.window.advisor.problems == []
+    assert user.window.diagnostics.problems == []
 
 
 def test_a_context_layer_brings_a_rule_that_fits(user):
@@ -26,7 +27,7 @@ def test_a_context_layer_brings_a_rule_that_fits(user):
     user.click(user.canvas, user.title("Hidden"))
     user.command("Add context layer")
     assert family_of(user.network) is CONTEXT and user.network.n_units == 10
-    assert user.window.advisor.problems == [] and user.document.project.rule.family is CONTEXT
+    assert user.window.diagnostics.problems == [] and user.document.project.rule.family_for(user.network) is CONTEXT
     user.press("Ctrl+Z")
     assert user.network.n_units == 6 and user.document.project.rule.family is not CONTEXT
 

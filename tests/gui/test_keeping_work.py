@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
 import nnsim
-from nnsim.gui.autosave import Slot
-from nnsim.training.project import Project
+from nnsim.gui.shell.autosave import Slot
+from nnsim.project.project import Project
 from tests.gui.user import User
 from tests.support import DATA, xor
 
@@ -202,7 +202,7 @@ def test_parallel_layers_are_both_linked(user):
     user.document.open(Project(nnsim.connect(nnsim.add_layer(network, 1, "output"), 1, 2)))
     user.settle()
     user.click("Link the layers from left to right")
-    assert user.network.n_links == 2 * 6 + 6 and not user.window.advisor.problems
+    assert user.network.n_links == 2 * 6 + 6 and not user.window.diagnostics.problems
     unfed = nnsim.edits.links_between(user.network, 1, 3)
     user.document.edit_network("Unlink", lambda network: nnsim.edits.remove_links(network, unfed))
     assert "No link leads into the layer" in user.notices
@@ -225,7 +225,7 @@ def test_targets_out_of_reach_come_with_fixes_that_work(user, fix):
     user.click(fix)
     user.train()
     patterns = user.document.patterns
-    assert not user.window.advisor.problems
+    assert not user.window.diagnostics.problems
     assert np.abs(nnsim.predict(user.network, patterns) - patterns.targets).max() < 0.05 * np.ptp(patterns.targets)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nnsim
-from nnsim.gui.theme import DARK, LIGHT, apply
+from nnsim.gui.parts.theme import DARK, LIGHT, apply
 from tests.gui.user import User
 from tests.support import DATA, shared, shared_files
 
@@ -157,7 +157,7 @@ def test_an_unexpected_error_is_shown_and_loses_nothing(user, program, monkeypat
     user.draw("2-2-1")
     before = user.document.project
     monkeypatch.setattr(sys, "excepthook", program.report)
-    monkeypatch.setattr("nnsim.model.layout.arrange", lambda network: 1 / 0)
+    monkeypatch.setattr("nnsim.network.layout.arrange", lambda network: 1 / 0)
     user.press("A")
     assert "division by zero" in program.error_box.text() and program.error_box.isVisible()
     assert user.document.project is before

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 import nnsim
 from nnsim import edits, layers, wiring
-from nnsim.formats.project_reader import unpack
-from nnsim.formats.project_writer import pack
+from nnsim.formats.project.reader import unpack
+from nnsim.formats.project.writer import pack
 from nnsim.gui.document import Document
 from nnsim.gui.undo import UndoHistory
-from nnsim.model.sketch import sketch
+from nnsim.network.sketch import sketch
 
 
 def layer(network, rng):

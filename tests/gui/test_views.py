@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QLabel
 
 import nnsim
-from nnsim.gui import theme
+from nnsim.gui.parts import theme
 from nnsim.gui.views.registry import VIEWS
 from tests.support import exercise_file
 

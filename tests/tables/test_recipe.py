@@ -5,9 +5,9 @@ import pytest
 
 import nnsim
 from nnsim import table_edits
-from nnsim.data import cleaning
-from nnsim.data.study import Shares, Study
-from nnsim.data.table_edits import as_table
+from nnsim.tables import cleaning
+from nnsim.tables.study import Shares, Study
+from nnsim.tables.table_edits import as_table
 
 
 def recipe_of(values, **treatment):

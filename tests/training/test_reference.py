@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nnsim
-from nnsim.training.history import Stop
+from nnsim.engine.history import Stop
 from tests.support import DATA, ROOT, snns_file
 
 CASES = [

@@ -5,8 +5,8 @@ import pytest
 
 import nnsim
 from nnsim import rules
+from nnsim.engine.history import N_COLUMNS, Stop
 from nnsim.training.curve import MOST_BUCKETS, Curve
-from nnsim.training.history import N_COLUMNS, Stop
 from nnsim.training.settings import Settings
 from nnsim.training.trainer import Trainer
 from tests.support import random_graph, random_patterns, xor

@@ -21,11 +21,9 @@ from nnsim.locations import remove_old
 _SOURCES = (
     "formula/*.py",
     "engine/**/*.py",
-    "rules/kernels/*.py",
-    "rules/rprop.py",
-    "rules/gradient.py",
-    "training/loop.py",
-    "training/history.py",
+    "families/**/*.py",
+    "optimisers/*.py",
+    *(f"network/{name}.py" for name in ("activations", "combiners", "losses")),
 )
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _scratch: list[tempfile.TemporaryDirectory[str]] = []

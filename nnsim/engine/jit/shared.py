@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype
-from numba.core import cgutils, types
-from numba.core.typing.templates import AttributeTemplate
+from numba import from_dtype, types
 from numba.extending import (
     infer_getattr,
     intrinsic,
@@ -20,7 +18,8 @@ from numba.extending import (
     models,
     register_model,
 )
-from numba.np.arrayobj import populate_array
+
+from nnsim.engine.jit.internals import AttributeTemplate, cgutils, populate_array
 
 _WORD = ir.IntType(64)
 _SCALARS = {int: np.dtype(np.int64), float: np.dtype(np.float64)}

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from nnsim.engine.jit.compiler import entry_point
+from nnsim.engine.jit.internals import cgutils
 from nnsim.engine.jit.machine import IS_X86, LANES
 from nnsim.engine.jit.tracing import FLOAT, INT, Traced, broadcast, call, shuffle, untraced
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from nnsim.engine.jit.internals import cgutils
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
 

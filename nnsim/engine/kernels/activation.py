@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.engine.activations import BUILT_IN, CONSTANT, OUTPUT_FUNCTIONS, Activation, Unit
 from nnsim.engine.jit import simd
 from nnsim.formula.graph import key_of
+from nnsim.network.activations import BUILT_IN, CONSTANT, OUTPUT_FUNCTIONS, Activation, Unit
 
 _COMPILED_IN = (*BUILT_IN, CONSTANT)
 _CASES = {id(function): case for case, function in enumerate(_COMPILED_IN)}

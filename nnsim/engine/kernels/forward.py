@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.engine.combiners import COMBINERS, SUM, Combiner
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import first_lanes, item, load, mask_of, splat, store, where
-from nnsim.engine.kernels import chance
+from nnsim.engine.kernels import random_numbers
 from nnsim.engine.kernels.activation import activation_and_slope, output_of
 from nnsim.engine.kernels.products import Matrix, add_product
 from nnsim.engine.workspace import Source, Workspace
+from nnsim.network.combiners import COMBINERS, SUM, Combiner
 
 
 def _ending(combiner: Combiner) -> Any:
@@ -64,9 +64,9 @@ def _present(work: Workspace, source: Source, position: int, count: int) -> None
         if whole < width:
             store(outputs, here + whole, simd.load_first(inputs, start + whole, width - whole))
         if source.noise > 0:
-            stream = chance.stream(work.seed, work.epoch, chance.NOISE)
+            stream = random_numbers.stream(work.seed, work.epoch, random_numbers.NOISE)
             for k in range(width):
-                outputs[here + k] += source.noise * (2 * chance.uniform(stream, (position + p) * width + k) - 1)
+                outputs[here + k] += source.noise * (2 * random_numbers.uniform(stream, (position + p) * width + k) - 1)
 
 
 @inline

@@ -3,11 +3,12 @@
 import hashlib
 from typing import Any, NamedTuple
 
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import intrinsic
 
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import entry_point, inline
+from nnsim.engine.jit.internals import cgutils
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.simd import VECTOR, bits_of, item, load, mask_of, splat, store, where
 from nnsim.engine.jit.tracing import FLOAT, Traced, untraced
@@ -15,7 +16,7 @@ from nnsim.engine.workspace import Workspace, attach_workspace
 from nnsim.formula.graph import Formula, evaluate, key_of
 
 
-class Step(NamedTuple):
+class UpdateFormula(NamedTuple):
     """What the engine needs to know of a rule."""
 
     results: tuple[Formula, ...]  # the new weight, then the new state
@@ -25,11 +26,11 @@ class Step(NamedTuple):
     prunes: bool
 
 
-_steps: dict[str, Step] = {}
+_steps: dict[str, UpdateFormula] = {}
 _kernels: dict[str, Any] = {}
 
 
-def update_kernel(step: Step) -> int:
+def update_kernel(step: UpdateFormula) -> int:
     """The address of the kernel for a `step`. It is kept under what it computes, so it can never be stale."""
     key = hashlib.sha256(repr((key_of(step.results), step[1:])).encode()).hexdigest()[:16]
     if key not in _kernels:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from nnsim.model.arrays import Array
+from nnsim.core.arrays import Array
 
 # For each elementwise function: its ONNX operator, and its spelling in C.
 ELEMENTWISE: dict[Any, tuple[str, str]] = {
@@ -36,7 +36,7 @@ TESTS: dict[Any, tuple[str, str]] = {
 _COMPOSED: dict[Any, Any] = {np.square: lambda a: a * a, np.cos: lambda a: np.sin(a + np.pi / 2)}
 
 
-class Step(NamedTuple):
+class Operation(NamedTuple):
     """`kind` is an elementwise function, or input, constant, cast, take, join, product, sum, max or argmax."""
 
     kind: Any
@@ -48,13 +48,13 @@ class Step(NamedTuple):
 @dataclass
 class Program:
     name: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Operation] = field(default_factory=list)
     outputs: dict[str, "Value"] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)  # lists of names that go with it
 
     def add(self, kind: Any, width: int, dtype: Any, *operands: "Value", data: Any = None) -> "Value":
         real = dtype if dtype in (np.float32, np.float64) else operands[0].real if operands else np.float64
-        self.steps.append(Step(kind, Value(self, f"v{len(self.steps)}", width, dtype, real), operands, data))
+        self.steps.append(Operation(kind, Value(self, f"v{len(self.steps)}", width, dtype, real), operands, data))
         return self.steps[-1].result
 
     def constant(self, values: Any, dtype: Any) -> "Value":

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.formats.export.program import ELEMENTWISE, TESTS, Program, Step, Value
+from nnsim.core.arrays import Array
+from nnsim.formats.export.program import ELEMENTWISE, TESTS, Operation, Program, Value
 from nnsim.formats.files import writing
-from nnsim.model.arrays import Array
 
 _TYPES: dict[Any, str] = {np.float32: "float", np.float64: "double", bool: "int", object: "char *", np.int64: "int"}
 _SAME_TEXT = """
@@ -50,7 +50,7 @@ def _table(name: str, values: Array, dtype: Any, storage: str = "static ") -> st
     return f"{storage}const {_TYPES[dtype]} {name}[] = {{{body}}};"
 
 
-def _statements(step: Step, on_stack: bool) -> Iterator[str]:
+def _statements(step: Operation, on_stack: bool) -> Iterator[str]:
     kind, value, operands, data = step
     name, each, first = value.name, f"for (int i = 0; i < {value.width}; i++)", operands[0].name if operands else ""
 

@@ -4,26 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.analysis.answering import Answerer
-from nnsim.data.cells import value_of
-from nnsim.data.recipe import Coder, Recipe
-from nnsim.engine import combiners
-from nnsim.engine.activations import CONSTANT, OUTPUT_FUNCTIONS, SOFTMAX, Unit
-from nnsim.engine.support import check_runnable
+from nnsim.core.arrays import Array
+from nnsim.engine.requirements import check_runnable
 from nnsim.errors import NnsimError
+from nnsim.evaluation.prediction import Predictor
 from nnsim.formats.export.program import Program, Value
-from nnsim.model.arrays import Array
-from nnsim.model.families import FEED_FORWARD
-from nnsim.model.naming import output_names
-from nnsim.model.network import IDENTITY_OUTPUT, Links, Network
-from nnsim.training.project import Project
+from nnsim.network import combiners
+from nnsim.network.activations import CONSTANT, OUTPUT_FUNCTIONS, SOFTMAX, Unit
+from nnsim.network.network import IDENTITY_OUTPUT, Links, Network
+from nnsim.patterns.naming import output_names
+from nnsim.project.project import Project
+from nnsim.tables.cells import value_of
+from nnsim.tables.recipe import Coder, Recipe
 
 _MOST_CELLS = 400_000_000  # an ONNX file ends at 2 GB
 
 
 def program_of(project: Project, name: str) -> Program:
     network, recipe, program = project.network, project.recipe, Program(name)
-    if (family := check_runnable(network)) is not FEED_FORWARD:
+    if not (family := check_runnable(network)).is_feed_forward:
         raise NnsimError(f"Only a feed-forward network can be exported, not this {family.title}. Save it as .net.")
     if recipe is None:
         program.labels["output_names"] = output_names(network, project.patterns())
@@ -31,14 +30,14 @@ def program_of(project: Project, name: str) -> Program:
             network, program.add("input", network.n_inputs, np.float32, data="inputs")
         )
         return program.trimmed()
-    answerers = [Answerer.of(project, place=place) for place in range(len(recipe.targets))]
+    predictors = [Predictor.of(project, place=place) for place in range(len(recipe.targets))]
     outputs = _outputs(network, _coded(recipe, program).cast(np.float32)).cast(np.float64)
     program.labels["output_names"], answers = recipe.output_names, list[Any]()
-    for answerer, coder, span in zip(answerers, recipe.targets, recipe.output_spans, strict=True):
+    for predictor, coder, span in zip(predictors, recipe.targets, recipe.output_spans, strict=True):
         own: Any = outputs.take(np.arange(span.start, span.stop)) if recipe.more_targets else outputs
         if coder.values:
             shares = own / np.maximum(own.reduced("sum"), 1e-37) if recipe.more_targets else own
-            logarithms: Any = np.log(np.maximum(shares, 1e-12)) * (answerer.sharpness or 1)
+            logarithms: Any = np.log(np.maximum(shares, 1e-12)) * (predictor.sharpness or 1)
             answers.append(coder.tempered(logarithms.softmax()))
         else:
             answers.append(coder.quantity(own))

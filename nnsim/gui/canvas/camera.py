@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 
-from nnsim.gui import theme
-from nnsim.model.arrays import Array
+from nnsim.core.arrays import Array
+from nnsim.gui.parts import theme
 
 _LEAST_ZOOM, _MOST_ZOOM, _MOST_FITTED_ZOOM = 0.01, 400.0, 1.35
 _MARGINS = QMarginsF(26, 34, 26, 16)  # pixels; the layers' titles stand above them

@@ -8,16 +8,16 @@ import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPainter
 
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
+from nnsim.families.context.layers import add_context
 from nnsim.gui.canvas.view import Canvas
 from nnsim.gui.document import NO_ROWS
-from nnsim.gui.pictures import Paint
-from nnsim.model import edits, layers, layout
-from nnsim.model.arrays import Array
-from nnsim.model.context import add_context
-from nnsim.model.network import Network
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.pictures import Paint
+from nnsim.network import edits, layers, layout
+from nnsim.network.network import Network
+from nnsim.project.project import Project
 from nnsim.rules import JE_BP
-from nnsim.training.project import Project
 
 _MIME = "application/x-nnsim-units"
 
@@ -29,7 +29,7 @@ class NetworkEditor:
         self._cursor = -1  # the row that the keyboard reached last
 
     def copy(self) -> None:
-        from nnsim.formats.project_writer import pack
+        from nnsim.formats.project.writer import pack
 
         if len(self._document.units):
             packed, data = io.BytesIO(), QMimeData()
@@ -38,7 +38,7 @@ class NetworkEditor:
             QGuiApplication.clipboard().setMimeData(data)
 
     def paste(self) -> None:
-        from nnsim.formats.project_reader import unpack
+        from nnsim.formats.project.reader import unpack
 
         data, bounds = QGuiApplication.clipboard().mimeData(), self._canvas.stage.scene.bounds
 
@@ -139,7 +139,7 @@ class NetworkEditor:
 
         def added(project: Project) -> Project:
             project = project.with_network(add_context(project.network, layer, seed=seed))
-            return project.with_rule(JE_BP()) if project.rule.misfit(project.network) else project
+            return project.with_rule(JE_BP()) if project.rule.unmet_need(project.network) else project
 
         self._document.edit("Add context layer", added)
         self._canvas.fit()

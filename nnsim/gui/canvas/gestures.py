@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
 from nnsim.gui.canvas import paint_links, paint_units
 from nnsim.gui.canvas.scene import Block, Ribbon
 from nnsim.gui.canvas.stage import Hit, Part
-from nnsim.model import edits, layers, layout, wiring
-from nnsim.model.arrays import Array
-from nnsim.model.network import Network
+from nnsim.gui.parts import theme
+from nnsim.network import edits, layers, layout, wiring
+from nnsim.network.network import Network
 
 if TYPE_CHECKING:
     from nnsim.gui.canvas.view import Canvas

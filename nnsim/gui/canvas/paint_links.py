@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
 from nnsim.gui.canvas.scene import Ribbon, bezier, polygon
 from nnsim.gui.canvas.stage import Stage, strongest
-from nnsim.model.arrays import Array
+from nnsim.gui.parts import theme
 
 _MOST_NUMBERED = 20
 _MOST_WIDE = 120  # wide lines take many times longer than thin ones

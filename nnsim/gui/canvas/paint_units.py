@@ -4,12 +4,12 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
 
-from nnsim.engine.activations import ACTIVATIONS
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
 from nnsim.gui.canvas.scene import CAPTION_WIDTH, Block
 from nnsim.gui.canvas.stage import TITLE_HEIGHT, Stage
-from nnsim.model.arrays import Array
-from nnsim.model.network import Network, Role
+from nnsim.gui.parts import theme
+from nnsim.network.activations import ACTIVATIONS
+from nnsim.network.network import Network, Role
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 

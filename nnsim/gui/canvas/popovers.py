@@ -7,13 +7,13 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QGridLayout, QLayout, QLineEdit, QWidget
 
+from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError, counted
 from nnsim.gui.document import NO_ROWS, Document
-from nnsim.gui.forms import Form
-from nnsim.gui.widgets import ARROWS, Choice, button, column, discard, label, row
-from nnsim.model import edits
-from nnsim.model.arrays import Array
-from nnsim.model.wiring import WIRINGS, Wiring
+from nnsim.gui.parts.forms import Form
+from nnsim.gui.parts.widgets import ARROWS, Choice, button, column, discard, label, row
+from nnsim.network import edits
+from nnsim.network.wiring import WIRINGS, Wiring
 
 _MOST_PREVIEWED = 700
 

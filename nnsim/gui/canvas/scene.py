@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPolygonF
 
-from nnsim.model import layout
-from nnsim.model.arrays import Array
-from nnsim.model.bundles import Bundle, find_bundles, members_by_layer
-from nnsim.model.network import Layer, Network, Role
+from nnsim.core.arrays import Array
+from nnsim.network import layout
+from nnsim.network.bundles import Bundle, find_bundles, members_by_layer
+from nnsim.network.network import Layer, Network, Role
 
 _FEW_IN_A_BUNDLE, _FEW_IN_ALL = 100, 600
 _STRANDS = 26

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
 from nnsim.gui.canvas import paint_links, paint_units
 from nnsim.gui.canvas.scene import bezier
 from nnsim.gui.canvas.stage import Stage, strongest
-from nnsim.model.arrays import Array
-from nnsim.model.network import Network
+from nnsim.gui.parts import theme
+from nnsim.network.network import Network
 
 _SECONDS = 2.4  # of movement after each step
 _TRIPS = 2

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 
+from nnsim.core.arrays import Array, Bools
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.scene import Block, Ribbon, Scene, bezier, polygon
-from nnsim.model.arrays import Array, Bools
-from nnsim.model.network import Network
+from nnsim.network.network import Network
 
 _CIRCLE_PITCH = 52  # pixels; from here on a layer's units are circles, and its links are drawn singly
 _MOST_REVEALED = 350

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
 from nnsim.gui.canvas import gestures, paint_links, paint_units
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.popovers import LinkPopover, Popover, SizePopover
@@ -25,14 +25,14 @@ from nnsim.gui.canvas.scene import Scene
 from nnsim.gui.canvas.spotlight import Lighting
 from nnsim.gui.canvas.stage import Hit, Part, Stage, strongest
 from nnsim.gui.document import NO_ROWS, Document
-from nnsim.gui.probe import Probe
-from nnsim.gui.widgets import discard
-from nnsim.model import edits
-from nnsim.model.arrays import Array
-from nnsim.model.naming import output_names
-from nnsim.model.network import Role
-from nnsim.model.sketch import sketch
-from nnsim.training.problems import Problem
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.widgets import discard
+from nnsim.gui.training.probe import Probe
+from nnsim.network import edits
+from nnsim.network.network import Role
+from nnsim.network.sketch import sketch
+from nnsim.patterns.naming import output_names
+from nnsim.project.diagnostics import Problem
 
 _DRAG_DISTANCE = 5
 _WEIGHT_PER_NOTCH = 0.1

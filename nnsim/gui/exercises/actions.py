@@ -10,11 +10,11 @@ from nnsim.experiments.outcome import Outcome
 from nnsim.formats import registry
 from nnsim.gui.exercises.gallery import Gallery
 from nnsim.gui.exercises.making import Demands, ExerciseDialog
-from nnsim.training.exercise import Exercise
-from nnsim.training.project import Project
+from nnsim.project.exercise import Exercise
+from nnsim.project.project import Project
 
 if TYPE_CHECKING:
-    from nnsim.gui.window import Window
+    from nnsim.gui.shell.window import Window
 
 
 class ExerciseActions:

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QFrame
 
 from nnsim.experiments.exercises import is_met, with_own_sets, worked
 from nnsim.experiments.outcome import Outcome
-from nnsim.gui import preferences
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
-from nnsim.gui.controller import Controller
 from nnsim.gui.document import Document
-from nnsim.gui.widgets import Choice, button, close_button, column, label, row
-from nnsim.training.exercise import Exercise
-from nnsim.training.project import Project
+from nnsim.gui.parts.widgets import Choice, button, close_button, column, label, row
+from nnsim.gui.shell import preferences
+from nnsim.gui.training.controller import Controller
+from nnsim.project.exercise import Exercise
+from nnsim.project.project import Project
 
 _CHECK_MS = 250
 

@@ -8,15 +8,15 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QDialog, QListView, QListWidget, QListWidgetItem, QTabWidget, QWidget
 
 from nnsim.experiments.exercises import SECTIONS, shipped
-from nnsim.gui import preferences
-from nnsim.gui.widgets import column, tooltip
+from nnsim.gui.parts.widgets import column, tooltip
+from nnsim.gui.shell import preferences
 
 PICTURE = QSize(192, 120)
 
 
 class Gallery(QDialog):
     def __init__(self, parent: QWidget, action: Callable[[Path], object]) -> None:
-        from nnsim.formats.project_reader import read_cover
+        from nnsim.formats.project.reader import read_cover
 
         super().__init__(parent)
         self.setWindowTitle("Exercises and demonstrations")

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from nnsim.gui.forms import Form
-from nnsim.gui.widgets import button, column, label, row
-from nnsim.model.parameters import Declared, parameter
-from nnsim.training.exercise import Exercise, Goal
-from nnsim.training.project import Project
+from nnsim.core.parameters import Declared, parameter
+from nnsim.gui.parts.forms import Form
+from nnsim.gui.parts.widgets import button, column, label, row
+from nnsim.project.exercise import Exercise, Goal
+from nnsim.project.project import Project
 
 _UNTRAINED = "untrained network"
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
 
-from nnsim.data.table import Table
+from nnsim.core.parameters import Declared, parameter
 from nnsim.errors import NnsimError, counted
 from nnsim.experiments import plans
 from nnsim.experiments.charts import charts
@@ -22,16 +22,16 @@ from nnsim.experiments.trials import replayed, with_trial
 from nnsim.experiments.values import split_values, suggested_values
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
-from nnsim.gui.files import Files
-from nnsim.gui.forms import Form
+from nnsim.gui.parts.forms import Form
+from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
+from nnsim.gui.shell.files import Files
 from nnsim.gui.tables.grid import RowsView
 from nnsim.gui.views.drawing import Frame
-from nnsim.gui.widgets import Choice, boxed, button, column, label, row
-from nnsim.insight.figure import Figure
-from nnsim.model.parameters import Declared, parameter
+from nnsim.project.experiment import Experiment, Trial
+from nnsim.project.project import Project
 from nnsim.rules import Rule
-from nnsim.training.experiment import Experiment, Trial
-from nnsim.training.project import Project
+from nnsim.tables.table import Table
+from nnsim.views.figure import Figure
 
 _SWEEP, _RESTARTS, _COURSE, _SIZE, _COUNT, _CAPACITY, _GENETIC = _KINDS = (
     "Compare and sweep",

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
-from nnsim.analysis import answering
-from nnsim.analysis.summary import amount
-from nnsim.data.cells import value_of
-from nnsim.data.recipe import Coder, Recipe
-from nnsim.data.table import Column, Table, spelled_values
 from nnsim.errors import NnsimError
+from nnsim.evaluation import prediction
+from nnsim.evaluation.summary import amount
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
+from nnsim.gui.parts.widgets import Choice, Field, boxed, column, label, row
 from nnsim.gui.results.bars import Bars
-from nnsim.gui.widgets import Choice, Field, boxed, column, label, row
+from nnsim.tables.cells import value_of
+from nnsim.tables.recipe import Coder, Recipe
+from nnsim.tables.table import Column, Table, spelled_values
 
 _MOST_FIELDS = 400
 _ACROSS = 3
@@ -85,7 +85,7 @@ class Asking(QWidget):
                 ]
                 given = [each for each in case if not each.gaps[0]]
                 doubted = [each.name for each in given if coders[each.name].is_outside(each)[0]]
-                return _Answer(answering.answers_for(project, Table(tuple(case))), doubted)
+                return _Answer(prediction.answers_for(project, Table(tuple(case))), doubted)
             except NnsimError as error:
                 return str(error)
 
@@ -98,9 +98,9 @@ class Asking(QWidget):
             self.chances.show_shares({})
             return
         answers, chances, notes = [], dict[str, float](), []
-        for target, (prediction, *others) in zip(recipe.targets, result.columns, strict=True):
-            is_quantity = not target.values and prediction.kind == "number"
-            text = f"{amount(prediction.values[0])} {target.unit}".strip() if is_quantity else prediction.cells()[0]
+        for target, (answer, *others) in zip(recipe.targets, result.columns, strict=True):
+            is_quantity = not target.values and answer.kind == "number"
+            text = f"{amount(answer.values[0])} {target.unit}".strip() if is_quantity else answer.cells()[0]
             answers.append(f"{target.name}: {text}")
             own = {name: float(each.values[0]) for name, each in zip(target.values, others, strict=False)}
             for name in sorted(own, key=lambda name: -own[name]):

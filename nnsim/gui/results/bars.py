@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from nnsim.gui import theme
+from nnsim.gui.parts import theme
 
 _PITCH = 26
 

@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QSlider, QWidget
 
-from nnsim.analysis.scores import Scores
-from nnsim.analysis.summary import amount, lifts
-from nnsim.data.cells import value_of
-from nnsim.data.payoffs import Payoffs
-from nnsim.data.table import distinct_names
 from nnsim.errors import NnsimError, counted
-from nnsim.gui import theme
+from nnsim.evaluation.scores import Scores
+from nnsim.evaluation.summary import amount, lifts
 from nnsim.gui.document import Document
-from nnsim.gui.plot import Plot
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.plot import Plot
+from nnsim.gui.parts.widgets import boxed, button, column, label, later, row
 from nnsim.gui.tables.grid import Grid
-from nnsim.gui.widgets import boxed, button, column, label, later, row
-from nnsim.training.project import Project
+from nnsim.project.project import Project
+from nnsim.tables.cells import value_of
+from nnsim.tables.payoffs import Payoffs
+from nnsim.tables.table import distinct_names
 
 _THRESHOLDS = np.linspace(0, 1, 1001)
 

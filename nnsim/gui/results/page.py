@@ -10,20 +10,21 @@ from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
-from nnsim.analysis import answering, modelling, summary
-from nnsim.analysis.importance import importance
-from nnsim.analysis.scores import Scores
-from nnsim.data.table import Table
+from nnsim.autofit import modelling
 from nnsim.errors import NnsimError, counted
+from nnsim.evaluation import prediction, summary
+from nnsim.evaluation.importance import importance
+from nnsim.evaluation.scores import Scores
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
+from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.results.asking import Asking
 from nnsim.gui.results.bars import Bars
 from nnsim.gui.results.money import Money
 from nnsim.gui.results.quality import Quality
 from nnsim.gui.tables.actions import TableActions
-from nnsim.gui.widgets import Choice, boxed, button, column, label, row
-from nnsim.training.project import Project
+from nnsim.project.project import Project
+from nnsim.tables.table import Table
 
 _OF_FIT, _OF_NETWORK = "Cross-validation of the automatic fit", "Cross-validation of this network and rule"
 
@@ -43,7 +44,7 @@ class _Results(NamedTuple):
 
     @classmethod
     def of(cls, project: Project, scores: Scores) -> "_Results":
-        return cls(scores, answering.answered_rows(project, scores, answers_first=True), project)
+        return cls(scores, prediction.answered_rows(project, scores, answers_first=True), project)
 
 
 class ResultsPage(QWidget):
@@ -132,7 +133,7 @@ class ResultsPage(QWidget):
             self._timer.start()
 
     def _offer_sources(self, project: Project) -> None:
-        sets = sorted(enumerate(project.sets), key=lambda pair: answering.HONESTY.index(pair[1].use))
+        sets = sorted(enumerate(project.sets), key=lambda pair: prediction.HONESTY.index(pair[1].use))
         targets = (
             [each.name for each in project.recipe.targets] if project.recipe and project.recipe.more_targets else []
         )
@@ -198,7 +199,7 @@ class ResultsPage(QWidget):
             elif source.folds_of:
                 scores = modelling.cross_validate_network(project, report=task.report)
             else:
-                scores = answering.assess(project, source.place, source.target or None)
+                scores = prediction.assess(project, source.place, source.target or None)
             summary.facts(scores)  # worked out here, and kept
             return _Results.of(project, scores)
         except NnsimError as error:
@@ -274,7 +275,7 @@ class ResultsPage(QWidget):
 
     def export(self) -> None:
         if self.results:
-            table = answering.answered_rows(
+            table = prediction.answered_rows(
                 replace(self.results.project, payoffs=self._shown.payoffs), self.results.scores
             )
             self._actions.export("Export the scored rows", replace(table, name=f"{self._shown.network.name}_scored"))

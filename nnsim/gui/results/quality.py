@@ -8,14 +8,14 @@ from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
-from nnsim.analysis import summary
-from nnsim.analysis.scores import Scores
-from nnsim.data.table import Table
 from nnsim.errors import counted
-from nnsim.gui import theme
-from nnsim.gui.plot import Plot
+from nnsim.evaluation import summary
+from nnsim.evaluation.scores import Scores
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.plot import Plot
+from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.tables.grid import ROOT, Grid, Index, Role, RowsView
-from nnsim.gui.widgets import Choice, boxed, button, column, label, row
+from nnsim.tables.table import Table
 
 _DIAGONAL = np.array([0.0, 1.0])
 

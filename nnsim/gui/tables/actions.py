@@ -11,26 +11,27 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from nnsim.analysis import answering, modelling
-from nnsim.analysis.deleting import keeping_rows
-from nnsim.data import table_edits
-from nnsim.data.payoffs import Payoffs
-from nnsim.data.study import Study
-from nnsim.data.table import Kind, Table
-from nnsim.formats.sheet import patterns_from
-from nnsim.formats.table_reader import load_table, parse_table, read_table
-from nnsim.formats.table_writer import TABLE_WRITTEN, save_table
-from nnsim.gui import preferences
+from nnsim.autofit import modelling
+from nnsim.core.arrays import Array, Bools
+from nnsim.core.parameters import Declared, parameter
+from nnsim.evaluation import prediction
+from nnsim.evaluation.deleting import keeping_rows
+from nnsim.formats.tables.reader import load_table, parse_table, read_table
+from nnsim.formats.tables.sheet import patterns_from
+from nnsim.formats.tables.writer import TABLE_WRITTEN, save_table
 from nnsim.gui.background import Kernels, Task, Tasks
 from nnsim.gui.document import Document
-from nnsim.gui.files import Files
-from nnsim.gui.forms import FormDialog
+from nnsim.gui.parts.forms import FormDialog
+from nnsim.gui.shell import preferences
+from nnsim.gui.shell.files import Files
 from nnsim.gui.tables.importing import ImportDialog, Uses
 from nnsim.locations import examples
-from nnsim.model.arrays import Array, Bools
-from nnsim.model.parameters import Declared, parameter
-from nnsim.training import starts
-from nnsim.training.project import Project
+from nnsim.project import starts
+from nnsim.project.project import Project
+from nnsim.tables import table_edits
+from nnsim.tables.payoffs import Payoffs
+from nnsim.tables.study import Study
+from nnsim.tables.table import Kind, Table
 
 _PASTED = "Pasted"
 
@@ -186,7 +187,7 @@ class TableActions(QObject):
 
         def scored(task: Task) -> Table:
             self._kernels.wait(task)
-            return replace(answering.score(project, table), name=f"{table.name}_scored")
+            return replace(prediction.score(project, table), name=f"{table.name}_scored")
 
         self._tasks.start("Scoring", scored, partial(self.export, "Save the scored table"))
 

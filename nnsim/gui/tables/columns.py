@@ -9,15 +9,15 @@ from PySide6.QtCore import QAbstractTableModel, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QStyledItemDelegate, QStyleOptionViewItem
 
-from nnsim.data import cleaning
-from nnsim.data.recipe import Recipe
-from nnsim.data.study import Study
-from nnsim.data.table import Column, spelled_values
-from nnsim.data.treatments import LEAVE_OUT, Treatment
+from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
-from nnsim.gui import theme
+from nnsim.gui.parts import theme
 from nnsim.gui.tables.grid import ROOT, Grid, Index, Role
-from nnsim.model.arrays import Array
+from nnsim.tables import cleaning
+from nnsim.tables.recipe import Recipe
+from nnsim.tables.study import Study
+from nnsim.tables.table import Column, spelled_values
+from nnsim.tables.treatments import LEAVE_OUT, Treatment
 
 _BARS = 20
 _TITLES = {"Column": 170, "Histogram": 120, "Values": 170, "Gaps": 60, "Coding": 96, "Units": 50, "Reason": 200}

@@ -9,13 +9,13 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QHeaderView, QTableView, QWidget
 
-from nnsim.data.table import Table
-from nnsim.formats.table_options import Report
-from nnsim.formats.table_writer import write_rows
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
+from nnsim.formats.tables.options import Report
+from nnsim.formats.tables.writer import write_rows
 from nnsim.gui.background import Tasks
-from nnsim.gui.clipboard import copy_cells
-from nnsim.model.arrays import Array
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.clipboard import copy_cells
+from nnsim.tables.table import Table
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -6,13 +6,13 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from nnsim.data.table import KINDS, Kind, Table
 from nnsim.errors import NnsimError, collect_warnings, counted
-from nnsim.formats.table_options import GUESS, Hints, Imported, Report, TableOptions
+from nnsim.formats.tables.options import GUESS, Hints, Imported, Report, TableOptions
 from nnsim.gui.background import Latest, Task, Tasks
-from nnsim.gui.forms import Form
+from nnsim.gui.parts.forms import Form
+from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, later, row
 from nnsim.gui.tables.grid import RowsView
-from nnsim.gui.widgets import Choice, boxed, button, column, label, later, row
+from nnsim.tables.table import KINDS, Kind, Table
 
 Reader = Callable[[TableOptions, Hints, Report], Imported]
 Uses = Mapping[str, Callable[[Table], object]]  # by caption; the last is the usual one

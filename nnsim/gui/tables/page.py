@@ -7,17 +7,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QWidget
 
-from nnsim.data import table_edits
-from nnsim.data.study import Study
-from nnsim.data.treatments import Treatment
 from nnsim.errors import counted
 from nnsim.gui.background import Latest, Tasks
 from nnsim.gui.document import Document
-from nnsim.gui.forms import Form
+from nnsim.gui.parts.forms import Form
+from nnsim.gui.parts.widgets import Check, Choice, boxed, button, column, invitation, label, row
 from nnsim.gui.tables.actions import TableActions
 from nnsim.gui.tables.columns import ColumnsView, Overview
 from nnsim.gui.tables.grid import RowsView
-from nnsim.gui.widgets import Check, Choice, boxed, button, column, invitation, label, row
+from nnsim.tables import table_edits
+from nnsim.tables.study import Study
+from nnsim.tables.treatments import Treatment
 
 _MOST_UNITS_NAMED = 8
 

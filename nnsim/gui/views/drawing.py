@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
-from nnsim.gui import theme
+from nnsim.core.arrays import Array
 from nnsim.gui.canvas.paint_links import arrow
 from nnsim.gui.canvas.scene import polygon
-from nnsim.insight.figure import Band, Boxes, Colour, Dots, Figure, Line, Picture, Text, round_ticks
-from nnsim.model.arrays import Array
+from nnsim.gui.parts import theme
+from nnsim.views.figure import Band, Boxes, Colour, Dots, Figure, Line, Picture, Text, round_ticks
 
 _ALIGN = Qt.AlignmentFlag
 _FAR = 1e4  # pixels; Qt is slow or wrong with lines that reach much further

@@ -6,17 +6,17 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QSlider
 
-from nnsim.engine.activations import ACTIVATIONS, DORMANT, parse_activation, spell_activation
+from nnsim.core.arrays import Array
+from nnsim.gui.parts.widgets import Choice, label
 from nnsim.gui.views.pane import FigurePane, Surroundings
-from nnsim.gui.widgets import Choice, label
-from nnsim.insight.activity import ActivationPlot
-from nnsim.insight.figure import Figure
-from nnsim.insight.landscapes import LANDSCAPES
-from nnsim.insight.regions import Boundary, Regions, RegionsFigure
-from nnsim.insight.surface import Surface
-from nnsim.model import edits
-from nnsim.model.arrays import Array
-from nnsim.model.network import LOGISTIC, Network
+from nnsim.network import edits
+from nnsim.network.activations import ACTIVATIONS, DORMANT, parse_activation, spell_activation
+from nnsim.network.network import LOGISTIC, Network
+from nnsim.views.activity import ActivationPlot
+from nnsim.views.figure import Figure
+from nnsim.views.landscapes import LANDSCAPES
+from nnsim.views.regions import Boundary, Regions, RegionsFigure
+from nnsim.views.surface import Surface
 
 _REACH = 9  # pixels
 _STEEP = ACTIVATIONS["Act_SteepLogistic"]

@@ -11,16 +11,16 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from nnsim.data.table import Table
 from nnsim.errors import NnsimError
 from nnsim.gui.background import Kernels
 from nnsim.gui.canvas.view import Canvas
-from nnsim.gui.controller import Controller
 from nnsim.gui.document import Document
-from nnsim.gui.files import Files
+from nnsim.gui.parts.widgets import Choice, button, close_button, column, label, row
+from nnsim.gui.shell.files import Files
+from nnsim.gui.training.controller import Controller
 from nnsim.gui.views.drawing import Frame
-from nnsim.gui.widgets import Choice, button, close_button, column, label, row
-from nnsim.insight.figure import Figure, Subject, View
+from nnsim.tables.table import Table
+from nnsim.views.figure import Figure, Subject, View
 
 _LEAST_WAIT_MS = 30
 _WAIT_WHILE_TRAINING_MS = 150

@@ -7,13 +7,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QTimer
 from PySide6.QtGui import QPainter
 
-from nnsim.data.table import Table
+from nnsim.gui.parts.widgets import Choice, button
 from nnsim.gui.views.drawing import Frame
 from nnsim.gui.views.pane import Pane, Surroundings
-from nnsim.gui.widgets import Choice, button
-from nnsim.insight.figure import Subject
-from nnsim.insight.recall import Recall
-from nnsim.model.families import HOPFIELD, RANDOM_ORDERS, SYNCHRONOUS_ORDERS, family_of
+from nnsim.network.family import RANDOM_ORDERS, SYNCHRONOUS_ORDERS, traits_of
+from nnsim.tables.table import Table
+from nnsim.views.figure import Subject
+from nnsim.views.recall import Recall
 
 _SMUDGED_SHARE = 0.2
 _SECONDS = 2.0
@@ -49,7 +49,7 @@ class RecallPane(Pane):
         self.refresh()
 
     def _set_order(self, names: tuple[str, ...]) -> None:
-        if family_of(self.document.network) is HOPFIELD:
+        if traits_of(self.document.network).has_update_orders:
             self.document.edit_network(
                 "Change update order", lambda n: replace(n, snns=replace(n.snns, update_function=names[0]))
             )
@@ -61,7 +61,7 @@ class RecallPane(Pane):
     def show_result(self, result: Recall) -> None:
         network, self.recall, self.frame = self.document.network, result, 0
         self.caption.setText(f"{result.verdict} Drag over the left picture to smudge it.")
-        self.order.setVisible(family_of(network) is HOPFIELD)
+        self.order.setVisible(traits_of(network).has_update_orders)
         self.order.show_value(
             next((each for each in _ORDERS.values() if network.snns.update_function in each), _ORDERS["One by one"])
         )

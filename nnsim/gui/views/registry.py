@@ -7,19 +7,19 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea
 
+from nnsim.gui.parts.widgets import boxed, column, discard, later
 from nnsim.gui.views.handles import ActivationPane, RegionsPane, SurfacePane
 from nnsim.gui.views.pane import FigurePane, Pane, Surroundings
 from nnsim.gui.views.recall import RecallPane
 from nnsim.gui.views.runs import RunsPane
 from nnsim.gui.views.worked import WorkedPane
-from nnsim.gui.widgets import boxed, column, discard, later
-from nnsim.insight.activity import ActivationPlot, Analyzer, Codes
-from nnsim.insight.figure import View
-from nnsim.insight.maps import Map
-from nnsim.insight.regions import Regions
-from nnsim.insight.sequence import Sequence
-from nnsim.insight.surface import Surface
-from nnsim.insight.weights import Histograms, Weights
+from nnsim.views.activity import ActivationPlot, Analyzer, Codes
+from nnsim.views.figure import View
+from nnsim.views.maps import Map
+from nnsim.views.regions import Regions
+from nnsim.views.sequence import Sequence
+from nnsim.views.surface import Surface
+from nnsim.views.weights import Histograms, Weights
 
 
 class Entry(NamedTuple):

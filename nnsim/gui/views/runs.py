@@ -10,15 +10,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView
 
-from nnsim.data.table import Column, Table
+from nnsim.engine import history
 from nnsim.errors import NnsimError
-from nnsim.gui import theme
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.widgets import button, later, row
 from nnsim.gui.tables.grid import Grid
 from nnsim.gui.views.pane import Pane, Surroundings
-from nnsim.gui.widgets import button, later, row
-from nnsim.insight.figure import Subject
-from nnsim.training import history
-from nnsim.training.project import RunRecord
+from nnsim.project.project import RunRecord
+from nnsim.tables.table import Column, Table
+from nnsim.views.figure import Subject
 
 
 def compared(runs: tuple[RunRecord, ...]) -> Table:

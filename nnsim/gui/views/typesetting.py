@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from nnsim.formula.typesetting import tex
-from nnsim.gui import theme
-from nnsim.insight.worked import Step
-from nnsim.rules.explaining import Equation
+from nnsim.gui.parts import theme
+from nnsim.optimisers.explaining import Equation
+from nnsim.views.worked import Step
 
 _GAP = 5
 

@@ -11,19 +11,19 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
-from nnsim.data.table import Table
-from nnsim.gui import theme
 from nnsim.gui.canvas.spotlight import Spotlight
-from nnsim.gui.pictures import save_bytes
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.pictures import save_bytes
+from nnsim.gui.parts.widgets import Check, button, row
 from nnsim.gui.views import worksheet
 from nnsim.gui.views.drawing import Frame
 from nnsim.gui.views.pane import Body, Pane, Surroundings
 from nnsim.gui.views.typesetting import SetStep
-from nnsim.gui.widgets import Check, button, row
-from nnsim.insight.figure import Dots, Figure, Line, Mark, Subject, span_of
-from nnsim.insight.worked import Step, Worked
-from nnsim.model.network import Role
-from nnsim.rules.explaining import Sketch
+from nnsim.network.network import Role
+from nnsim.optimisers.explaining import Sketch
+from nnsim.tables.table import Table
+from nnsim.views.figure import Dots, Figure, Line, Mark, Subject, span_of
+from nnsim.views.worked import Step, Worked
 
 _SKETCH_HEIGHT = 190
 

@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from nnsim.gui import theme
-from nnsim.gui.pictures import Paint, pdf_of
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.pictures import Paint, pdf_of
 from nnsim.gui.views.typesetting import SetStep
-from nnsim.insight.worked import Worked
+from nnsim.views.worked import Worked
 
 _A4 = QSize(794, 1123)
 _MARGIN, _WIDTH, _PICTURE = 64, 666, 300

@@ -1,1 +1,0 @@
-"""From a table to a fitted network, and from a network to scores and decisions."""

@@ -1,0 +1,1 @@
+"""Arrays, declared parameters and limits."""

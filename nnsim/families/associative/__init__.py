@@ -1,0 +1,1 @@
+"""Hopfield networks and auto-associators."""

@@ -1,0 +1,1 @@
+"""Cascade-Correlation, which grows a feed-forward network."""

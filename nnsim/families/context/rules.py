@@ -1,0 +1,47 @@
+"""SNNS's names for some optimisers on Jordan and Elman networks, with its order of parameters."""
+
+from nnsim.families.context.family import CONTEXT
+from nnsim.optimisers.backpropagation import BackpropMomentum, Std_Backpropagation
+from nnsim.optimisers.gradient import real_share
+from nnsim.optimisers.quickprop import Quickprop
+from nnsim.optimisers.rprop import Rprop
+
+
+class JE_BP(Std_Backpropagation):
+    """Backpropagation, with the context units as further inputs."""
+
+    title = "Context: backpropagation"
+    snns_name = "JE_BP"
+    family = CONTEXT
+
+    real_share: float = real_share(2)
+
+
+class JE_BP_Momentum(BackpropMomentum):
+    """Backpropagation with momentum, with the context units as further inputs."""
+
+    title = "Context: momentum"
+    snns_name = "JE_BP_Momentum"
+    family = CONTEXT
+
+    real_share: float = real_share(4)
+
+
+class JE_Quickprop(Quickprop):
+    """Quickprop, with the context units as further inputs."""
+
+    title = "Context: Quickprop"
+    snns_name = "JE_Quickprop"
+    family = CONTEXT
+
+    real_share: float = real_share(4)
+
+
+class JE_Rprop(Rprop):
+    """Rprop, with the context units as further inputs."""
+
+    title = "Context: Rprop"
+    snns_name = "JE_Rprop"
+    family = CONTEXT
+
+    real_share: float = real_share(3)

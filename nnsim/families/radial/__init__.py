@@ -1,0 +1,1 @@
+"""Radial-basis networks, which run as feed-forward ones."""

@@ -1,0 +1,1 @@
+"""SNNS's networks and patterns."""

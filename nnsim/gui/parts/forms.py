@@ -1,0 +1,127 @@
+"""Forms generated from parameter declarations."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
+
+from nnsim.core.parameters import Declared, Parameter
+from nnsim.errors import NnsimError
+from nnsim.gui.parts.widgets import Check, Choice, Field, NumberField, boxed, button, column, label, row, tooltip
+
+Kind = TypeVar("Kind", bound=Declared)
+
+
+class Form(QWidget, Generic[Kind]):
+    edited = Signal(object)
+
+    def __init__(self, value: Kind, with_help: bool = True, brief: Sequence[str] = ()) -> None:
+        """The help of the parameters in `brief` is only in their tooltips."""
+        super().__init__()
+        self.value, self._was_refused = value, False
+        self.fields: dict[str, QCheckBox | Choice | Field] = {}
+        self._rows: dict[str, QWidget] = {}
+        self._fault = label(style="fault", wrap=True)
+        layout = column(spacing=5)
+        for name, declared in value.parameters().items():
+            field = self.fields[name] = self._field(name, declared)
+            title = label(f"{declared.label}  {declared.symbol}")
+            title.setBuddy(field)
+            field.setAccessibleName(declared.label)
+            field.setFixedWidth(130 if declared.choices else 170 if isinstance(declared.default, str) else 84)
+            for widget in (title, field):
+                widget.setToolTip(tooltip(f"{declared.help}\n{declared.range.capitalize()}."))
+            lines = column(row(title, None, field), spacing=0)
+            if with_help and name not in brief and declared.help:
+                bounds = (
+                    ""
+                    if isinstance(declared.default, bool | str)
+                    else f" ({declared.range})".replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
+                )
+                lines.addWidget(label(declared.help + bounds, "help", wrap=True))
+            self._rows[name] = boxed(lines)
+            layout.addWidget(self._rows[name])
+        layout.addWidget(self._fault)
+        self._fault.hide()
+        self.setLayout(layout)
+        self._display()
+
+    def _field(self, name: str, declared: Parameter) -> QCheckBox | Choice | Field:
+        take = partial(self._take, name)
+        if isinstance(declared.default, bool):
+            box = Check()
+            box.clicked.connect(lambda: take(box.isChecked()))
+            return box
+        if declared.choices:
+            choice = Choice((each, each) for each in declared.choices)
+            choice.on_choice(take)
+            return choice
+        if isinstance(declared.default, str):
+            return Field(take)
+        return NumberField(take, whole=isinstance(declared.default, int))
+
+    def _take(self, name: str, entry: Any) -> None:
+        try:
+            value, fault = self.value.of(self.value.values() | {name: entry}), ""
+        except NnsimError as error:
+            value, fault = self.value, str(error).replace(name, self.value.parameters()[name].label, 1)
+        self._was_refused = bool(fault)
+        self._fault.setText(fault)
+        self._fault.setVisible(bool(fault))
+        is_new, self.value = value != self.value, value
+        self._display()
+        if is_new:
+            self.edited.emit(value)
+
+    def set_shown(self, name: str, is_shown: bool) -> None:
+        self._rows[name].setVisible(is_shown)
+
+    def confirm(self) -> bool:
+        """Whether the last entry was taken. Asking clears the verdict, as the field shows a valid value again."""
+        was_valid, self._was_refused = not self._was_refused, False
+        return was_valid
+
+    def show_value(self, value: Kind) -> None:
+        if value != self.value:
+            self.value = value
+            self._display()
+
+    def _display(self) -> None:
+        for name, field in self.fields.items():
+            value = getattr(self.value, name)
+            if isinstance(field, QCheckBox):
+                field.setChecked(value)
+            elif isinstance(field, Choice):
+                field.show_value(value)
+            else:
+                field.show_text(str(value) if isinstance(value, int | str) else f"{value:.10g}")
+
+
+class FormDialog(QDialog, Generic[Kind]):
+    def __init__(self, parent: QWidget, value: Kind, action: Callable[[Kind], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(value.title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.form, self._action = Form(value), action
+        self.ok = button("OK", self.accept, "primary")
+        self.ok.setDefault(True)
+        about = label(value.__doc__ or "", wrap=True)
+        self.setLayout(
+            column(
+                about,
+                self.form,
+                None,
+                row(None, button("Cancel", self.reject), self.ok),
+                margin=16,
+                spacing=12,
+            )
+        )
+        self.setFixedWidth(380)
+
+    def accept(self) -> None:
+        self.setFocus()  # a field that is being typed in reports its value
+        if self.form.confirm():
+            super().accept()
+            self._action(self.form.value)

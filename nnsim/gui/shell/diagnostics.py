@@ -1,0 +1,103 @@
+"""Keeps the notices true to the project: its problems with their fixes, and patterns that would fit it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from nnsim.gui.document import Document
+from nnsim.gui.shell.notices import Notices, Offer
+from nnsim.network.build import build
+from nnsim.network.family import is_sequential
+from nnsim.network.network import Network
+from nnsim.optimisers.rule import Growing
+from nnsim.patterns import generators
+from nnsim.project.diagnostics import Problem, find_problems
+from nnsim.project.project import Project
+
+
+def _fitting_generators(network: Network) -> list[tuple[str, generators.Generator]]:
+    n_inputs, n_outputs = network.n_inputs, network.n_outputs
+    found: list[tuple[str, generators.Generator]] = []
+    if is_sequential(network):  # it would learn the order of a table's rows
+        tasks = {(1, 1): ["Wave"], (2, 1): ["XOR in time"]}.get((n_inputs, n_outputs), [])
+        return [(task, generators.Series(task)) for task in tasks]
+    if n_outputs == 1 and 1 < n_inputs <= 10:
+        found += [(name, generators.TruthTable(name, n_inputs)) for name in ("XOR", "AND", "OR")]
+    if n_outputs == n_inputs == 1:
+        found.append(("Sine", generators.SampledCurve()))
+    if 1 < n_inputs == n_outputs <= 256:
+        found.append(("Identity", generators.Identity(n_inputs)))
+    if 2 < n_outputs <= 256 and (n_outputs - 1).bit_length() == n_inputs:
+        found += [(f"Binary to {code}", generators.Decoder(code, n_outputs)) for code in ("one of n", "unary")]
+    return found
+
+
+class Diagnostics(QObject):
+    problems_changed = Signal()
+
+    def __init__(
+        self,
+        document: Document,
+        notices: Notices,
+        ways_to_patterns: list[Offer],
+        open_files: Callable[[list[Path]], object],
+    ) -> None:
+        super().__init__(notices)
+        self._document, self._notices, self._ways = document, notices, ways_to_patterns
+        self._judged = Project()
+        self._open_files, self.nearby = open_files, list[Path]()
+        self.problems: list[Problem] = []
+        document.changed.connect(self._refresh)
+
+    def offer_files(self, paths: list[Path]) -> None:
+        self.nearby = paths
+        self._offer_patterns()
+
+    def _refresh(self) -> None:
+        project, judged = self._document.project, self._judged
+        if (
+            project.network.same_structure(judged.network)
+            and project.sets is judged.sets
+            and project.rule == judged.rule
+            and project.network.weights.any() == judged.network.weights.any()
+        ):
+            return
+        self._judged, self.problems = project, find_problems(project)
+        self._notices.withdraw("problem")
+        for number, problem in enumerate(self.problems[:3]):
+            fixes: list[Offer] = [
+                (title, partial(self._document.edit, title, fix)) for title, fix in problem.fixes.items()
+            ]
+            self._notices.post(f"problem {number}", problem.message, fixes, is_problem=True)
+        self._offer_patterns()
+        self.problems_changed.emit()
+
+    def _offer_patterns(self) -> None:
+        document, network = self._document, self._document.network
+        patterns = document.project.patterns()
+        self._notices.withdraw("offer")
+        if document.project.exercise:  # its task says what to do
+            return
+        if patterns is not None and patterns.n_outputs and not network.n_units and not patterns.input_extent:
+            hidden = max(3, min(32, (patterns.n_inputs + patterns.n_outputs) // 2))
+            sizes = f"{patterns.n_inputs}-{hidden}-{patterns.n_outputs}"
+            make = partial(document.edit_network, "Add network", lambda _: build(sizes, document.fresh_seed))
+            self._notices.post("offer", "These patterns have no network yet.", [(f"Make a {sizes} network", make)])
+        elif (
+            not (document.project.sets or document.project.recipe)
+            and network.n_inputs
+            and (network.n_links or isinstance(document.project.rule, Growing))
+        ):
+            made = [(title, partial(self._generate, generator)) for title, generator in _fitting_generators(network)]
+            files: list[Offer] = [(f"Open {path.name}", partial(self._open_files, [path])) for path in self.nearby]
+            text = (
+                f"{self.nearby[0].name} fits this network. Press Space to train on it."
+                if files
+                else "What should this network learn?"
+            )
+            self._notices.post("offer", text, files or [*made, *self._ways])
+
+    def _generate(self, generator: generators.Generator) -> None:
+        self._document.add_patterns("Make patterns", generator.make())

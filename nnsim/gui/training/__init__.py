@@ -1,0 +1,1 @@
+"""Running and watching a training run."""

@@ -1,0 +1,114 @@
+"""Thumbnails of the patterns, with the mistakes outlined."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+
+from nnsim.gui.document import Document
+from nnsim.gui.parts import theme
+from nnsim.gui.training.probe import Probe
+from nnsim.patterns.naming import input_grid, output_names, pattern_name
+
+_PITCH, _SIDE, _MARGIN = 52, 42, 10
+
+
+class PatternStrip(QAbstractScrollArea):
+    double_clicked = Signal()
+
+    def __init__(self, document: Document, probe: Probe) -> None:
+        super().__init__()
+        self._document, self._probe = document, probe
+        self._verdicts: object = None
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFixedHeight(80)
+        self.setAccessibleName("Patterns")
+        document.pattern_changed.connect(self._reveal)
+        probe.updated.connect(self._follow_verdicts)
+
+    def rect_of(self, index: int) -> QRectF:
+        return QRectF(_MARGIN + (index - self.horizontalScrollBar().value()) * _PITCH, 8, _SIDE, _SIDE)
+
+    def _follow_verdicts(self) -> None:
+        reading = self._probe.reading
+        correct = reading.whole_set.correct if reading.whole_set else None
+        first = self.horizontalScrollBar().value()
+        verdicts = (
+            id(reading.network.layers),
+            id(reading.network.units.name),
+            correct is not None and correct[first : first + 200].tobytes(),
+        )
+        if verdicts != self._verdicts:
+            self._verdicts = verdicts
+            self.viewport().update()
+
+    def _reveal(self) -> None:
+        bar, index = self.horizontalScrollBar(), self._document.pattern_index
+        count, fitting = (
+            len(self._document.patterns or ()),
+            max(1, (self.viewport().width() - _MARGIN) // _PITCH),
+        )
+        bar.setRange(0, max(0, count - fitting))
+        bar.setPageStep(fitting)
+        bar.setValue(min(max(bar.value(), index - fitting + 1), index))
+        self.setVisible(self._document.patterns is not None)
+        self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._reveal()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        bar = self.horizontalScrollBar()
+        bar.setValue(bar.value() - round((event.angleDelta().y() + event.angleDelta().x()) / 40))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        index = self.horizontalScrollBar().value() + int((event.position().x() - _MARGIN / 2) // _PITCH)
+        if 0 <= index < len(self._document.patterns or ()):
+            self._document.show_pattern(index)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        document, colours, reading = self._document, theme.current(), self._probe.reading
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), QColor(colours.panel))
+            if not (patterns := document.patterns):
+                return
+            width, height, cells = input_grid(document.network, patterns)
+            if width == 1 and height <= 4:
+                width, height = height, 1
+            correct = reading.whole_set.correct if reading.whole_set and reading.patterns is patterns else None
+            names, (low, high) = output_names(document.network, patterns), patterns.input_range
+            first = self.horizontalScrollBar().value()
+            painter.setFont(theme.font(11))
+            for index in range(first, min(len(patterns), first + self.width() // _PITCH + 1)):
+                frame, is_wrong = self.rect_of(index), correct is not None and not correct[index]
+                cell = (_SIDE - 4) / max(width, height)
+                inner = QRectF(0, 0, max(width * cell, 10), max(height * cell, 10))
+                inner.moveCenter(frame.center())
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                if index == document.pattern_index:
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(theme.alpha(colours.gold, 0.55))
+                    painter.drawRoundedRect(frame.adjusted(-4, -4, 4, 18), 6, 6)
+                painter.setPen(QPen(QColor(colours.negative if is_wrong else colours.line), 2 if is_wrong else 1))
+                painter.setBrush(QColor(colours.paper if width != height else colours.off))
+                painter.drawRoundedRect(frame, 3, 3)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                levels = (patterns.inputs[index].astype(np.float64) - low) / (high - low)
+                painter.drawImage(inner, theme.picture(levels, cells, width, height))
+                painter.setPen(QColor(colours.muted))
+                if width != height:
+                    painter.setBrush(Qt.BrushStyle.NoBrush)
+                    painter.drawRect(inner.toRect())
+                name = painter.fontMetrics().elidedText(
+                    pattern_name(patterns, index, names), Qt.TextElideMode.ElideRight, _PITCH - 4
+                )
+                painter.setPen(QColor(colours.negative if is_wrong else colours.ink))
+                painter.drawText(
+                    QRectF(frame.left() - 5, frame.bottom() + 1, _PITCH, 16),
+                    Qt.AlignmentFlag.AlignCenter,
+                    name,
+                )

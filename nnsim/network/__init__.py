@@ -1,0 +1,1 @@
+"""A network as an immutable graph, its functions, and pure edits of it."""

@@ -1,0 +1,222 @@
+"""Edits to layers: add, resize, move, rename, align, copy and paste."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from nnsim.core.arrays import Array
+from nnsim.core.limits import check_network_size
+from nnsim.errors import NnsimError
+from nnsim.network import edits, layout
+from nnsim.network.network import Layer, Links, Network, Role, Units
+from nnsim.network.wiring import Full
+
+Shape = int | str | tuple[int, int]
+Edge = Literal["left", "centre", "right", "top", "middle", "bottom"]
+
+
+def shape_of(shape: Shape) -> tuple[int, int, int]:
+    """Width, height and unit count of 7, '7', '24x24' or (24, 24)."""
+    if isinstance(shape, str):
+        match = re.fullmatch(r"\s*(\d{1,12})\s*(?:[x×*]\s*(\d{1,12})\s*)?", shape.lower())
+        if not match:
+            raise NnsimError(f"'{shape}' is not a layer size. Write a count such as 8, or a grid such as 24x24.")
+        shape = (int(match[1]), int(match[2])) if match[2] else int(match[1])
+    count = shape[0] * shape[1] if isinstance(shape, tuple) else int(shape)
+    if count < 1 or (isinstance(shape, tuple) and min(shape) < 1):
+        raise NnsimError("A layer needs at least one unit.")
+    check_network_size(units=count)
+    return *(shape if isinstance(shape, tuple) else layout.grid_for(count)), count
+
+
+def _free_name(taken: set[str], wanted: str) -> str:
+    stem = re.sub(r" \d+$", "", wanted)
+    candidates = itertools.chain([wanted], (f"{stem} {number}" for number in itertools.count(2)))
+    return next(name for name in candidates if name not in taken)
+
+
+def _fresh_ids(network: Network, count: int) -> Array:
+    check_network_size(units=network.n_units + count)
+    return np.arange(1, count + 1, dtype=np.int32) + int(network.units.id.max(initial=0))
+
+
+def add_layer(
+    network: Network,
+    shape: Shape,
+    role: Role | str = Role.HIDDEN,
+    name: str = "",
+    at: tuple[float, float] | None = None,
+    seed: int | None = None,
+    **properties: Any,
+) -> Network:
+    """The `network` with an unlinked layer, the last of its `layers`.
+
+    `shape` is a count, a grid such as "5x7" or a pair. The units get this `role`, biases drawn from `seed`, and the
+    `properties` of `set_units`. The layer has this `name`, and its centre lies `at` this place on the canvas.
+    """
+    width, height, count = shape_of(shape)
+    role = edits.role_of(role)
+    layer = Layer(max((layer.id for layer in network.layers), default=0) + 1, name or role.name.title(), width, height)
+    if at is None:
+        right = max((other.x + layout.size(other)[0] / 2 for other in network.layers), default=0)
+        at = right + layout.size(layer)[0] / 2 + 190, 0
+    bias = 0 if role == Role.INPUT else edits.starting_biases(count, np.random.default_rng(seed))
+    part = Network(Units.new(count, layer=layer.id, bias=bias), layers=(replace(layer, x=at[0], y=at[1]),))
+    return paste(network, edits.set_units(part, layer.id, role=role, **properties))
+
+
+def paste(network: Network, part: Network, offset: tuple[float, float] = (0, 0)) -> Network:
+    """The `network` with all of `part`, moved by `offset`, as its last units and layers."""
+    first_id = max((layer.id for layer in network.layers), default=0) + 1
+    layers, layer_of = list(network.layers), np.zeros(part.n_units, np.int32)
+    for number, layer in enumerate(part.layers, first_id):
+        name = _free_name({other.name for other in layers}, layer.name)
+        layers.append(replace(layer, id=number, name=name, x=layer.x + offset[0], y=layer.y + offset[1]))
+        layer_of[part.units.layer == layer.id] = number
+    units = replace(part.units, id=_fresh_ids(network, part.n_units), layer=layer_of)
+    if not set(part.snns.types) <= set(network.snns.types):
+        units = units.assign(type_name="")
+
+    sites = tuple(dict.fromkeys(network.snns.sites + part.snns.sites))
+    if len(dict(sites)) < len(sites):
+        raise NnsimError("The two networks give different functions to a site of the same name. Rename it in one file.")
+    renumbered = np.array([0, *(sites.index(site) + 1 for site in part.snns.sites)], np.uint16)
+    shift = network.n_units
+    links = replace(
+        part.links,
+        source=part.links.source + shift,
+        target=part.links.target + shift,
+        site=renumbered[part.links.site],
+    )
+    joined = replace(
+        network,
+        units=network.units.join(units),
+        layers=tuple(layers),
+        snns=replace(network.snns, sites=sites),
+    )
+    return layout.with_snns_positions(edits.add_links(joined, links))
+
+
+def copy(network: Network, group: edits.Group) -> Network:
+    """A `group` of the `network`'s units and the links among them, as a network for `paste`."""
+    rows = np.unique(edits.rows_of(network, group))
+    part = edits.remove_units(network, np.setdiff1d(np.arange(network.n_units), rows)).afresh()
+    for layer in part.layers:
+        grid = edits.grid_of(part, layer.id)
+        part = replace(part, units=part.units.assign(grid.units, cell=grid.cells))
+        part = _changed(part, layer.id, width=grid.width, height=grid.height)
+    return part
+
+
+def duplicate(network: Network, group: edits.Group) -> Network:
+    """The `network` with a copy of a `group` of units just below them, linked to the rest as they are."""
+    rows = np.unique(edits.rows_of(network, group))
+    part = copy(network, rows)
+    top = min(layer.y - layout.size(layer)[1] / 2 for layer in part.layers)
+    bottom = max(layer.y + layout.size(network.layer(layer.id))[1] / 2 for layer in part.layers)
+    twin = np.arange(network.n_units, dtype=np.int32)
+    twin[rows] = network.n_units + np.arange(len(rows))
+    copied = twin >= network.n_units
+    outer = network.links.take(copied[network.links.source] != copied[network.links.target])
+    outer = replace(outer, source=twin[outer.source], target=twin[outer.target])
+    return edits.add_links(paste(network, part, (0, bottom - top + layout.ROW_GAP)), outer)
+
+
+def _changed(network: Network, key: int | str, **changes: Any) -> Network:
+    layer = network.layer(key)
+    return replace(network, layers=tuple(replace(a, **changes) if a is layer else a for a in network.layers))
+
+
+def rename_layer(network: Network, key: int | str, name: str) -> Network:
+    """The `network` with a new `name` for the layer whose name or id is `key`."""
+    layer = network.layer(key)
+    taken = {other.name for other in network.layers if other is not layer}
+    return _changed(network, key, name=_free_name(taken, name.strip() or layer.name))
+
+
+def named_for_role(network: Network, key: int | str, role: Role) -> Network:
+    """Rename a layer that is merely called after its former role."""
+    is_default = re.sub(r" \d+$", "", network.layer(key).name).upper() in Role.__members__.keys() - {role.name}
+    return rename_layer(network, key, role.name.title()) if is_default else network
+
+
+def move_layers(network: Network, keys: Sequence[int | str], dx: float, dy: float) -> Network:
+    """The `network` with the layers of these `keys` moved by `dx` to the right and `dy` down."""
+    ids = {network.layer(key).id for key in keys}
+    moved = (replace(a, x=a.x + dx, y=a.y + dy) if a.id in ids else a for a in network.layers)
+    return replace(network, layers=tuple(moved))
+
+
+def align_layers(network: Network, keys: Sequence[int | str], edge: Edge) -> Network:
+    """The `network` with the layers of these `keys` lined up along an `edge`."""
+    axis, side = divmod(("left", "centre", "right", "top", "middle", "bottom").index(edge), 3)
+    chosen = [network.layer(key) for key in keys]
+    places = np.array([(a.x, a.y)[axis] + (side - 1) * layout.size(a)[axis] / 2 for a in chosen])
+    line = (places.min(), places.mean(), places.max())[side]
+    for layer, shift in zip(chosen, (line - places).tolist(), strict=True):
+        network = move_layers(network, [layer.id], *((0, shift) if axis else (shift, 0)))
+    return network
+
+
+def resize_layer(network: Network, key: int | str, shape: Shape, seed: int | None = None) -> Network:
+    """The `network` with a new `shape` for the layer whose name or id is `key`.
+
+    Units that still fit keep their weights. New ones join the layer's full links, with weights drawn from `seed`.
+    """
+    layer, members = network.layer(key), network.members(key)
+    width, height, count = shape_of(shape)
+    row, column = np.divmod(network.units.cell[members], layer.width)
+    is_picture = min(layer.width, width) > 1 and count == width * height and count != len(members)
+    cells = row * width + column if is_picture else np.arange(len(members))
+    stays = (cells < count) & ((column < width) | (not is_picture))
+    free = np.setdiff1d(np.arange(count), cells[stays])
+
+    rng = np.random.default_rng(seed)
+    model = network.units.take(np.full(len(free), members[-1]))
+    bias = 0 if network.units.role[members[-1]] == Role.INPUT else edits.starting_biases(len(free), rng)
+    added = model.assign(id=_fresh_ids(network, len(free)), name="", cell=free, bias=bias, memory=0)
+    units = network.units.assign(members[stays], cell=cells[stays]).join(added)
+    grown = _changed(replace(network, units=units), key, width=width, height=height)
+    new_rows = network.n_units + np.arange(len(free))
+    if len(free):
+        grown = _extend_full_links(network, grown, layer, new_rows, rng)
+
+    # The layer's units go in cell order, which is the order of their pattern columns.
+    inside = np.concatenate([members[stays], new_rows])
+    others = np.setdiff1d(np.arange(network.n_units), members)
+    order = np.insert(others, np.searchsorted(others, members[0]), inside[np.argsort(units.cell[inside])])
+    return layout.with_snns_positions(edits.keep_units(grown, order))
+
+
+def _extend_full_links(
+    old: Network, grown: Network, layer: Layer, new_rows: Array, rng: np.random.Generator
+) -> Network:
+    members = old.members(layer.id)
+    added = Links.new()
+    for other in old.layers:
+        theirs = old.members(other.id)
+        full = len(members) * (len(theirs) - (other is layer))
+        if full and len(edits.links_between(old, theirs, members)) >= full:
+            added = added.join(edits.new_links(grown, other.id, new_rows, Full()))
+        if full and len(edits.links_between(old, members, theirs)) >= full:
+            added = added.join(edits.new_links(grown, new_rows, theirs, Full()))
+    weights = edits.starting_weights(np.concatenate([added.target, old.links.target]), rng)[: len(added)]
+    return edits.add_links(grown, replace(added, weight=weights))
+
+
+def insert_layer(
+    network: Network, key: int | str, source: int | str, target: int | str, seed: int | None = None
+) -> Network:
+    """The `network` with the layer `key` between the layers `source` and `target`.
+
+    Their links give way to full links through it, with weights drawn from `seed`.
+    """
+    network = edits.remove_links(network, edits.links_between(network, source, target))
+    key = network.layer(key).id
+    network = edits.set_units(named_for_role(network, key, Role.HIDDEN), key, role=Role.HIDDEN)
+    first, second = np.random.default_rng(seed).integers(2**31, size=2).tolist()
+    return edits.connect(edits.connect(network, source, key, seed=first), key, target, seed=second)

@@ -1,0 +1,1 @@
+"""What every learning rule declares, and those that follow a gradient."""

@@ -1,0 +1,1 @@
+"""Pattern sets, their generators and their edits."""

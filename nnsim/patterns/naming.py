@@ -1,0 +1,56 @@
+"""What to call the outputs and the patterns, and how to show a pattern as a picture."""
+
+import numpy as np
+
+from nnsim.core.arrays import Array
+from nnsim.network.family import answering_units
+from nnsim.network.layout import grid_for
+from nnsim.network.network import Network
+from nnsim.patterns.patterns import Patterns
+
+
+def output_names(network: Network, patterns: Patterns | None = None) -> list[str]:
+    """Distinct names: the units' own, or the classes that they stand for, or their numbers."""
+    names = network.units.name[answering_units(network)].tolist()
+    if all(names) and len(set(names)) == len(names):
+        # SNNS names must start with a letter, so its font network calls the digit 7 `s7`.
+        return [
+            name[1] if len(name) == 2 and name[0] == "s" and not name[1].isalpha() and "A" in names else name
+            for name in names
+        ]
+    taught = class_of_output(patterns) if patterns is not None and patterns.n_outputs == len(names) else None
+    return taught or [str(number) for number in range(1, len(names) + 1)]
+
+
+def class_of_output(patterns: Patterns) -> list[str] | None:
+    """For one-of-n targets in which each output stands for exactly one class."""
+    if patterns.classes is None or patterns.winners is None or len(patterns.class_names) > patterns.n_outputs:
+        return None
+    names = np.array([f"#{number}" for number in range(1, patterns.n_outputs + 1)], object)
+    names[patterns.winners] = patterns.classes
+    fits = np.array_equal(names[patterns.winners], patterns.classes) and len(set(names)) == len(names)
+    return names.tolist() if fits else None
+
+
+def pattern_name(patterns: Patterns, index: int, outputs: list[str]) -> str:
+    """Its class, the output that should win, its one target, or else its number."""
+    if patterns.classes is not None and patterns.classes[index]:
+        return str(patterns.classes[index])
+    if patterns.winners is not None and len(outputs) == patterns.n_outputs:
+        return outputs[int(patterns.winners[index])]
+    if patterns.targets is not None and patterns.n_outputs == 1:
+        return f"→ {patterns.targets[index, 0]:{'.0f' if 10 <= abs(patterns.targets[index, 0]) < 1e5 else '.2g'}}"
+    return f"#{index + 1}"
+
+
+def input_grid(network: Network, patterns: Patterns | None = None) -> tuple[int, int, Array]:
+    """Width, height and each input's cell, for showing a pattern as a picture."""
+    count = network.n_inputs if patterns is None else patterns.n_inputs
+    layers = np.unique(network.units.layer[network.input_units])
+    if len(layers) == 1 and count == network.n_inputs:
+        layer = network.layer(int(layers[0]))
+        return layer.width, layer.height, network.units.cell[network.input_units]
+    extent = patterns.input_extent if patterns else None
+    if extent and len(extent.maxima) == 2 and count % extent.maxima[1] == 0 and extent.per_cell == 1:
+        return extent.maxima[1], count // extent.maxima[1], np.arange(count)
+    return *grid_for(count), np.arange(count)

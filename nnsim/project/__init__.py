@@ -1,0 +1,1 @@
+"""All that a window holds and a `.nnsim` file keeps."""
