@@ -35,6 +35,7 @@ from nnsim.network.edits import connect, initialise
 from nnsim.network.layers import add_layer
 from nnsim.network.layout import arrange
 from nnsim.network.network import Network, Role
+from nnsim.network.sharing import share_weights
 from nnsim.patterns import generators, pattern_edits
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
@@ -90,6 +91,7 @@ __all__ = [
     "save_results",
     "save_table",
     "score",
+    "share_weights",
     "sweep",
     "table_edits",
     "template",

@@ -7,18 +7,21 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from nnsim import rules
 from nnsim.core.parameters import parameter
 from nnsim.errors import NnsimError, warn
-from nnsim.formats.files import FileError, PathLike, blaming
-from nnsim.formula.graph import FormulaError, logistic
+from nnsim.formats.files import FileError, PathLike, blaming, located
+from nnsim.formula.graph import FormulaError, evaluate, logistic
 from nnsim.network import activations
 from nnsim.network.activations import Activation, activation
+from nnsim.optimisers.gradient import GRADIENT, UPDATES, WEIGHT, state_variable
 from nnsim.rules import GradientRule, Optimiser, Rule
 from nnsim.views.figure import Dots, Figure, Line, Subject, View
 
@@ -61,6 +64,8 @@ def _blaming_its_code(path: Path, line: int | None = None) -> Iterator[None]:
         lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == str(path)]
         is_worded = isinstance(error, NnsimError | FormulaError)
         problem = str(error) if is_worded else f"{type(error).__name__}: {str(error).rstrip('.')}. Correct it."
+        if isinstance(error, FrozenInstanceError):
+            problem = "A rule cannot change itself. Keep numbers in `state`, which also counts the updates."
         raise FileError(path, lines[-1] if lines else line, problem) from None
 
 
@@ -75,14 +80,25 @@ def _checked_rule(kind: type[Rule], path: Path) -> type[Rule]:
             raise NnsimError(f"nnsim has a rule {kind.__name__} already. Give yours another name.")
         if not isinstance(rule := kind(), GradientRule):
             raise NnsimError(f"{kind.__name__} has no step. Derive it from Optimiser.")
-        if isinstance(kind.state, str):
-            raise NnsimError(f"`state` is a list of names. Write state = [{kind.state!r}].")
+        if not isinstance(kind.state, list | tuple) or not all(isinstance(name, str) for name in kind.state):
+            raise NnsimError('`state` is a list of names, whose numbers start at 0. Write it as state = ["m", "v"].')
         # What it inherits from a built-in rule describes that rule.
         kind.title, kind.snns_name = vars(kind).get("title", kind.__name__), None
         if "step" in vars(kind) and "explain" not in vars(kind):
             kind.explain, kind.sketch = GradientRule.explain, Rule.sketch  # type: ignore[method-assign, assignment]
-        _ = rule.traced
+        if doubt := _doubt_about(rule):
+            warn(located(path, _first_line(vars(kind).get("step")), doubt))
     return kind
+
+
+def _doubt_about(rule: GradientRule) -> str:
+    """Tries the first step on a weight of 0 with a gradient of 1, which shows the two commonest slips."""
+    given = rule.numbers(1) | {WEIGHT: 0, GRADIENT: 1, UPDATES: 0} | dict.fromkeys(map(state_variable, rule.state), 0)
+    with np.errstate(all="ignore"):
+        (change,) = evaluate([rule.traced.change], {name: np.array([value], float) for name, value in given.items()})
+    if not np.isfinite(change).all():
+        return f"The first step of {rule.title} is not finite. The state, and state.updates, start at 0."
+    return f"{rule.title} goes uphill. Here g points downhill already, so descent is +eta * g." if change < 0 else ""
 
 
 def _checked_activation(function: Activation, path: Path) -> Activation:

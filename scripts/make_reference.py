@@ -42,6 +42,9 @@ def _lines() -> Iterator[str]:
     yield "g = δ·o is the downhill slope of ½·SSE at a weight; for softmax outputs, of the cross-entropy."
     yield "\nEvery rule with a step also has these parameters, to be given by name.\n"
     yield from list(_described(rules.GradientRule))[5:]
+    yield "\nA schedule multiplies each step. Its time t counts spans since the rule began, update by update:"
+    yield "`step` is ½^⌊t⌋, `exponential` 0.1^t, `cosine` ½ + ½·cos π(t − ⌊t⌋), and `warm-up` min(t, 1)."
+    yield "The last two are at least 0.01."
     for kind in rules.RULES.values():
         yield from _described(kind)
     yield "\n## Activations\n\ns = Σ w·o, b is the bias, x = s + b and q = Σ (o − w)². A parameter k goes in brackets:"

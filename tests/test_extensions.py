@@ -105,6 +105,8 @@ def test_a_changed_activation_takes_effect_and_touches_no_other(tmp_path):
             5,
             "Add 'm'",
         ),
+        ("class A(Optimiser):\n    def step(self, w, g, state):\n        return np.random.normal() * g\n", 5, "random"),
+        ("class A(Optimiser):\n    state = {'m': 1}\n    def step(self, w, g, state):\n        return g\n", 6, "at 0"),
         ("raise SystemExit(3)\n", 4, "SystemExit"),
     ],
 )
@@ -124,3 +126,10 @@ def test_an_installed_package_is_found_by_its_entry_point(tmp_path):
     command = [sys.executable, "-m", "nnsim", "train", *files, "--rule", "Lion"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "100 epochs" in done.stdout and "The installed extension broken is left out" in done.stderr
+
+
+def test_a_plain_assignment_is_a_parameter_and_a_wrong_sign_is_pointed_out(tmp_path):
+    text = "class A(Optimiser):\n eta = 1\n k = 0.5\n def step(self, w, g, state):\n  return -self.eta * g\n"
+    with pytest.warns(nnsim.NnsimWarning, match="line 7: A goes uphill"):
+        (kind,) = load(tmp_path, text).rules
+    assert kind().main_values() == {"eta": 1, "batch": 32, "k": 0.5} and kind.parameters()["eta"].symbol == "η"

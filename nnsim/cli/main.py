@@ -43,8 +43,8 @@ def _without_extensions(words: list[str]) -> list[str]:
     found, rest = parser.parse_known_args(words)
     with collect_warnings(_show_warning):
         load_installed()
-    for path in found.extension:
-        load_extension(path)
+        for path in found.extension:
+            load_extension(path)
     return rest
 
 

@@ -41,7 +41,8 @@ def _describe_network(project: Project) -> Report:
     except NnsimError as error:
         problem = str(error)
     # A network that cannot run has no rule here, and keeps the one that its file names.
-    learning_function = network.snns.learning_function if problem else project.rule.name_in_files()
+    is_named_by_file = problem and not project.runs
+    learning_function = network.snns.learning_function if is_named_by_file else project.rule.name_in_files()
     if not problem and rules.find(network.snns.learning_function) is None and not project.runs:
         learning_function = network.snns.learning_function
         problem_with_rule = [f"nnsim lacks this rule, and would train with {type(project.rule).__name__}."]

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field, fields, make_dataclass
+from dataclasses import dataclass, field, fields, make_dataclass, replace
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
@@ -99,6 +99,29 @@ def _declarations(owner: Any) -> dict[str, Parameter]:
     return {name: own[name].metadata["parameter"] for name in (*positional, *own)}
 
 
+def _declare_plain_defaults(cls: Any) -> None:
+    """Make parameters of `beta: float = 0.9` and `beta = 0.9`. One that a base has keeps its label and its range."""
+    annotations, inherited = cls.__annotations__, cls.__dataclass_fields__
+    for name, value in list(vars(cls).items()):
+        if (
+            not isinstance(value, bool | int | float | str)
+            or name.startswith("_")
+            or "ClassVar" in str(annotations.get(name))
+        ):
+            continue
+        if name in inherited and inherited[name].metadata:
+            declared = inherited[name].metadata["parameter"]
+            default = float(value) if isinstance(declared.default, float) else value
+            changed = {"parameter": replace(declared, default=default)}
+            setattr(cls, name, field(default=default, kw_only=inherited[name].kw_only, metadata=changed))
+        elif name in annotations or (type(value) in (int, float) and not hasattr(cls.__base__, name)):
+            plain: Any = float(value) if annotations.get(name) in (float, "float") else value
+            setattr(cls, name, parameter(plain, name))
+        else:
+            continue
+        annotations.setdefault(name, type(value))
+
+
 @dataclass_transform(frozen_default=True)
 @dataclass(frozen=True)
 class Declared:
@@ -107,10 +130,7 @@ class Declared:
     title: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
-        for name, kind in inspect.get_annotations(cls).items():
-            if "ClassVar" not in str(kind) and isinstance(default := vars(cls).get(name), bool | int | float | str):
-                value: Any = float(default) if kind in (float, "float") else default
-                setattr(cls, name, parameter(value, name))
+        _declare_plain_defaults(cls)
         dataclass(frozen=True, repr=False)(cls)
         # A field keeps the place that it has in a base, even one that was given by name there.
         own = {each.name: each for each in fields(cls)}

@@ -120,6 +120,7 @@ def _update(loop: LoopState, work: Workspace, training: Source) -> None:
     if work.online:
         call_with(work.update, work)
     else:
+        _share_gradient(work)
         whole_epoch = loop.pending == len(training.order)
         work.gradient_scale = 1 / (work.error_scale * (loop.pending if loop.averages else 1))
         mode = simd.swap_float_mode(simd.KEEP_DENORMALS if whole_epoch else simd.FLUSH_DENORMALS)
@@ -128,6 +129,18 @@ def _update(loop: LoopState, work: Workspace, training: Source) -> None:
             call_with(work.update, work)
         simd.swap_float_mode(mode)
     loop.pending = 0
+
+
+@inline
+def _share_gradient(work: Workspace) -> None:
+    """With the same gradient, the links of a shared weight take the same step and keep the same state."""
+    gradient, shared, starts = work.gradient, work.shared, work.shared_starts
+    for group in range(len(starts) - 1):
+        total = np.float32(0)
+        for k in range(item(starts, group), item(starts, group + 1)):
+            total += item(gradient, item(shared, k))
+        for k in range(item(starts, group), item(starts, group + 1)):
+            gradient[item(shared, k)] = total
 
 
 @inline
@@ -146,6 +159,10 @@ def _begin_epoch(loop: LoopState, work: Workspace, training: Source, validation:
         for k in range(work.n_slots, len(work.weights)):
             if item(work.trainable, k // LANES) >> (k % LANES) & 1:
                 work.weights[k] *= 1 + loop.jog * (2 * random_numbers.uniform(stream, k) - 1)
+        for group in range(len(work.shared_starts) - 1):
+            first, end = item(work.shared_starts, group), item(work.shared_starts, group + 1)
+            for k in range(first + 1, end):
+                work.weights[item(work.shared, k)] = item(work.weights, item(work.shared, first))
 
 
 @inline

@@ -13,6 +13,7 @@ from nnsim.engine.signal import Signal
 from nnsim.network import losses
 from nnsim.network.family import traits_of
 from nnsim.network.network import MEMORY_SIZE, Network
+from nnsim.network.sharing import has_shared_weights, shared_groups
 from nnsim.patterns.patterns import Patterns
 
 Reals = Annotated[Array, np.float32]
@@ -59,6 +60,8 @@ class Workspace(Shared):
     bias_input: Reals
     transposed: Reals  # the dense weights that the error goes back through, a row per target unit
     transposed_from: Indices
+    shared: Indices  # the places of shared weights, group after group
+    shared_starts: Indices  # where each group starts among them, and where the last ends
 
     # For each pattern of a block, a value per slot.
     block: int
@@ -157,7 +160,14 @@ def load_weights(work: Workspace, network: Network, plan: Plan) -> None:
 
 def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: int) -> None:
     units, links, size = network.units, network.links, len(work.weights)
-    work.trainable = _bits(plan, plan.learns, plan.learns[links.target] & ~links.frozen)
+    learns = plan.learns[links.target] & ~links.frozen
+    if has_shared_weights(network):
+        rows, starts = shared_groups(network)
+        work.shared, work.shared_starts = plan.place_of[rows], np.append(starts, len(rows)).astype(np.int32)
+        # A weight stays if any of its links must. One that reaches no output just adds nothing to the gradient.
+        is_free = ~(links.frozen | units.frozen[links.target])[rows]
+        learns[rows] = np.repeat(np.logical_and.reduceat(is_free, starts), np.diff(work.shared_starts))
+    work.trainable = _bits(plan, plan.learns, learns)
     for bundle in work.bundles:
         rows = work.trainable[bundle["first_row"] :][: bundle["tiles"] * bundle["rows"]].reshape(bundle["tiles"], -1)
         bundle["all_learn"] = (rows == rows[:, :1]).all()

@@ -14,6 +14,7 @@ from nnsim.errors import NnsimError
 from nnsim.experiments.saliency import METHODS, UNIT_METHODS, Memory
 from nnsim.network import edits, layout
 from nnsim.network.network import Links, Network, Role
+from nnsim.network.sharing import has_shared_weights
 from nnsim.optimisers.idle_units import without_idle_units
 from nnsim.optimisers.rule import has_radial_units
 from nnsim.patterns.patterns import Patterns
@@ -29,6 +30,8 @@ def _training_set(project: Project) -> Patterns:
         or has_radial_units(project.network)
     ):
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
+    if has_shared_weights(project.network):
+        raise NnsimError("This judges each link by itself, so it needs a network without shared weights.")
     patterns = project.training_set()
     check_trainable(project.network, patterns)
     return patterns

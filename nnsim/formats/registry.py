@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nnsim import rules
 from nnsim.errors import NnsimError, counted, warn
-from nnsim.evaluation.sharing import without_rows
+from nnsim.evaluation.privacy import without_rows
 from nnsim.formats.export.to_c import write_c
 from nnsim.formats.export.tracing import program_of
 from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located, stem_of

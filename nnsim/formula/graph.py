@@ -147,6 +147,12 @@ def key_of(formulas: Sequence[Formula]) -> str:
     return hashlib.sha256(" ".join(each.key for each in formulas).encode()).hexdigest()[:16]
 
 
+def check_repeatable(first: Sequence[Formula], second: Sequence[Formula]) -> None:
+    """Refuse a function that gave other formulas when it was traced a `second` time than the `first`."""
+    if key_of(first) != key_of(second):
+        raise FormulaError("A formula is compiled once, so it cannot draw random numbers or count by itself.")
+
+
 def _power(base: Any, exponent: Any) -> Any:
     """A product is faster than a power, and exact."""
     if isinstance(exponent, float) and exponent.is_integer() and 1 <= exponent <= _MOST_FACTORS:

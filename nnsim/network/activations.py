@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from nnsim.errors import NnsimError
 from nnsim.formula.derivatives import derivative, substituted
-from nnsim.formula.graph import Formula, as_number, evaluate, logistic, variable
+from nnsim.formula.graph import Formula, as_number, check_repeatable, evaluate, logistic, variable
 from nnsim.formula.typesetting import latex
 from nnsim.network import combiners
 from nnsim.network.combiners import Combiner
@@ -31,7 +32,7 @@ class Unit(NamedTuple):
 
 
 _UNIT = Unit(*map(variable, Unit._fields))
-_LONGEST_TYPESET = 160  # characters of LaTeX
+_LONGEST_TYPESET = 80  # characters of LaTeX
 
 
 def _passes(unit: Unit, a: Any) -> Any:
@@ -59,6 +60,7 @@ class Activation:
     def formulas(self) -> tuple[Formula, Formula]:
         """The value, and the slope by the net input that learning uses. Their variables are the fields of `Unit`."""
         value = as_number(self.function(_UNIT))
+        check_repeatable([value], [as_number(self.function(_UNIT))])
         return value, as_number(self.special_slope(_UNIT, value)) if self.special_slope else derivative(value, "s")
 
     def value(self, unit: Unit) -> Any:
@@ -90,17 +92,17 @@ class Activation:
 
 
 def activation(function: Callable[..., Any]) -> Activation:
-    """Make an activation of a numpy `function` of the net input x. `def swish(x)` gives `Act_Swish`.
+    """Make an activation of a numpy `function` of the net input x. `def hard_tanh(x)` gives `Act_HardTanh`.
 
-    A second argument with a default becomes its parameter, as in `Act_Swish(2)`. The docstring describes it.
+    A second argument with a default becomes its parameter, as in `Act_HardTanh(2)`. The docstring describes it.
     """
     _, *others = inspect.signature(function).parameters.values()
     if len(others) > 1 or any(not isinstance(each.default, int | float) for each in others):
         raise NnsimError("An activation takes x, and at most one parameter. Give that a default, as in f(x, k=1.0).")
-    name = function.__name__[0].upper() + function.__name__[1:]
+    words = [word[0].upper() + word[1:] for word in function.__name__.split("_") if word]
     return Activation(
-        f"Act_{name}",
-        name.replace("_", " "),
+        f"Act_{''.join(words)}",
+        " ".join(words),
         inspect.getdoc(function) or f"{function.__name__}(x)",
         lambda unit: function(unit.x, unit.k) if others else function(unit.x),
         range=None,
@@ -250,10 +252,10 @@ def parse_activation(text: str) -> tuple[Activation, float]:
     match = _WITH_PARAMETER.fullmatch(text)
     function = ACTIVATIONS.get(match[1] if match else text)
     if function is None or (match and not function.parameter):
-        raise NnsimError(
-            f"There is no activation function '{text}'. "
-            f"Load the extension that has it, or use one of: {', '.join(ACTIVATIONS)}."
-        )
+        spellings = {name.lower(): name for name in ACTIVATIONS}
+        near = get_close_matches(f"act_{text.lower().removeprefix('act_')}", spellings, cutoff=0.75)
+        others = ", ".join(spellings[each] for each in near) or "Act_Logistic, Act_TanH or Act_ReLU"
+        raise NnsimError(f"There is no activation function '{text}'. Load its extension, or use one such as {others}.")
     return function, float(match[2]) if match else function.parameter[1] if function.parameter else 1.0
 
 

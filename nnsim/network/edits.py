@@ -11,6 +11,7 @@ from nnsim.core.limits import check_network_size
 from nnsim.errors import NnsimError
 from nnsim.network import layout
 from nnsim.network.network import PLAIN_LINK, Links, Network, Role
+from nnsim.network.sharing import tied
 from nnsim.network.wiring import Full, Grid, Wiring
 
 Group = str | int | Sequence[int] | Array  # a layer's name or id, or rows of the unit table
@@ -82,7 +83,7 @@ def initialise(network: Network, seed: int | None = None, spread: float | None =
     np.copyto(weights, links.weight, where=links.frozen | units.frozen[links.target])
     learns = ~units.frozen & ((units.role == Role.HIDDEN) | (units.role == Role.OUTPUT))
     units = units.assign(learns, bias=biases[learns])
-    return replace(network, units=units, links=replace(links, weight=weights)).afresh()
+    return tied(replace(network, units=units, links=replace(links, weight=weights)).afresh())
 
 
 def with_weights_of(network: Network, other: Network) -> Network:
@@ -95,7 +96,7 @@ def with_weights_of(network: Network, other: Network) -> Network:
         units = units.assign(mine, bias=other.biases[theirs])
         _, mine, theirs = np.intersect1d(network.link_ids, other.link_ids, return_indices=True)
         links = links.assign(mine, weight=other.weights[theirs])
-    return replace(network, units=units, links=links).afresh()
+    return tied(replace(network, units=units, links=links).afresh())
 
 
 def new_links(network: Network, source: Group, target: Group, wiring: Wiring) -> Links:
@@ -200,9 +201,10 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
 
 
 def set_links(network: Network, rows: Sequence[int] | Array, **values: Any) -> Network:
-    """The `network` with new `values` for the links in these `rows`: weight or frozen."""
+    """The `network` with new `values` for the links in these `rows` and all that share theirs: weight or frozen."""
     _check_values(values, ("weight", "frozen"))
-    return replace(network, links=network.links.assign(_checked_rows(rows, network.n_links, "link"), **values))
+    rows = _checked_rows(rows, network.n_links, "link")
+    return tied(replace(network, links=network.links.assign(rows, **values)), rows)
 
 
 def role_of(role: Role | str) -> Role:

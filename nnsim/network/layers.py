@@ -13,6 +13,7 @@ from nnsim.core.limits import check_network_size
 from nnsim.errors import NnsimError
 from nnsim.network import edits, layout
 from nnsim.network.network import Layer, Links, Network, Role, Units
+from nnsim.network.sharing import has_shared_weights
 from nnsim.network.wiring import Full
 
 Shape = int | str | tuple[int, int]
@@ -92,6 +93,8 @@ def paste(network: Network, part: Network, offset: tuple[float, float] = (0, 0))
         target=part.links.target + shift,
         site=renumbered[part.links.site],
     )
+    if has_shared_weights(part):  # the copies share among themselves
+        links = replace(links, share=np.where(links.share, links.share + network.links.share.max(initial=0), 0))
     joined = replace(
         network,
         units=network.units.join(units),

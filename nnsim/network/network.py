@@ -84,6 +84,7 @@ class Links(ColumnStore):
     site: Array  # 1 + the place in `SnnsDetails.sites`, or PLAIN_LINK
     memory: Floats  # the learning rule's
     window: Floats  # TACOMA's centre and radius
+    share: Ints  # links with the same number, other than 0, have one weight
 
     @classmethod
     def new(cls, source: Any = (), target: Any = (), **columns: Any) -> Self:
@@ -95,6 +96,7 @@ class Links(ColumnStore):
             "site": (PLAIN_LINK, np.uint16),
             "memory": (0, np.float32),
             "window": (0, np.float32),
+            "share": (0, np.int32),
         }
         return cls(**_columns(len(source), defaults, columns))
 

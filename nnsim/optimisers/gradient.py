@@ -9,7 +9,7 @@ import numpy as np
 from nnsim.core.parameters import parameter
 from nnsim.engine.signal import Signal
 from nnsim.formula.derivatives import substituted
-from nnsim.formula.graph import Formula, FormulaError, as_number, evaluate, variable, variables_of
+from nnsim.formula.graph import Formula, FormulaError, as_number, check_repeatable, evaluate, variable, variables_of
 from nnsim.formula.typesetting import latex, tex
 from nnsim.network import losses
 from nnsim.network.activations import SOFTMAX
@@ -22,6 +22,7 @@ from nnsim.optimisers.schedules import CONSTANT, SCHEDULES
 # The variables of a step, besides the rule's parameters and its state. No name in Python can be spelled so.
 WEIGHT, GRADIENT, UPDATES, UPDATES_PER_SPAN = "the weight", "the gradient", "the updates", "updates per span"
 _BATCH_HELP = "Patterns per weight change; 0 for a whole epoch."
+_LONGEST_LINE = 220  # characters of LaTeX
 _GREEK = {"α": r"\alpha", "β": r"\beta", "γ": r"\gamma", "ε": r"\varepsilon", "η": r"\eta", "λ": r"\lambda",
           "μ": r"\mu", "ν": r"\nu", "ρ": r"\rho", "₁": "_1", "₂": "_2"}  # fmt: skip
 
@@ -35,12 +36,12 @@ def batch_size(default: int, kw_only: bool = True) -> int:
 
 
 def real_share(slot: int | None = None) -> float:
-    help = "The context sees this share of an output, and the rest of its target."
+    help = "In a Jordan network, the context sees this share of an output, and the rest of its target."
     return parameter(0.5, "Real output", help, 0, 1, symbol="r", slot=slot, kw_only=slot is None)
 
 
 def backsteps(slot: int | None = None) -> int:
-    help = "How far the error goes back in time, the current step included."
+    help = "In a fully recurrent network, how far the error goes back, the current step included."
     return parameter(5, "Steps back", help, 1, 100, slot=slot, kw_only=slot is None)
 
 
@@ -61,6 +62,12 @@ class TracedStep(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _traced(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> TracedStep:
+    first, second = _traced_once(kind, choices), _traced_once(kind, choices)
+    check_repeatable([first.change, *first.new_state], [second.change, *second.new_state])
+    return first
+
+
+def _traced_once(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> TracedStep:
     # Numbers become variables, so that they can change without compiling again. Choices stay what they are.
     rule = object.__new__(kind)
     vars(rule).update({name: variable(name) for name in kind.parameters()} | dict(choices))
@@ -196,7 +203,12 @@ class GradientRule(Rule):
                 equations.append(Equation(left, latex(formula, symbols), latex(formula, numbers), result))
                 symbols[formula.key], numbers[formula.key] = left, tex(result)
         left = rf"\Delta {change.name}"
-        return [*equations, Equation(left, latex(step.change, symbols), latex(step.change, numbers), change.step)]
+        filled, remark = latex(step.change, numbers), ""
+        if UPDATES in variables_of([step.change]):
+            remark = "n counts the steps before this one."
+        # A very long line would be set slowly, and too small to read.
+        filled = filled if len(filled) < _LONGEST_LINE else ""
+        return [*equations, Equation(left, latex(step.change, symbols), filled, change.step, remark)]
 
 
 class Optimiser(GradientRule):

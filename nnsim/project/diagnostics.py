@@ -17,6 +17,7 @@ from nnsim.patterns.patterns import Patterns
 from nnsim.project import reach
 from nnsim.project.project import Project
 from nnsim.rules import Perceptron, fitting
+from nnsim.rules.missing import MissingRule
 from nnsim.training.fitting import BLANK, adopted, is_blank
 
 _LINK_IN_ORDER = "Link the layers from left to right"
@@ -56,7 +57,8 @@ def find_problems(project: Project) -> list[Problem]:
                     requirements.check_trainable(network, each)
         except NnsimError as error:
             found.append(Problem(str(error)))
-    if found and project.rule.unmet_need(network) and (rule := next(fitting(network), None)):
+    is_waiting = isinstance(project.rule, MissingRule)  # for its extension, which another rule would not bring
+    if found and not is_waiting and project.rule.unmet_need(network) and (rule := next(fitting(network), None)):
         other_rule = {f"Use the rule “{rule.title}”": partial(Project.with_rule, rule=rule)}
         found[0] = replace(found[0], fixes={**found[0].fixes, **other_rule})
     if not found and patterns is not None:

@@ -8,6 +8,7 @@ from nnsim.engine.requirements import check_known, check_runnable
 from nnsim.errors import NnsimError
 from nnsim.network.edits import initialise
 from nnsim.network.network import Network
+from nnsim.network.sharing import has_shared_weights
 from nnsim.patterns.patterns import Patterns
 from nnsim.rules.missing import MissingRule
 from nnsim.training.curve import Curve
@@ -16,15 +17,21 @@ BLANK = "All weights are 0, so the hidden units would all learn the same."
 _LARGE_INPUT = 20
 
 
+def _sharing_need(network: Network, rule: rules.Rule) -> str:
+    return "needs links that share no weights" if has_shared_weights(network) and not rule.has_step() else ""
+
+
 def adopted(network: Network, rule: rules.Rule) -> Network:
     """The network as the rule's family runs it."""
     family = check_known(network)
     if isinstance(rule, MissingRule):
         raise NnsimError(f"{rule.title} comes from an extension. Load that, or choose another rule.")
-    if unmet_need := rule.unmet_need(network):
+    if unmet_need := rule.unmet_need(network) or _sharing_need(network, rule):
         if family.is_feed_forward and rule.family_for(network).is_feed_forward:
             check_runnable(network)  # which names the link at fault
-        names = ", ".join(type(each).__name__ for each in rules.fitting(network))
+        if isinstance(rule, rules.GradientRule) and unmet_need == rule.loss_unmet_need(network):
+            raise NnsimError(f"{type(rule).__name__} {unmet_need}. Change the network, or choose another loss.")
+        names = ", ".join(type(each).__name__ for each in rules.fitting(network) if not _sharing_need(network, each))
         raise NnsimError(
             f"{type(rule).__name__} {unmet_need}. Change the network"
             + (f", or use one of: {names}" if names else "")

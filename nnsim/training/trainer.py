@@ -23,6 +23,7 @@ from nnsim.engine.threads import Threads
 from nnsim.errors import NnsimError
 from nnsim.formula.graph import variables_of
 from nnsim.network.network import Network, Progress
+from nnsim.network.sharing import tied
 from nnsim.optimisers.gradient import GRADIENT, UPDATES, WEIGHT, GradientRule, state_variable
 from nnsim.optimisers.rule import FLAT_SPOT, PRUNING, TOLERANCE, WHOLE_EPOCH, Procedure, Steps
 from nnsim.patterns.patterns import Patterns
@@ -78,7 +79,7 @@ class Trainer:
             network = replace(rule.begin(network.afresh()), progress=Progress(epochs=network.progress.epochs))
         self._loop = LoopState(best_error=np.inf, measures_only=isinstance(rule, Procedure))
         self._hand_over_history()
-        self._load(rule.resume(network))
+        self._load(tied(rule.resume(network)))
         self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
 
     def _load(self, network: Network) -> None:
@@ -126,7 +127,9 @@ class Trainer:
         work.dmax, work.flat_spot = rule.in_role(TOLERANCE, -1), rule.in_role(FLAT_SPOT, 0)
         work.prune_below, loop.pauses_to_prune = rule.in_role(PRUNING, 0), rule.in_role(PRUNING, -1) >= 0
         # Once batches have begun they go on, if only of one pattern: a gradient may be half summed.
-        if (rule.period > 1 or (self._driver and self._driver.sums_gradient)) and not len(work.gradient):
+        if (rule.period > 1 or len(work.shared) or (self._driver and self._driver.sums_gradient)) and not len(
+            work.gradient
+        ):
             workspace.prepare_batches(work, self._plan)
         work.online = not len(work.gradient)
         if self._driver:

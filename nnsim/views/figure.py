@@ -11,6 +11,7 @@ from nnsim.engine.requirements import check_patterns, check_runnable, needs_targ
 from nnsim.errors import NnsimError
 from nnsim.network.family import is_sequential
 from nnsim.network.network import Layer, Network, Role
+from nnsim.network.sharing import has_shared_weights
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
 from nnsim.tables.table import Column, Table, distinct_names
@@ -169,6 +170,8 @@ class Subject:
             or self.project.rule.unmet_need(self.network)
         ):
             raise NnsimError("This view needs a feed-forward network and a rule such as backpropagation or Rprop.")
+        if has_shared_weights(self.network):
+            raise NnsimError("This view takes each link by itself, so it needs a network without shared weights.")
 
     def sample(self, most: int) -> tuple[Array, Patterns]:
         """Evenly spread patterns, fewer for a large network, and their rows."""

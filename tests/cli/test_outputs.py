@@ -80,6 +80,7 @@ def during_training(monkeypatch, action):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_is_kept_beside_the_output(nnsim_says, monkeypatch, number):
+    monkeypatch.setattr(signal, "getsignal", lambda _: None)  # a background job starts with Ctrl+C ignored
     nnsim_says("train xor.net xor.pat --epochs 0 -o p.nnsim")
     Path("p.interrupted.nnsim").write_text("an earlier one")
     before = contents()

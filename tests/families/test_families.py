@@ -10,6 +10,7 @@ import nnsim
 from nnsim import rules
 from nnsim.engine.history import Stop
 from nnsim.families import TEMPLATES
+from nnsim.families.recurrent.family import RECURRENT
 from nnsim.network import family, prototypes
 from nnsim.network.family import RADIAL_BASES
 from nnsim.optimisers.rule import Growing
@@ -217,7 +218,7 @@ def test_a_drawn_cycle_becomes_a_recurrent_network():
     network = nnsim.connect(nnsim.build("2-2-1", 0), "Output", "Hidden")
     with pytest.raises(nnsim.NnsimError, match="closes a cycle"):
         nnsim.predict(network, xor())
-    assert family.family_of(nnsim.train(network, xor(), rules.BPTT(), epochs=1).network) is family.RECURRENT
+    assert family.family_of(nnsim.train(network, xor(), rules.BPTT(), epochs=1).network) is RECURRENT
 
 
 def test_cascade_correlation_grows_on_a_curve_that_is_all_positive():

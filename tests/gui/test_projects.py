@@ -9,7 +9,7 @@ from tests.gui.user import User
 TWO_WINDOWS = """
 from PySide6.QtWidgets import QApplication
 import nnsim
-from nnsim.gui.application import Program
+from nnsim.gui.shell.application import Program
 from nnsim.gui.background import Kernels
 
 application = QApplication([])

@@ -45,7 +45,7 @@ class HebbStorage(Procedure):
 
 
 class PseudoInverse(HebbStorage):
-    """The weights project onto the patterns, so that similar ones, and many more, can be stored."""
+    """W = X⁺X projects onto the patterns, so that similar ones, and more, can be stored (Personnaz et al., 1985)."""
 
     title = "Hopfield: pseudo-inverse"
 
@@ -70,7 +70,7 @@ class _AutoAssociative(Rule):
 
 
 class Hebbian(_AutoAssociative):
-    """For each pattern, w += η times the product of the inputs at its two ends, up to a limit."""
+    """For each pattern, Δw = η times the product of the inputs at its two ends, up to a limit (Hebb, 1949)."""
 
     title = "Auto-associative: Hebb"
     snns_name = "Hebbian"

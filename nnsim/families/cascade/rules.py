@@ -18,7 +18,7 @@ _LEAST_GAIN = 0.01  # between checks
 
 
 class CascadeCorrelation(Growing):
-    """Each epoch adds the hidden unit that best follows the remaining error, fed by all before it."""
+    """Each epoch adds the hidden unit that covaries most with the remaining error (Fahlman and Lebiere, 1990)."""
 
     title = "Cascade-Correlation"
     snns_name = "CC"

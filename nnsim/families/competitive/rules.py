@@ -69,7 +69,7 @@ class SelfOrganisingMap(_Competition):
 
 
 class Kohonen(_Competition):
-    """SNNS's map: patterns and weights are scaled to length 1, so only a pattern's direction counts."""
+    """Δw = h·exp(−d²/r²)·(x − w), with x and w scaled to length 1, so that only a direction counts (SNNS)."""
 
     title = "Kohonen, by direction"
     snns_name = "Kohonen"
@@ -83,7 +83,7 @@ class Kohonen(_Competition):
 
 
 class Counterpropagation(_Competition):
-    """The winner turns towards the pattern, and its links to the outputs move towards the target."""
+    """The winner moves by α(x − w), and its links to the outputs by β(t − w) (Hecht-Nielsen, 1987)."""
 
     title = "Counterpropagation"
     snns_name = "Counterpropagation"
@@ -95,7 +95,7 @@ class Counterpropagation(_Competition):
 
 
 class Dynamic_LVQ(Growing):
-    """On a mistake the right class's best unit comes nearer and the winner backs off. Confused classes gain units."""
+    """On a mistake the right class moves by η⁺(x − w), the winner by −η⁻(x − w). Confused classes grow (SNNS)."""
 
     title = "Dynamic LVQ"
     snns_name = "Dynamic_LVQ"

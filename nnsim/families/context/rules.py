@@ -8,7 +8,7 @@ from nnsim.optimisers.rprop import Rprop
 
 
 class JE_BP(Std_Backpropagation):
-    """Backpropagation, with the context units as further inputs."""
+    """Δw = ηg, with the context units as further inputs (Jordan, 1986; Elman, 1990)."""
 
     title = "Context: backpropagation"
     snns_name = "JE_BP"
@@ -18,7 +18,7 @@ class JE_BP(Std_Backpropagation):
 
 
 class JE_BP_Momentum(BackpropMomentum):
-    """Backpropagation with momentum, with the context units as further inputs."""
+    """Δw = ηg + μd, with the context units as further inputs (Jordan, 1986; Elman, 1990)."""
 
     title = "Context: momentum"
     snns_name = "JE_BP_Momentum"
@@ -28,7 +28,7 @@ class JE_BP_Momentum(BackpropMomentum):
 
 
 class JE_Quickprop(Quickprop):
-    """Quickprop, with the context units as further inputs."""
+    """Quickprop's step, with the context units as further inputs (SNNS)."""
 
     title = "Context: Quickprop"
     snns_name = "JE_Quickprop"
@@ -38,7 +38,7 @@ class JE_Quickprop(Quickprop):
 
 
 class JE_Rprop(Rprop):
-    """Rprop, with the context units as further inputs."""
+    """Rprop's step, with the context units as further inputs (SNNS)."""
 
     title = "Context: Rprop"
     snns_name = "JE_Rprop"

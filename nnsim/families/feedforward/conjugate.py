@@ -8,7 +8,7 @@ from nnsim.optimisers.rule import WHOLE_EPOCH, Rule, tolerance
 
 
 class SCG(Rule):
-    """Each epoch jumps to the vertex of a damped parabola along a conjugate direction, and reports the SSE there."""
+    """Each epoch jumps to the vertex of a damped parabola along a conjugate direction (Møller, 1993)."""
 
     title = "Scaled conjugate gradients"
     snns_name = "SCG"

@@ -39,7 +39,7 @@ def _with_centres(network: Network, centres: Array, bias: float) -> Network:
 
 
 class RadialBasisLearning(GradientRule):
-    """After each epoch, centres, widths and output weights each take a step down the summed slope."""
+    """After each epoch, Δw = ηg + μd, with rates of their own for centres, widths and output weights (SNNS)."""
 
     title = "Radial basis: gradient"
     snns_name = "RadialBasisLearning"
@@ -89,7 +89,7 @@ class RadialBasisLearning(GradientRule):
 
 
 class RBF_Weights(Procedure):
-    """The centres become evenly picked patterns, and the output weights the least-squares fit to the targets."""
+    """The centres become evenly picked patterns, and the output weights a least-squares fit to the targets (SNNS)."""
 
     title = "Radial basis: least squares"
     initialise = RadialBasisLearning.initialise
@@ -138,7 +138,7 @@ class RBF_Weights(Procedure):
 
 
 class RBF_DDA(Growing):
-    """A pattern that no Gaussian of its class covers gets one; those of other classes shrink."""
+    """A pattern that no Gaussian of its class covers gets one, and the others shrink (Berthold and Diamond, 1995)."""
 
     title = "Radial basis: growing (DDA)"
     snns_name = "RBF-DDA"

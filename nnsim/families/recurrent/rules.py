@@ -29,7 +29,7 @@ class BPTT(_ThroughTime):
 
 
 class BBPTT(BPTT):
-    """The same after each epoch, with g averaged over all patterns."""
+    """After each epoch, Δw = ηg + μd, with the slope through time g averaged over all patterns (SNNS)."""
 
     title = "Through time, batch"
     snns_name = "BBPTT"
@@ -39,7 +39,7 @@ class BBPTT(BPTT):
 
 
 class QPTT(_ThroughTime):
-    """Quickprop on the slope through time, with η divided by the number of patterns."""
+    """Quickprop's step on the slope through time, with η divided by the number of patterns (SNNS)."""
 
     title = "Through time, Quickprop"
     snns_name = "QPTT"

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
-from nnsim.core.arrays import Array, freeze, is_finite
+from nnsim.core.arrays import Array, filled, freeze, is_finite
 from nnsim.core.limits import MAX_FILE_BYTES, check_network_size, check_unpacked_size
 from nnsim.engine.history import N_COLUMNS
 from nnsim.errors import NnsimError, warn
@@ -87,7 +87,8 @@ def _lacking(project: Project) -> list[str]:
     names = sorted({each.partition("(")[0] for each in spellings} - ACTIVATIONS.keys() - DORMANT.keys())
     if isinstance(project.rule, MissingRule):
         names.append(type(project.rule).__name__)
-    return [f"It uses {' and '.join(names)} from an extension that is not loaded. Load that to go on."] if names else []
+    remedy = "Load that from the File menu, or with --extension."
+    return [f"It uses {' and '.join(names)} from an extension that is not loaded. {remedy}"] if names else []
 
 
 _DAMAGE = (
@@ -139,6 +140,9 @@ class _Reader:
         columns: dict[str, Array] = {}
         for key in empty.columns():
             model: Array = getattr(empty, key)
+            if key == "share" and self.optional(f"{name}/{key}") is None:  # as in version 1
+                columns[key] = self._filled.setdefault((0, count), filled(count, 0, np.int32))
+                continue
             column, shape = self.array(f"{name}/{key}"), (count, *model.shape[1:])
             if key == "memory" and column.ndim == 2:  # as wide as the rule's state
                 shape = count, max(column.shape[1], shape[1])

@@ -15,6 +15,7 @@ from nnsim.formats.snns.snns_text import date_line, escaped, in_lines, spelled
 from nnsim.network import graph
 from nnsim.network.activations import DORMANT, parse_activation
 from nnsim.network.network import IDENTITY_OUTPUT, LOGISTIC, Network, Role, SnnsDetails
+from nnsim.network.sharing import has_shared_weights
 
 _SNNS_LEARNING = {
     "ART1",
@@ -86,6 +87,8 @@ def _losses(network: Network) -> Iterator[str]:
             yield "SNNS cannot run this network with Topological_Order, as it has a cycle."
         elif np.any((units.role[links.source] == Role.OUTPUT) & (units.role[links.target] == Role.OUTPUT)):
             yield "SNNS cannot run this network, as it links one output unit to another. nnsim can."
+    if has_shared_weights(network):
+        yield "A .net file cannot say that links share a weight. Save as .nnsim to keep that."
     if links.frozen.any():
         frozen = counted(int(links.frozen.sum()), "link")
         yield f"A .net file cannot mark single links as frozen ({frozen}). Save as .nnsim to keep that."

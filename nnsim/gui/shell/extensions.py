@@ -43,10 +43,13 @@ def _renewed(project: Project, extension: Extension) -> Project:
     name, network = type(project.rule).__name__, project.network
     if name in extension.names:
         was_loaded = project.rule.has_step()
-        project = replace(project, rule=restored(name, project.rule.values()))
+        values, declared = project.rule.values(), project.rule.parameters()
+        if was_loaded:  # what was left at its default follows the file
+            values = {key: value for key, value in values.items() if value != declared[key].default}
+        project = replace(project, rule=restored(name, values))
         if was_loaded:
             progress = replace(network.progress, rule="", updates=0)
-            return replace(project, network=replace(network.afresh(), progress=progress), origin=None)
+            return replace(project, network=replace(network.afresh(), progress=progress), is_branch=True)
     used = {each.partition("(")[0] for each in set(network.units.activation.tolist())}
     if used.isdisjoint(extension.names):
         return project
@@ -92,11 +95,15 @@ class Extensions(QObject):
 
     def _take(self, extension: Extension) -> None:
         extensions.register(extension)
+        was_running = self._window.controller.is_running
         for widget in QApplication.topLevelWidgets():
             if widget.isVisible() and (own := widget.findChild(Extensions)):
                 own._show(extension)
         self._window.notices.withdraw("error")
-        self._window.status.showMessage(f"Loaded {', '.join(extension.names)} from {extension.path.name}.")
+        message = f"Loaded {', '.join(extension.names)} from {extension.path.name}."
+        if was_running and not self._window.controller.is_running:
+            message += " Training has paused; Space goes on with the new version."
+        self._window.status.showMessage(message)
 
     def _show(self, extension: Extension) -> None:
         window, document = self._window, self._window.document

@@ -1,1 +1,1 @@
-"""The panes that show the figures of `nnsim.insight`."""
+"""The panes that show the figures of `nnsim.views`."""
