@@ -55,8 +55,8 @@ def inside(window: Window) -> None:
     window.greet()
     window.controller.toggle()
     settle(window)
-    for title in ("Decision regions", "Worked step"):
-        window.toggle_view(title)
+    for view in ("decision-regions", "worked-step"):
+        window.toggle_view(view)
     window.document.show_pattern(1)
     for _ in range(6):
         settle(window)

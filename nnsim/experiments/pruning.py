@@ -10,7 +10,7 @@ import numpy as np
 from nnsim.core.arrays import Array
 from nnsim.core.parameters import Declared, parameter
 from nnsim.engine.requirements import check_runnable, check_trainable
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, Report
 from nnsim.experiments.saliency import METHODS, UNIT_METHODS, Memory
 from nnsim.network import edits, layout
 from nnsim.network.network import Links, Network, Role
@@ -19,8 +19,6 @@ from nnsim.optimisers.idle_units import without_idle_units
 from nnsim.optimisers.rule import has_radial_units
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
-
-Report = Callable[[float], object]
 
 
 def _training_set(project: Project) -> Patterns:

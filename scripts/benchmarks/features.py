@@ -103,8 +103,8 @@ def _features(project: nnsim.Project, folder: Path, window):
         )
     yield "Rewire", partial(nnsim.rewire, project), ["rewire", file], partial(window.pruner.start, Rewiring())
     yield "Data page", None, None, window.show_data
-    for title in VIEWS:
-        yield title, None, None, partial(window.toggle_view, title)
+    for view, entry in VIEWS.items():
+        yield entry.title, None, None, partial(window.toggle_view, view)
 
 
 def _timed(size: tuple[int, int], folder: Path, only: str):

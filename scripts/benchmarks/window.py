@@ -133,8 +133,8 @@ def views(folder: Path):
     size = window.size()
     window.showNormal()
     window.resize(1366, 360 * len(VIEWS))
-    for title in VIEWS:
-        window.toggle_view(title)
+    for view in VIEWS:
+        window.toggle_view(view)
     delays_for(3)
     assert all(not pane.visibleRegion().isEmpty() for pane in window.views.panes.values())
     window.controller.toggle()
@@ -143,8 +143,8 @@ def views(folder: Path):
     yield at_most(
         f"font with all {len(VIEWS)} views open: event-loop delay, 99th percentile", np.percentile(delays, 99), 33, "ms"
     )
-    for title in VIEWS:
-        window.toggle_view(title)
+    for view in VIEWS:
+        window.toggle_view(view)
     window.resize(size)
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.core.limits import check_table_size
-from nnsim.errors import NnsimError, counted, warn
+from nnsim.errors import NnsimError, Report, counted, warn
 from nnsim.formats.files import FileError, blaming, located, quoted, stem_of
 from nnsim.formats.tables.columns import check_named
-from nnsim.formats.tables.options import Hints, Imported, Report, TableOptions
+from nnsim.formats.tables.options import Hints, Imported, TableOptions
 from nnsim.tables import dates
 from nnsim.tables.cells import as_kind
 from nnsim.tables.table import Column, Kind, Table, distinct_names, folded

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from nnsim.core.arrays import Array
-from nnsim.errors import NnsimError, counted, warn
+from nnsim.errors import NnsimError, Report, counted, warn
 from nnsim.formats.files import FileError, located
-from nnsim.formats.tables.options import GUESS, Hints, Report, TableOptions
+from nnsim.formats.tables.options import GUESS, Hints, TableOptions
 from nnsim.tables.cells import COMMA, POINT, CellError, Reading, with_coded_gaps
 from nnsim.tables.dates import DAY_FIRST, MONTH_FIRST
 from nnsim.tables.table import Column, Kind, folded

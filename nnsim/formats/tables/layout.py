@@ -9,10 +9,10 @@ from pathlib import Path
 
 from nnsim.core.arrays import Array
 from nnsim.core.limits import check_table_size
-from nnsim.errors import NnsimError, counted, warn
+from nnsim.errors import NnsimError, Report, counted, warn
 from nnsim.formats.files import FileError, located, quoted, stem_of
 from nnsim.formats.tables.columns import BETWEEN, WrittenColumns
-from nnsim.formats.tables.options import GUESS, Hints, Imported, Report, TableOptions
+from nnsim.formats.tables.options import GUESS, Hints, Imported, TableOptions
 from nnsim.tables.cells import likely_kind, types_of
 from nnsim.tables.table import GAP_WORDS, Kind, Table, distinct_names, folded
 

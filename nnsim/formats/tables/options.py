@@ -1,6 +1,6 @@
 """What can be said about a table's file before it is read, and what reading it gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,7 +11,6 @@ from nnsim.tables.table import Kind, Table
 
 GUESS = "guess"
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " ", "colon": ":"}
-Report = Callable[[float], object]
 
 
 class TableOptions(Declared):

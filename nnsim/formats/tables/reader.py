@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from nnsim.core.limits import MAX_TABLE_BYTES
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, Report
 from nnsim.formats.files import FileError, PathLike, blaming, encoding_of, is_gzip, kind_of, unpacked
 from nnsim.formats.tables.arff_reader import parse_arff
 from nnsim.formats.tables.layout import Row, table_from
-from nnsim.formats.tables.options import GUESS, SEPARATORS, Hints, Imported, Report, TableOptions
+from nnsim.formats.tables.options import GUESS, SEPARATORS, Hints, Imported, TableOptions
 from nnsim.formats.tables.simulator_tables import RESULTS_TITLE, parse_fann, parse_results
 from nnsim.formats.tables.workbook_reader import is_workbook, parse_page, read_workbook
 from nnsim.tables.cells import COMMA, POINT

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nnsim.core.limits import MAX_TABLE_BYTES, check_table_size, check_unpacked_size
-from nnsim.errors import NnsimError, warn
+from nnsim.errors import NnsimError, Report, warn
 from nnsim.formats.files import ZIP_DAMAGE, located
 from nnsim.formats.tables.layout import Row, table_from
-from nnsim.formats.tables.options import Hints, Imported, Report, TableOptions
+from nnsim.formats.tables.options import Hints, Imported, TableOptions
 from nnsim.tables.cells import POINT, cell_of
 
 _SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a zip, and the compound file of .xls

@@ -10,8 +10,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from nnsim.errors import Report
 from nnsim.formats.files import FileError, PathLike, is_gzip, kind_of, quoted, replacing, writing
-from nnsim.formats.tables.options import Report
 from nnsim.tables.dates import EXCEL_1970
 from nnsim.tables.table import Column, Table
 

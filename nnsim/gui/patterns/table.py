@@ -16,10 +16,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QAbstractItemView
 
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, Report
 from nnsim.formats.snns.snns_text import number, spelled
 from nnsim.formats.tables import sheet
-from nnsim.formats.tables.options import Report
 from nnsim.formats.tables.writer import as_text, from_text
 from nnsim.gui.background import Tasks
 from nnsim.gui.document import Document

@@ -88,13 +88,14 @@ class ResultsPage(QWidget):
         self._score, self._export = button("Score a table…", actions.score_file), button("Export…", self.export)
         top = row(
             self.source,
-            *(column(row(title, value, None), interval, spacing=0) for title, value, interval in self.figures),
+            *(column(row(title, value), interval, spacing=0) for title, value, interval in self.figures),
             None,
             self._score,
             self._export,
             margin=10,
-            spacing=16,
+            spacing=24,
         )
+        top.setStretch(1 + len(self.figures), 1)
         self._stack = QStackedWidget()
         self._stack.addWidget(boxed(column(None, row(None, self.message, None), None)))
         self._stack.addWidget(self.tabs)

@@ -5,12 +5,19 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+)
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QHeaderView, QTableView, QWidget
 
 from nnsim.core.arrays import Array
-from nnsim.formats.tables.options import Report
+from nnsim.errors import Report
 from nnsim.formats.tables.writer import write_rows
 from nnsim.gui.background import Tasks
 from nnsim.gui.parts import theme
@@ -31,9 +38,12 @@ class Grid(QTableView):
         self.setWordWrap(False)
         self.verticalHeader().setDefaultSectionSize(24)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        # Asking whether a whole row is selected would call the model for each of its cells.
+
+    def setModel(self, model: QAbstractItemModel | None) -> None:
+        super().setModel(model)
+        # A header asks whether its whole column is selected, which would call the model for each cell at each paint.
         for header in (self.horizontalHeader(), self.verticalHeader()):
-            header.setHighlightSections(False)
+            header.setSelectionModel(QItemSelectionModel(self.model(), header))
 
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         """Tab goes to the next cell without opening it, as the edit may rebuild the table under an open one."""

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from nnsim.errors import NnsimError, collect_warnings, counted
-from nnsim.formats.tables.options import GUESS, Hints, Imported, Report, TableOptions
+from nnsim.errors import NnsimError, Report, collect_warnings, counted
+from nnsim.formats.tables.options import GUESS, Hints, Imported, TableOptions
 from nnsim.gui.background import Latest, Task, Tasks
 from nnsim.gui.parts.forms import Form
 from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, later, row
