@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnsim.autofit.members import Attempt, Member, plain_network
+from nnsim.autofit.members import RELU, Attempt, Member, plain_network
 from nnsim.autofit.merging import Ensemble
 from nnsim.autofit.search import Search, Way, mixed_sums, slopes, stacked
 from nnsim.core.arrays import Array
 from nnsim.evaluation.calibration import biases_for_means, mixture, softmax
-from nnsim.network import edits
-from nnsim.network.network import Network
+from nnsim.network import edits, layers
+from nnsim.network.network import Links, Network
 from nnsim.patterns.patterns import Patterns
 
 _WINDOWS = 0.02, 0.06, 0.2  # shares of the moments, the latest
@@ -101,6 +101,26 @@ def _best_start(
     return min(found, key=lambda start: start.loss)
 
 
+def _with_corrections(network: Network, search: Search, latest: Array, series: slice | None, shifts: Array) -> Network:
+    """A ReLU unit per series rises from 0 to 1 over the `latest` rows, so that earlier rows keep their answers."""
+    assert search.clock
+    units, links, bias = network.n_units + np.arange(len(shifts)), Links.new(), 1.0
+    if search.clock.trend:
+        times = search.patterns.inputs[:, search.clock.trend[0]].astype(np.float64)
+        # Later rows count as at the last moment, so the ramp ends at 1.
+        if len(earlier := times[~latest & (times < times.max())]):
+            slope = 1 / (times.max() - earlier.max())
+            links, bias = (
+                Links.new(np.full(len(units), search.clock.trend[0]), units, weight=slope),
+                -slope * earlier.max(),
+            )
+    if series is not None:
+        links, bias = links.join(Links.new(np.arange(series.start, series.stop), units, weight=1)), bias - 1
+    outputs = network.output_units
+    links = links.join(Links.new(np.repeat(units, len(outputs)), np.tile(outputs, len(units)), weight=shifts.ravel()))
+    return edits.add_links(layers.add_layer(network, len(units), name="Level", activation=RELU, bias=bias), links)
+
+
 def through_time(search: Search, moments: Array, best: list[tuple[Way, list[Member]]]) -> Ensemble:
     """No fold has learned from the latest rows, so the chosen members are trained again on all."""
     assert search.clock and search.patterns.targets is not None
@@ -136,15 +156,11 @@ def through_time(search: Search, moments: Array, best: list[tuple[Way, list[Memb
     series = _series_of(search.patterns.take(rows), start.series)
     shifts = start.corrected * _corrections(sums[rows] + biases, targets[rows], series)
 
-    # A further linear member adds the corrections and the trend.
-    weights = np.zeros((search.patterns.n_inputs, search.patterns.n_outputs))
-    if start.series is None:
-        biases = biases + shifts[0]
-    else:
-        weights[start.series] = shifts
-    if trend:
-        weights[trend[1]] = start.carried * slopes(sloping(whole).network, trend[0])
+    # A further member adds the trend and the corrections.
     going_on = edits.set_units(plain_network(search.patterns, (), search.seed), "Output", bias=0)
-    return Ensemble(
-        [*weighted, (replace(going_on, links=going_on.links.assign(weight=weights.T.ravel())), 1.0)], biases
-    )
+    if trend:
+        ahead = np.flatnonzero(going_on.links.source == trend[1])
+        going_on = edits.set_links(going_on, ahead, weight=start.carried * slopes(sloping(whole).network, trend[0]))
+    if start.corrected > 0:
+        going_on = _with_corrections(going_on, search, rows, start.series, shifts)
+    return Ensemble([*weighted, (going_on, 1.0)], biases)

@@ -196,6 +196,9 @@ def test_a_forecast_starts_from_where_each_shop_stands_now():
     model = nnsim.fit(table[:-120], "sales")
     errors = np.abs(np.log(nnsim.score(model, table[-120:])["prediction"].reshape(6, 20) / levels[-6:]))
     assert errors.mean() < 1.5 * np.abs(np.log(levels[-7] / levels[-6:])).mean()
+    # The first year must not be answered at the level of the last.
+    past = nnsim.score(model, table[:240])["prediction"].reshape(12, 20).mean(axis=0)
+    assert np.abs(np.log(past / levels[:12].mean(axis=0))).mean() < np.abs(np.log(past / levels[-7])).mean()
     assert not nnsim.assess(model).assessment.comparisons  # the shop gives nothing away
 
 

@@ -87,6 +87,7 @@ class Quality(QWidget):
     def show_scores(self, scores: Scores, table: Table) -> None:
         """`table` has a row per answer."""
         self._scores, self._table, count = scores, table, len(scores.classes)
+        self.rows.setVisible(not scores.is_pooled)  # a model without rows has none to list
         if scores.answer_names != self._cells.classes:
             self.focus.set_items((name, k) for k, name in enumerate(scores.classes))
             self.focus.setCurrentIndex(scores.focus if count else -1)
