@@ -32,6 +32,11 @@ def class_of_output(patterns: Patterns) -> list[str] | None:
     return names.tolist() if fits else None
 
 
+def brief(value: float) -> str:
+    """A pattern's value in few characters. Two digits alone would make 1.2e+02 of 120."""
+    return f"{value:.0f}" if 10 <= abs(value) < 1e5 else f"{value:.2g}"
+
+
 def pattern_name(patterns: Patterns, index: int, outputs: list[str]) -> str:
     """Its class, the output that should win, its one target, or else its number."""
     if patterns.classes is not None and patterns.classes[index]:
@@ -39,7 +44,7 @@ def pattern_name(patterns: Patterns, index: int, outputs: list[str]) -> str:
     if patterns.winners is not None and len(outputs) == patterns.n_outputs:
         return outputs[int(patterns.winners[index])]
     if patterns.targets is not None and patterns.n_outputs == 1:
-        return f"→ {patterns.targets[index, 0]:{'.0f' if 10 <= abs(patterns.targets[index, 0]) < 1e5 else '.2g'}}"
+        return f"→ {brief(patterns.targets[index, 0])}"
     return f"#{index + 1}"
 
 

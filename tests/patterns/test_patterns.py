@@ -6,6 +6,7 @@ import pytest
 import nnsim
 from nnsim import Patterns, generators, pattern_edits
 from nnsim.patterns import pictures
+from nnsim.patterns.naming import brief
 from tests.support import xor
 
 
@@ -129,3 +130,8 @@ def test_a_split_keeps_equal_patterns_together():
     inputs = np.random.default_rng(0).random((40, 3)).repeat(3, axis=0)
     first, second = nnsim.pattern_edits.split(nnsim.Patterns(inputs, inputs[:, 0] > 0.5), [75, 25])
     assert len(second) == 30 and not set(first.inputs[:, 0]) & set(second.inputs[:, 0])
+
+
+@pytest.mark.parametrize(("value", "text"), [(0, "0"), (0.125, "0.12"), (-1, "-1"), (120, "120"), (2e6, "2e+06")])
+def test_a_value_is_brief_but_keeps_its_whole_digits(value, text):
+    assert brief(value) == text

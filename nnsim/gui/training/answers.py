@@ -10,7 +10,7 @@ from nnsim.engine.requirements import needs_targets
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
 from nnsim.gui.training.probe import Probe
-from nnsim.patterns.naming import output_names
+from nnsim.patterns.naming import brief, output_names
 from nnsim.patterns.patterns import Patterns
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -136,7 +136,7 @@ class Answers(QWidget):
             cells = titles
             if index >= 0:
                 cells = [
-                    f"{value:.2g}".replace("-", "−") for value in (*table.inputs[index], *table.remapped_targets[index])
+                    brief(value).replace("-", "−") for value in (*table.inputs[index], *table.remapped_targets[index])
                 ]
                 cells += [theme.short(value) for value in result.outputs[index]] if result else ["–"] * table.n_outputs
             if index == self._document.pattern_index:
