@@ -10,12 +10,12 @@ import numpy as np
 from nnsim.core.arrays import Array, freeze
 from nnsim.network import edits, layers
 from nnsim.network.build import build
-from nnsim.network.network import Links, Network
+from nnsim.network.network import LINEAR, Links, Network
 from nnsim.patterns.patterns import Patterns
 from nnsim.rules import Adam, Rprop, Rule
 from nnsim.training.settings import Settings
 
-SOFTMAX, LINEAR, RELU = "Act_TrueSoftmax", "Act_IdentityPlusBias", "Act_ReLU"
+SOFTMAX, RELU = "Act_TrueSoftmax", "Act_ReLU"
 BENDS = "Bends"
 _HIDDEN = 32, 16
 _KNOTS = 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96  # quantiles

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnsim.autofit.members import BENDS, LINEAR, RELU, SOFTMAX
+from nnsim.autofit.members import BENDS, RELU, SOFTMAX
 from nnsim.core.arrays import Array
 from nnsim.network import edits, layers, layout
-from nnsim.network.network import LOGISTIC, Links, Network, Role
+from nnsim.network.network import LINEAR, LOGISTIC, Links, Network, Role
 
 GROWTH = "Growth"
 

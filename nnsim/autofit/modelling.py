@@ -8,7 +8,7 @@ import numpy as np
 
 from nnsim.autofit import leaks
 from nnsim.autofit.ensemble import fit_ensemble
-from nnsim.autofit.members import LINEAR, SOFTMAX, plain_network
+from nnsim.autofit.members import SOFTMAX, plain_network
 from nnsim.autofit.merging import merged
 from nnsim.autofit.search import Clock
 from nnsim.core.arrays import Array
@@ -19,7 +19,7 @@ from nnsim.evaluation.prediction import Predictor
 from nnsim.evaluation.scores import Scores
 from nnsim.network import edits
 from nnsim.network.family import is_sequential
-from nnsim.network.network import Network, Progress
+from nnsim.network.network import LINEAR, Network, Progress
 from nnsim.patterns.pattern_edits import strata_of
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.assessment import Assessment, digest_of

@@ -1,14 +1,13 @@
 """Patterns from a folder of images."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.core.limits import check_pattern_size
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, Report
 from nnsim.formats.files import FileError, PathLike
 from nnsim.patterns.patterns import Patterns
 
@@ -46,7 +45,7 @@ def _brightness(path: Path, width: int, height: int) -> tuple[Array, bool]:
         raise FileError(path, None, f"Cannot read this image ({error}). Remove it from the folder.") from None
 
 
-def load_images(folder: PathLike, width: int, height: int, report: Callable[[float], object] | None = None) -> Patterns:
+def load_images(folder: PathLike, width: int, height: int, report: Report | None = None) -> Patterns:
     """Patterns from the images in a `folder`, scaled to `width` × `height`, ink high and paper low.
 
     The targets are one of n. The class is the subfolder's name, or else the file's name without a counter such as

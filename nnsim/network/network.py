@@ -12,6 +12,7 @@ from nnsim.core.arrays import Array, Bools, ColumnStore, Floats, Ints, Texts, fi
 from nnsim.errors import NnsimError, counted
 
 LOGISTIC = "Act_Logistic"
+LINEAR = "Act_IdentityPlusBias"
 IDENTITY_OUTPUT = "Out_Identity"
 MEMORY_SIZE = 2  # numbers per weight for a learning rule's state; a rule with more gets wider columns
 PLAIN_LINK = 0  # the site number of a link that ends at the unit itself

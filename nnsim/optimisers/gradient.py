@@ -8,6 +8,7 @@ import numpy as np
 
 from nnsim.core.parameters import parameter
 from nnsim.engine.signal import Signal
+from nnsim.errors import NnsimError
 from nnsim.formula.derivatives import substituted
 from nnsim.formula.graph import Formula, FormulaError, as_number, check_repeatable, evaluate, variable, variables_of
 from nnsim.formula.typesetting import latex, tex
@@ -168,6 +169,11 @@ class GradientRule(Rule):
             if not self.family_for(network).has_contexts and np.isin(network.links.source, outputs).any():
                 return "needs outputs that feed nothing for the cross-entropy"
         return ""
+
+    def check_loss(self, network: Network) -> None:
+        """Raises `NnsimError` if the `network` does not fit the loss."""
+        if unmet_need := self.loss_unmet_need(network):
+            raise NnsimError(f"{type(self).__name__} {unmet_need}. Change the network, or choose another loss.")
 
     def applies(self, name: str, network: Network) -> bool:
         if name == "span":

@@ -40,9 +40,9 @@ def fitted(drawing: Array, width: int, height: int, examples: Array | None = Non
             # The shapes are compared finely: squeezed into one column, any drawing would look like a bar.
             theirs = scaled(picture[place[1] : place[1] + place[3], place[0] : place[0] + place[2]], *shape.shape)
             stretch = abs(np.log(place[2] / place[3] * box[3] / box[2]))
-            unmet_need = np.abs(shape - theirs).sum() / (shape.sum() + theirs.sum()) + 0.15 * stretch
-            if unmet_need < least:
-                best, least = place, unmet_need
+            distance = np.abs(shape - theirs).sum() / (shape.sum() + theirs.sum()) + 0.15 * stretch
+            if distance < least:
+                best, least = place, distance
     return _centred(crop, width, height) if best is None else _placed(crop, width, height, best)
 
 

@@ -10,11 +10,10 @@ from nnsim.engine.requirements import needs_targets
 from nnsim.errors import warn
 from nnsim.network import edits
 from nnsim.network.activations import parse_activation
-from nnsim.network.network import IDENTITY_OUTPUT, Network
+from nnsim.network.network import IDENTITY_OUTPUT, LINEAR, Network
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import PatternSet, Project
 
-LINEAR = "Act_IdentityPlusBias"
 _SLACK = 0.05  # a noisy measurement may lie a little outside
 _MARGIN = 0.1  # of the range, left free at each end, as a sigmoid only comes close to its ends
 _CLIPPED = {"Out_Clip_01": (0, 1), "Out_Clip_11": (-1, 1), "Out_Threshold05": (0, 1)}

@@ -293,6 +293,10 @@ def fit_coder(column: Column, treatment: Treatment, is_input: bool = True, clock
     )
 
 
+def _side_by_side(widths: list[int]) -> list[slice]:
+    return [slice(start, end) for start, end in pairwise(np.cumsum([0, *widths]).tolist())]
+
+
 @dataclass(frozen=True)
 class Recipe:
     inputs: tuple[Coder, ...]
@@ -331,8 +335,7 @@ class Recipe:
     @cached_property
     def spans(self) -> list[slice]:
         """Each column's place among the inputs."""
-        ends = np.cumsum([0, *(len(coder.unit_names) for coder in self.inputs)]).tolist()
-        return [slice(*ends[k : k + 2]) for k in range(len(self.inputs))]
+        return _side_by_side([len(coder.unit_names) for coder in self.inputs])
 
     @property
     def input_names(self) -> list[str]:
@@ -355,8 +358,7 @@ class Recipe:
     @property
     def output_spans(self) -> list[slice]:
         """Each target's place among the outputs."""
-        ends = np.cumsum([0, *(len(coder.values) or 1 for coder in self.targets)]).tolist()
-        return [slice(start, end) for start, end in pairwise(ends)]
+        return _side_by_side([len(coder.values) or 1 for coder in self.targets])
 
     @property
     def output_names(self) -> list[str]:

@@ -30,7 +30,7 @@ def adopted(network: Network, rule: rules.Rule) -> Network:
         if family.is_feed_forward and rule.family_for(network).is_feed_forward:
             check_runnable(network)  # which names the link at fault
         if isinstance(rule, rules.GradientRule) and unmet_need == rule.loss_unmet_need(network):
-            raise NnsimError(f"{type(rule).__name__} {unmet_need}. Change the network, or choose another loss.")
+            rule.check_loss(network)
         names = ", ".join(type(each).__name__ for each in rules.fitting(network) if not _sharing_need(network, each))
         raise NnsimError(
             f"{type(rule).__name__} {unmet_need}. Change the network"

@@ -118,8 +118,7 @@ class Trainer:
         """Go on with other parameters of the same rule."""
         work, loop = self._work, self._loop
         if isinstance(rule, GradientRule) and rule.signal is Signal.GRADIENT:
-            if unmet_need := rule.loss_unmet_need(self._network):
-                raise NnsimError(f"{type(rule).__name__} {unmet_need}. Change the network, or choose another loss.")
+            rule.check_loss(self._network)
             workspace.choose_loss(work, rule.loss)
         self.rule, self.settings = rule, settings
         numbers = rule.numbers(self.n_patterns)

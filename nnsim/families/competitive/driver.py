@@ -117,8 +117,9 @@ def _distances(driver: CompetitiveDriver, work: Workspace, unit: int) -> simd.Ve
 @inline
 def _winner(driver: CompetitiveDriver, work: Workspace, stage: Any) -> int:
     width, square = work.n_inputs, 0.0
-    for k in range(width * driver.spherical):
-        square += item(work.outputs, k) ** 2
+    if driver.spherical:
+        for k in range(width):
+            square += item(work.outputs, k) ** 2
     scale = 1 / math.sqrt(square) if square > 0 else 1.0
     for k in range(width):
         driver.point[k] = item(work.outputs, k) * scale
@@ -152,9 +153,10 @@ def _move_neighbours(driver: CompetitiveDriver, work: Workspace, stage: Any, win
             store(weights, row * LANES, weight)
             square += weight * weight
         scale = where(near & (square > 0), 1 / simd.sqrt(square), 1)
-        for row in range(first, first + work.n_inputs * driver.spherical):
-            factor = where(mask_of(item(work.trainable, row)), scale, 1)
-            store(weights, row * LANES, load(weights, row * LANES) * factor)
+        if driver.spherical:
+            for row in range(first, first + work.n_inputs):
+                factor = where(mask_of(item(work.trainable, row)), scale, 1)
+                store(weights, row * LANES, load(weights, row * LANES) * factor)
 
 
 @inline

@@ -115,8 +115,8 @@ class _Attribute:
         else:
             values = _days(cells, self.date_format) if self.kind == "date" else np.array([*map(_number, cells)])
             fits = [is_finite or cell == "NaN" for is_finite, cell in zip(np.isfinite(values), cells, strict=True)]
-        if unmet_needs := [token for token, fit in zip(distinct, fits, strict=True) if not fit and token != _GAP]:
-            return tokens.index(unmet_needs[0])
+        if faulty := [token for token, fit in zip(distinct, fits, strict=True) if not fit and token != _GAP]:
+            return tokens.index(faulty[0])
         place_of = {token: k for k, token in enumerate(distinct)}
         self.parts.append(values[[place_of[token] for token in tokens]])
         return None
