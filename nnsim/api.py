@@ -40,7 +40,7 @@ def train(
     rule: rules.Rule | None = None,
     *,
     validation: Patterns | None = None,
-    report: "Callable[[Trainer], object] | None" = None,
+    report: Callable[[Trainer], object] | None = None,
     **settings: Any,
 ) -> Run:
     """Train a copy of a `network` on some `patterns`, from its weights, and give the run.
@@ -62,7 +62,7 @@ def train(
     return run
 
 
-def evaluate(network: Network, patterns: Patterns, **options: int) -> "Evaluation":
+def evaluate(network: Network, patterns: Patterns, **options: int) -> Evaluation:
     """A `network`'s outputs for these `patterns`, their SSE, and which patterns are answered correctly.
 
     The `options` are `steps`, the most sweeps of an associative network, and `free_from`, the pattern from which on a

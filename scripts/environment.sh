@@ -3,6 +3,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=${NNSIM_VENV:-$root/.venv}
 python=$venv/bin/python
+is_recent='import sys; sys.exit(sys.version_info < (3, 14))'
 
 # Qt blames libxcb-cursor0 whichever of these is missing.
 qt_packages=(
@@ -31,17 +32,22 @@ need_packages() {
 }
 
 prepare() {
-    local stamp=$venv/installed-${1:-plain} wanted
-    wanted="$root $(cksum <"$root/pyproject.toml")"
+    local stamp=$venv/installed-${1:-plain} wanted base
+    wanted="$root $(cat "$root/pyproject.toml" "$root/.python-version" | cksum)"
     need_packages "${qt_packages[@]}"
     [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return 0
-    if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
-        echo "nnsim needs Python 3.11 or newer as python3." >&2
-        exit 1
+    if ! "$python" -c "$is_recent" 2>/dev/null || [ ! -x "$venv/bin/pip" ]; then
+        base=python$(cat "$root/.python-version")
+        "$base" -c "$is_recent" 2>/dev/null || base=python3
+        if ! "$base" -c "$is_recent"; then
+            echo "nnsim needs Python 3.14 or newer. Install it, for instance with: uv python install --default" >&2
+            exit 1
+        fi
+        "$base" -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+        # Only an environment is ever cleared, whatever NNSIM_VENV names.
+        if [ -f "$venv/pyvenv.cfg" ]; then "$base" -m venv --clear "$venv"; else "$base" -m venv "$venv"; fi
     fi
-    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
     echo "Preparing $venv, once" >&2
-    [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
     "$python" -m pip install --quiet --disable-pip-version-check --editable "$root${1:+[$1]}" >&2
     echo "$wanted" >"$stamp"
 }

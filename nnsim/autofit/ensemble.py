@@ -125,7 +125,7 @@ def fit_ensemble(
     has_clock = split.moments is not None or clock.levels
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         search = Search(patterns, folds, clock if has_clock else None, seed, pool, lambda: report(len(done) / total))
-        if floor is not None and patterns.targets.max() > max(floor, patterns.targets.min()):
+        if floor is not None and patterns.targets.max() > max(floor, float(patterns.targets.min())):
             growing, growth = _growing(search, floor)
             search, growth = (growing, growth) if _grows(search, growing, growth) else (search, None)
         kinds = _kinds(search)

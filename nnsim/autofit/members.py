@@ -142,7 +142,7 @@ class Attempt:
         use = np.bincount(first.links.source[is_first], first.weights[is_first] ** 2) * self.training.inputs.var(axis=0)
         return self.scaled(2 * use / max(use.max(), 1e-30), lambda attempt: attempt.deep(decay))
 
-    def scaled(self, scale: Array, way: "Callable[[Attempt], Member]") -> Member:
+    def scaled(self, scale: Array, way: Callable[[Attempt], Member]) -> Member:
         """Train with each input times its `scale`. An input with 0 is hidden from the member."""
         member = way(
             replace(self, training=_scaled_inputs(self.training, scale), held_out=_scaled_inputs(self.held_out, scale))

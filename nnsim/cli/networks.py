@@ -182,7 +182,7 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
     return replace(project, rule=_chosen_rule(project, arguments), settings=settings)
 
 
-def _trainer(project: Project, arguments: Namespace) -> "Trainer":
+def _trainer(project: Project, arguments: Namespace) -> Trainer:
     """Each fault is put to the file that has it."""
     from nnsim.training.trainer import Trainer
 

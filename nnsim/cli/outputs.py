@@ -68,7 +68,7 @@ def save_beside(project: Project, path: Path, word: str) -> Path:
             if path.exists():
                 free.touch(path.stat().st_mode & 0o666 | 0o600)
             registry.save_project(project, free)
-        except (FileError, OSError):
+        except FileError, OSError:
             with suppress(OSError):
                 free.unlink()
             free = Path(tempfile.mkdtemp(prefix="nnsim-")) / free.with_suffix(".nnsim").name
@@ -84,7 +84,7 @@ def save_work(project: Project, path: Path, arguments: Namespace) -> None:
     except FileError as error:
         try:
             kept = save_beside(project, path, "rescued")
-        except (NnsimError, OSError):
+        except NnsimError, OSError:
             raise error from None
         raise NnsimError(f"{error} The work is kept in {kept}.") from None
 

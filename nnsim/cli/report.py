@@ -57,4 +57,4 @@ def aligned(rows: Sequence[Sequence[object]], right: bool = False) -> list[str]:
     cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pad = str.rjust if right else str.ljust
-    return ["  " + "  ".join(map(pad, row, widths)).rstrip() for row in cells]
+    return ["  " + "  ".join(map(pad, row, widths, strict=False)).rstrip() for row in cells]

@@ -6,13 +6,12 @@ from copy import copy
 from dataclasses import dataclass, field, fields, make_dataclass, replace
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
 
 from nnsim.errors import NnsimError
 
-Value = TypeVar("Value", bool, int, float, str)
 _LARGEST = 10**9
 _TRUTH = {
     "true": True,
@@ -72,7 +71,7 @@ class Parameter:
             return text
 
 
-def parameter(
+def parameter[Value: (bool, int, float, str)](
     default: Value, label: str, help: str = "", low: float = 0, high: float = 0, *, kw_only: bool = False, **more: Any
 ) -> Value:
     """Declare a field of a `Declared` class.

@@ -95,7 +95,7 @@ class Evaluator:
         self._options = {name: n for name, n in (("steps", steps), ("free_from", free_from)) if n is not None}
 
     @classmethod
-    def for_thread(cls) -> "Evaluator":
+    def for_thread(cls) -> Evaluator:
         kept: Evaluator = vars(_per_thread).setdefault("evaluator", cls())
         return kept
 

@@ -35,7 +35,7 @@ class Predictor:
     place: int = 0  # of the target among the recipe's
 
     @classmethod
-    def of(cls, project: Project, patterns: Patterns | None = None, place: int = 0) -> "Predictor":
+    def of(cls, project: Project, patterns: Patterns | None = None, place: int = 0) -> Predictor:
         """For judging `patterns`, on which it is then not calibrated."""
         validation, recipe, network = project.patterns("validation"), project.recipe, project.network
         if not needs_targets(network):

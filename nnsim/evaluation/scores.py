@@ -56,7 +56,7 @@ class Scores:
     assessment: Assessment | None = None  # that these come from, and whose figures count
 
     @classmethod
-    def of(cls, assessment: Assessment) -> "Scores":
+    def of(cls, assessment: Assessment) -> Scores:
         actual, answers, classes = assessment.actual, assessment.answers, assessment.classes
         return cls(
             assessment.name,
@@ -91,7 +91,7 @@ class Scores:
     def __repr__(self) -> str:
         return f"<Scores {self.name!r}: {', '.join(f'{name} {value:.4g}' for name, value in self.figures.items())}>"
 
-    def take(self, picks: Array) -> "Scores":
+    def take(self, picks: Array) -> Scores:
         arrays = {name: getattr(self, name)[picks] for name in ("rows", "targets", "outputs", "actual", "answers")}
         blocks = None if self.blocks is None else self.blocks[picks]
         return replace(self, **arrays, fold=None, blocks=blocks, assessment=None)
@@ -167,7 +167,7 @@ class Scores:
         return self.assessment.fold_figures if self.assessment else tuple(each.figures for each in self.folds)
 
     @cached_property
-    def folds(self) -> list["Scores"]:
+    def folds(self) -> list[Scores]:
         return [] if self.fold is None else [self.take(self.fold == number) for number in np.unique(self.fold)]
 
     @cached_property

@@ -39,7 +39,7 @@ def _table(rows: list[dict[str, Any]], name: str) -> Table:
 @dataclass(frozen=True)
 class Outcome(Experiment):
     @classmethod
-    def of(cls, experiment: Experiment) -> "Outcome":
+    def of(cls, experiment: Experiment) -> Outcome:
         return cls(**{each.name: getattr(experiment, each.name) for each in fields(Experiment)})
 
     @property

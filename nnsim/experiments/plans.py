@@ -50,7 +50,7 @@ class Sweep:
             )
 
     @classmethod
-    def over(cls, project: Project, factors: Mapping[str, Any], seeds: int = 5) -> "Sweep":
+    def over(cls, project: Project, factors: Mapping[str, Any], seeds: int = 5) -> Sweep:
         return cls(variants_of(project, {name: listed_values(name, each) for name, each in factors.items()}), seeds)
 
     @property

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Job = tuple[Variant, int]  # and the number of its seed
 
 
-def _trainer(project: Project) -> "Trainer":
+def _trainer(project: Project) -> Trainer:
     from nnsim.training.trainer import Trainer
 
     return Trainer(

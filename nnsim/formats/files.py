@@ -27,6 +27,7 @@ _CHUNK = 1 << 18
 _LONGEST_LINE = 1 << 28
 _BEST_PACKING = 1032  # the most that deflate can shrink anything by
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+_GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _DRAFT_DAYS = 1  # after which a draft is the remnant of a killed save
 
 
@@ -203,15 +204,29 @@ def replacing(path: Path, read: Reader | None = None, is_private: bool = False) 
     remove_old(real.parent, f".nnsim-{'[0-9a-f]' * 12}.part*", _DRAFT_DAYS)
 
 
+class _Packing(io.RawIOBase):
+    """Writes gzip. `GzipFile` would keep what a full disk refused, and complain once it is collected."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.packer = file, zlib.compressobj(6, wbits=_GZIP_FORMAT)
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._file.write(self.packer.compress(data))
+        return len(data)
+
+
 @contextmanager
 def writing(path: Path, read: Reader | None = None, is_private: bool = False) -> Iterator[TextIO]:
+    """Like `replacing`, for text. It is packed if the `path` ends in .gz."""
     with replacing(path, read, is_private) as raw:
-        packed = gzip.GzipFile("", "wb", 6, raw, mtime=0) if is_gzip(path) else None
-        text = io.TextIOWrapper(cast(IO[bytes], packed or raw), "utf-8", newline="\n", write_through=True)
+        packing = _Packing(raw) if is_gzip(path) else None
+        text = io.TextIOWrapper(cast(IO[bytes], packing or raw), "utf-8", newline="\n", write_through=True)
         try:
             yield text
         finally:
-            if packed:
-                packed.close()
-            else:
-                text.detach()
+            text.detach()
+        if packing:
+            raw.write(packing.packer.flush())

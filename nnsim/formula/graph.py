@@ -59,7 +59,7 @@ _MOST_FACTORS = 8  # a higher power is not written as a product
 class Formula(NDArrayOperatorsMixin):
     """A variable, a number, or an operation on other formulas. Two with the same `key` compute the same."""
 
-    def __init__(self, operation: Any, operands: tuple["Formula", ...] = (), leaf: Any = None) -> None:
+    def __init__(self, operation: Any, operands: tuple[Formula, ...] = (), leaf: Any = None) -> None:
         self.operation, self.operands = operation, operands
         self.leaf = leaf  # a variable's name, or a number's value
         content = getattr(operation, "__name__", None), leaf, [each.key for each in operands]

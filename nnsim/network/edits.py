@@ -210,7 +210,7 @@ def set_links(network: Network, rows: Sequence[int] | Array, **values: Any) -> N
 def role_of(role: Role | str) -> Role:
     try:
         return Role[role.upper()] if isinstance(role, str) else Role(role)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise NnsimError(f"There is no role {role!r}. Use input, hidden, output or constant.") from None
 
 

@@ -41,14 +41,14 @@ class Family:
     has_update_orders: bool = False  # its units can take turns in order, at random or all at once
     is_map: bool = False  # its answer is the place of the winner
     answers_class_number: bool = False  # its one output is the number of a class
-    error: Callable[[Network, "Patterns"], float] | None = None  # for a family that has no use for targets
+    error: Callable[[Network, Patterns], float] | None = None  # for a family that has no use for targets
 
     def adopt(self, network: Network) -> Network:
         if network.snns.update_function in self.update_functions:
             return network
         return replace(network, snns=replace(network.snns, update_function=self.update_functions[0]))
 
-    def taught(self, patterns: "Patterns") -> "Patterns":
+    def taught(self, patterns: Patterns) -> Patterns:
         """With the targets that this family is measured against."""
         if self.error:
             return patterns.changed(targets=None)

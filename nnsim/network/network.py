@@ -253,7 +253,7 @@ class Network:
             progress=Progress(),
         )
 
-    def same_structure(self, other: "Network") -> bool:
+    def same_structure(self, other: Network) -> bool:
         """Whether only weights and biases can differ. Compares identities, so it takes no time."""
         learned = ("bias", "weight", "memory")
         return (self.snns.sites, self.snns.update_function) == (other.snns.sites, other.snns.update_function) and all(

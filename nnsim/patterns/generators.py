@@ -190,7 +190,7 @@ class Copies(Declared):
         low, high = patterns.inputs.min(), patterns.inputs.max()
         inputs = repeated.inputs
         if self.shift:
-            inputs = _shifted(inputs, width if patterns.n_inputs % width == 0 else 1, self.shift, low, rng)
+            inputs = _shifted(inputs, width if patterns.n_inputs % width == 0 else 1, self.shift, float(low), rng)
         inputs = np.where(rng.random(inputs.shape, np.float32) < self.flips, low + high - inputs, inputs)
         if self.noise:
             inputs = inputs + self.noise * rng.standard_normal(inputs.shape, np.float32)

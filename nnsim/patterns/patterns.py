@@ -43,7 +43,7 @@ class Extent:
     maxima: tuple[int, ...]
     sizes: tuple[tuple[int, ...], ...]
 
-    def take(self, rows: Array) -> "Extent":
+    def take(self, rows: Array) -> Extent:
         return Extent(self.per_cell, self.maxima, tuple(self.sizes[row] for row in rows))
 
 
@@ -57,7 +57,7 @@ def as_matrix(values: ArrayLike, what: str) -> Floats:
                 values = np.ma.filled(values.astype(np.float32), np.nan)
             is_shared = isinstance(values, np.ndarray) and is_constant(values)
             matrix = freeze(np.array(values, np.float32, order="C", copy=None if is_shared else True))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise NnsimError(f"The {what} must be numbers, in rows of equal length.") from None
     if matrix.ndim == 0:
         raise NnsimError(f"The {what} must be a table with a row per pattern, not a single number.")
@@ -114,7 +114,7 @@ class Patterns:
             raise NnsimError(f"There is no remap function '{remap[0]}'. Use one of: {', '.join(REMAPS)}.")
 
     @classmethod
-    def blank(cls, n_inputs: int, n_outputs: int, name: str = "") -> "Patterns":
+    def blank(cls, n_inputs: int, n_outputs: int, name: str = "") -> Patterns:
         return cls(np.empty((0, n_inputs)), np.empty((0, n_outputs)), name=name)
 
     def __len__(self) -> int:
@@ -201,7 +201,7 @@ class Patterns:
         table = np.hstack([np.resize(rows, (rounds, share)) for rows, share in zip(members, shares, strict=True)])
         return table[:, np.argsort(times, kind="stable")].ravel().astype(np.int32)
 
-    def changed(self, **changes: Any) -> "Patterns":
+    def changed(self, **changes: Any) -> Patterns:
         """A copy with other parts. A redistribution is dropped when its classes change."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)} | changes
         if "classes" in changes and set(() if changes["classes"] is None else changes["classes"]) != set(
@@ -210,7 +210,7 @@ class Patterns:
             parts["redistribution"] = ()
         return Patterns(**parts)
 
-    def take(self, rows: ArrayLike) -> "Patterns":
+    def take(self, rows: ArrayLike) -> Patterns:
         """These patterns, in this order."""
         picked = np.arange(len(self))[np.asarray(rows, None if np.size(rows) else np.intp)]
         return self.changed(

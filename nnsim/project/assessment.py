@@ -59,7 +59,7 @@ class Assessment:
             for name, mine in vars(self).items()
         )
 
-    def take(self, places: Array) -> "Assessment":
+    def take(self, places: Array) -> Assessment:
         """The figures stay as they were measured."""
         rows, blocks = (None if each is None else each[places] for each in (self.rows, self.blocks))
         return replace(self, actual=self.actual[places], answers=self.answers[places], rows=rows, blocks=blocks)

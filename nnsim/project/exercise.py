@@ -38,7 +38,7 @@ class Goal(Declared):
 class Step:
     """Starts from its own project; one without a table takes the exercise's."""
 
-    project: "Project"
+    project: Project
     action: Action = "train"
     options: dict[str, str] = field(default_factory=dict)  # for a sweep, each factor's values parted by commas
 

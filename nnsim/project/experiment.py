@@ -41,7 +41,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Experiment:
-    project: "Project"  # the network, sets, rule and settings that the trials started from
+    project: Project  # the network, sets, rule and settings that the trials started from
     trials: list[Trial]
     size: int  # how many there will be
     variants: Sequence[Variant]

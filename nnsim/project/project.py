@@ -55,13 +55,13 @@ class RunRecord:
     @classmethod
     def start(
         cls,
-        earlier: Sequence["RunRecord"],
+        earlier: Sequence[RunRecord],
         rule: Rule,
         settings: Settings,
         patterns: Patterns,
         validation: Patterns | None,
         network: Network,
-    ) -> "RunRecord":
+    ) -> RunRecord:
         values = " ".join(
             f"{each.symbol} {getattr(rule, name):g}"
             for name, each in list(rule.parameters().items())[:2]
@@ -82,7 +82,7 @@ class RunRecord:
             moments=(network,),
         )
 
-    def continues(self, project: "Project") -> bool:
+    def continues(self, project: Project) -> bool:
         """Whether more epochs in `project` belong on this run's curve."""
         patterns, mine = project.patterns(), (self.trained_on, self.n_patterns, self.n_validation, self.n_outputs)
         theirs = patterns and (
@@ -127,56 +127,56 @@ class Project:
             raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
         return patterns
 
-    def after(self, run: Run, patterns: Patterns) -> "Project":
+    def after(self, run: Run, patterns: Patterns) -> Project:
         """With the network and the record of a whole run on these patterns."""
         return self.with_run(run.network, Curve().extended(run.history), patterns)
 
-    def with_run(self, network: Network, curve: Curve, patterns: Patterns) -> "Project":
+    def with_run(self, network: Network, curve: Curve, patterns: Patterns) -> Project:
         record = RunRecord.start(
             self.runs, self.rule, self.settings, patterns, self.patterns("validation"), self.network
         )
         record = replace(record, curve=curve, network=network)
         return replace(self, network=network, origin=self.network, is_branch=False, runs=(*self.runs, record))
 
-    def with_experiment(self, experiment: Experiment) -> "Project":
+    def with_experiment(self, experiment: Experiment) -> Project:
         """It takes the place of its own earlier state, while its trials are still coming in."""
         others = tuple(each for each in self.experiments if each.project is not experiment.project)
         return replace(self, experiments=(*others, experiment))
 
-    def with_network(self, network: Network) -> "Project":
+    def with_network(self, network: Network) -> Project:
         """After an edit by hand. Reset keeps the edit, and returns to the old weights where they survive it."""
         if network is self.network:
             return self
         return replace(self, network=network, origin=self.origin and with_weights_of(network, self.origin))
 
-    def with_rule(self, rule: Rule) -> "Project":
+    def with_rule(self, rule: Rule) -> Project:
         """A network that fits joins the rule's family."""
         fits = family_of(self.network) and not rule.unmet_need(self.network)
         return replace(
             self.with_network(rule.family_for(self.network).adopt(self.network) if fits else self.network), rule=rule
         )
 
-    def with_study(self, study: Study) -> "Project":
+    def with_study(self, study: Study) -> Project:
         """The network and its sets stay as they are until the table is fitted again. The rows keep their places."""
         return replace(self, study=study)
 
-    def with_use(self, index: int, use: Use) -> "Project":
+    def with_use(self, index: int, use: Use) -> Project:
         """Each use has at most one set: its former holder becomes unused."""
         sets = [replace(each, use="unused") if each.use == use else each for each in self.sets]
         sets[index] = replace(sets[index], use=use)
         return replace(self, sets=tuple(sets))
 
-    def with_set(self, patterns: Patterns, use: Use = "training", rows: Array | None = None) -> "Project":
+    def with_set(self, patterns: Patterns, use: Use = "training", rows: Array | None = None) -> Project:
         return replace(self, sets=(*self.sets, PatternSet(patterns, "unused", rows))).with_use(len(self.sets), use)
 
-    def including(self, patterns: Patterns, use: Use, rows: Array | None = None) -> "Project":
+    def including(self, patterns: Patterns, use: Use, rows: Array | None = None) -> Project:
         """Like `with_set`, but a set that is here already is not added again."""
         for index, each in enumerate(self.sets):
             if each.patterns == patterns and each.use in (use, "unused"):
                 return self.with_use(index, use)
         return self.with_set(patterns, use, rows)
 
-    def with_sets_of(self, other: "Project") -> "Project":
+    def with_sets_of(self, other: Project) -> Project:
         """The sets of `other` in their roles. Those that are only here stay, without a role."""
         project = replace(self, sets=tuple(replace(each, use="unused") for each in self.sets))
         for each in other.sets:
@@ -184,7 +184,7 @@ class Project:
                 project = project.including(each.patterns, each.use, each.rows)
         return project
 
-    def split(self, index: int, how: pattern_edits.Split) -> "Project":
+    def split(self, index: int, how: pattern_edits.Split) -> Project:
         whole, uses = self.sets[index].patterns, USES[:3]
         shares = 100 - how.validation - how.test, how.validation, how.test
         parts = pattern_edits.split(whole, shares, how.seed, is_sequential(self.network)) if shares[0] > 0 else []
@@ -195,7 +195,7 @@ class Project:
             project = project.with_set(part.changed(name=f"{whole.name} {use}".strip()), use) if len(part) else project
         return project
 
-    def recoded(self, coding: str) -> "Project":
+    def recoded(self, coding: str) -> Project:
         """Every two-valued set in the new coding, and the units with the activation of that range."""
         if self.recipe:
             raise NnsimError("These patterns follow the table's recipe. Change the columns' codings instead.")
@@ -208,7 +208,7 @@ class Project:
         )
         return replace(self.with_network(pattern_edits.recode_network(self.network, coding)), sets=sets)
 
-    def with_patterns(self, index: int, patterns: Patterns) -> "Project":
+    def with_patterns(self, index: int, patterns: Patterns) -> Project:
         """A set that is merely renamed keeps its rows of the table, and its runs follow the name."""
         sets, old = list(self.sets), self.sets[index]
         is_renamed = patterns.inputs is old.patterns.inputs and patterns.targets is old.patterns.targets

@@ -165,7 +165,7 @@ class Reading:
     is_respelled: bool = False  # the values no longer show how the cells were written
 
     @classmethod
-    def of(cls, name: str, cells: Sequence[str], kind: Kind | None = None, types: Array | None = None) -> "Reading":
+    def of(cls, name: str, cells: Sequence[str], kind: Kind | None = None, types: Array | None = None) -> Reading:
         """As the given kind, or else as what the cells look like. `types` has the kind of each typed cell."""
         if not cells:
             return cls(name, kind or "number", {})
@@ -176,7 +176,7 @@ class Reading:
         return reading or cls(name, "text", {})
 
     @classmethod
-    def _as(cls, kind: Kind, name: str, cells: Sequence[str], is_given: bool, types: Array | None) -> "Reading | None":
+    def _as(cls, kind: Kind, name: str, cells: Sequence[str], is_given: bool, types: Array | None) -> Reading | None:
         """None if the cells turn out to be text."""
         if kind == "text":
             return None

@@ -28,12 +28,12 @@ class Payoffs:
             raise NnsimError("A payoff is missing or not finite. Give every action an amount for every class.")
 
     @classmethod
-    def of(cls, classes: Sequence[object], actions: Mapping[str, Sequence[float]]) -> "Payoffs":
+    def of(cls, classes: Sequence[object], actions: Mapping[str, Sequence[float]]) -> Payoffs:
         values = tuple(tuple(map(float, row)) for row in actions.values())
         return cls(tuple(map(str, classes)), tuple(distinct_names(actions)), values)
 
     @classmethod
-    def from_table(cls, table: Table) -> "Payoffs":
+    def from_table(cls, table: Table) -> Payoffs:
         """The first column names the actions, and each further one is a class."""
         amounts = np.array([as_kind(column, "number").values for column in table.columns[1:]]).T
         actions = distinct_names(table.columns[0].cells())
@@ -49,7 +49,7 @@ class Payoffs:
     def covers(self, classes: Sequence[str]) -> bool:
         return len(classes) > 0 and NO_CATEGORY not in self._places(classes)
 
-    def ordered(self, classes: Sequence[str]) -> "Payoffs":
+    def ordered(self, classes: Sequence[str]) -> Payoffs:
         """With its columns in the order of a model's classes."""
         if not classes:
             raise NnsimError("Payoffs need classes, and this target is a quantity. Code the target as one of n.")

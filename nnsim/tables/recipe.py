@@ -306,7 +306,7 @@ class Recipe:
     @classmethod
     def fit(
         cls, table: Table, treatments: Mapping[str, Treatment], targets: Sequence[Coder], clocks: Sequence[str] = ()
-    ) -> "Recipe":
+    ) -> Recipe:
         """`table` holds the training rows alone."""
         names = {each.name for each in targets}
         used = {name: each for name, each in treatments.items() if name not in names and each.coding != how.LEAVE_OUT}
@@ -317,7 +317,7 @@ class Recipe:
         estimated = [name for name, each in used.items() if each.gaps == how.MOST_PROBABLE]
         return recipe._with_estimates(table.take(slice(None, None, len(table) // _ESTIMATED_FROM + 1)), estimated)
 
-    def _with_estimates(self, table: Table, names: list[str]) -> "Recipe":
+    def _with_estimates(self, table: Table, names: list[str]) -> Recipe:
         if not names:
             return self
         from sklearn.linear_model import Ridge

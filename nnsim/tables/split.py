@@ -30,7 +30,7 @@ class Split:
     def __len__(self) -> int:
         return len(self.strata)
 
-    def take(self, rows: Array) -> "Split":
+    def take(self, rows: Array) -> Split:
         moments = None if self.moments is None else self.moments[rows]
         # Without two moments there is no earlier and later.
         if moments is not None and len(np.unique(moments)) < 2:

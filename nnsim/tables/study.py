@@ -61,7 +61,7 @@ class Study:
     more_targets: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, target: str | int | Iterable[str | int] | None = None, **shares: Any) -> "Study":
+    def of(cls, table: Table, target: str | int | Iterable[str | int] | None = None, **shares: Any) -> Study:
         """By default the last column is the target, and a small table is cross-validated. `shares` change that."""
         target = len(table.columns) if target is None else target
         keys = list(target) if isinstance(target, Iterable) and not isinstance(target, str) else [target]
@@ -79,19 +79,19 @@ class Study:
     def targets(self) -> tuple[str, ...]:
         return self.target, *self.more_targets
 
-    def treating(self, name: str | int, **changes: Any) -> "Study":
+    def treating(self, name: str | int, **changes: Any) -> Study:
         """With other values for fields of a column's `Treatment`."""
         name = self.table.column(name).name
         return replace(self, chosen={**self.chosen, name: Treatment.of(self.treatments[name][0].values() | changes)})
 
-    def with_targets(self, *names: str) -> "Study":
+    def with_targets(self, *names: str) -> Study:
         """A column that becomes a target, or ceases to be one, gets its proposal again."""
         first, *more = dict.fromkeys(self.table.column(name).name for name in names)
         changed = {first, *more} ^ set(self.targets)
         chosen = {column: each for column, each in self.chosen.items() if column not in changed}
         return replace(self, target=first, more_targets=tuple(more), chosen=chosen)
 
-    def only(self, target: str) -> "Study":
+    def only(self, target: str) -> Study:
         """For one of its targets. The others are no inputs, so they go."""
         if not self.more_targets:
             return self

@@ -73,7 +73,7 @@ class Column:
     unit: str = ""  # that stood beside the numbers, such as kg
     gap_code: float | None = None  # a number such as -999 that stood for a gap
     is_declared: bool = False  # its file lists the categories, so 'NA' is one, and 'a' is not 'A'
-    written: "Column | None" = None  # the cells, where reading them dropped something such as a unit
+    written: Column | None = None  # the cells, where reading them dropped something such as a unit
 
     def __post_init__(self) -> None:
         freeze(self.values)
@@ -222,14 +222,14 @@ class Table:
             {name: dates[name] if name in dates else self[name] for name in self.names}, index=self.index
         )
 
-    def take(self, rows: Array | slice) -> "Table":
+    def take(self, rows: Array | slice) -> Table:
         index = None if self.index is None else self.index[rows]
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), index=index)
 
-    def with_column(self, column: Column) -> "Table":
+    def with_column(self, column: Column) -> Table:
         """In place of the one with that name."""
         return replace(self, columns=tuple(column if each.name == column.name else each for each in self.columns))
 
-    def beside(self, more: Sequence[Column]) -> "Table":
+    def beside(self, more: Sequence[Column]) -> Table:
         names = distinct_names([*self.names, *(column.name for column in more)])[len(self.columns) :]
         return replace(self, columns=self.columns + tuple(replace(c, name=n) for c, n in zip(more, names, strict=True)))

@@ -29,7 +29,7 @@ class Curve:
             np.array_equal(mine, vars(other)[name], equal_nan=True) for name, mine in vars(self).items()
         )
 
-    def extended(self, rows: Array) -> "Curve":
+    def extended(self, rows: Array) -> Curve:
         if len(rows) == 0:
             return self
         epochs, stride = self.epochs + len(rows), self.stride

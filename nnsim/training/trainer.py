@@ -341,7 +341,7 @@ class Trainer:
             return math.nan
         return Evaluator()(self.network(with_memory=False), self.patterns).accuracy
 
-    def finish(self, report: Callable[["Trainer"], object] | None = None) -> Run:
+    def finish(self, report: Callable[[Trainer], object] | None = None) -> Run:
         """Train to the end, calling `report` after each slice."""
         while self.stop is Stop.RUNNING:
             self.advance()

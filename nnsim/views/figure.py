@@ -93,7 +93,7 @@ class Figure:
     is_square: bool = False  # a unit is as long across as up
 
     @classmethod
-    def of(cls, *marks: Line | Dots, titles: tuple[str, str] = ("", ""), caption: str = "") -> "Figure":
+    def of(cls, *marks: Line | Dots, titles: tuple[str, str] = ("", ""), caption: str = "") -> Figure:
         """A figure whose axes hold these `marks`. It has `titles` across and up, and a `caption` below."""
         flat = [each._replace(x=np.ravel(each.x).astype(float), y=np.ravel(each.y).astype(float)) for each in marks]
         if not flat or any(len(each.x) != len(each.y) for each in flat):

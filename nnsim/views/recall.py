@@ -36,7 +36,7 @@ class Recall:
     verdict: str
 
     @classmethod
-    def of(cls, subject: Subject, flipped: frozenset[int]) -> "Recall":
+    def of(cls, subject: Subject, flipped: frozenset[int]) -> Recall:
         from nnsim.engine.evaluator import Evaluator
 
         network, family = subject.network, family_of(subject.network)

@@ -25,7 +25,7 @@ from nnsim.training.settings import Settings
 _LAUNCH = """
 import os, time
 from nnsim.cli.main import launch
-from nnsim.gui import application
+from nnsim.gui.shell import application
 from PySide6.QtCore import QTimer
 def start(program, files, start=application.Program.start):
     start(program, files)

@@ -5,7 +5,6 @@ import subprocess
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 
@@ -39,7 +38,7 @@ def compiled(path):
 
 def session(path):
     onnx.checker.check_model(path, full_check=True)
-    return onnxruntime.InferenceSession(path)
+    return pytest.importorskip("onnxruntime").InferenceSession(path)
 
 
 def check(network, inputs, folder):

@@ -1,21 +1,19 @@
 """The decorators that compile kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from nnsim.engine.jit.internals import INNER_OPTIONS, compiled
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function into the kernels that call it."""
     return cast(Function, numba.njit(forceinline=True, **INNER_OPTIONS)(function))
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function for kernels to call."""
     return cast(Function, numba.njit(**INNER_OPTIONS)(function))
 

@@ -23,7 +23,7 @@ from nnsim.engine.jit.internals import AttributeTemplate, cgutils, populate_arra
 
 _WORD = ir.IntType(64)
 _SCALARS = {int: np.dtype(np.int64), float: np.dtype(np.float64)}
-_classes: dict[str, type["Shared"]] = {}
+_classes: dict[str, type[Shared]] = {}
 
 
 class Field(typing.NamedTuple):

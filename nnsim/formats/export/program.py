@@ -40,8 +40,8 @@ class Operation(NamedTuple):
     """`kind` is an elementwise function, or input, constant, cast, take, join, product, sum, max or argmax."""
 
     kind: Any
-    result: "Value"
-    operands: tuple["Value", ...] = ()
+    result: Value
+    operands: tuple[Value, ...] = ()
     data: Any = None
 
 
@@ -49,26 +49,26 @@ class Operation(NamedTuple):
 class Program:
     name: str
     steps: list[Operation] = field(default_factory=list)
-    outputs: dict[str, "Value"] = field(default_factory=dict)
+    outputs: dict[str, Value] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)  # lists of names that go with it
 
-    def add(self, kind: Any, width: int, dtype: Any, *operands: "Value", data: Any = None) -> "Value":
+    def add(self, kind: Any, width: int, dtype: Any, *operands: Value, data: Any = None) -> Value:
         real = dtype if dtype in (np.float32, np.float64) else operands[0].real if operands else np.float64
         self.steps.append(Operation(kind, Value(self, f"v{len(self.steps)}", width, dtype, real), operands, data))
         return self.steps[-1].result
 
-    def constant(self, values: Any, dtype: Any) -> "Value":
+    def constant(self, values: Any, dtype: Any) -> Value:
         row = np.array(values, dtype, ndmin=1)
         return self.add("constant", len(row), dtype, data=row)
 
-    def trimmed(self) -> "Program":
+    def trimmed(self) -> Program:
         """Without the steps that no output needs."""
         needed = {value.name for value in self.outputs.values()}
         for step in reversed(self.steps):
             needed.update(operand.name for operand in step.operands if step.result.name in needed)
         return replace(self, steps=[step for step in self.steps if step.result.name in needed or step.kind == "input"])
 
-    def join(self, parts: list["Value"]) -> "Value":
+    def join(self, parts: list[Value]) -> Value:
         return parts[0] if len(parts) == 1 else self.add("join", sum(a.width for a in parts), parts[0].dtype, *parts)
 
 
@@ -101,19 +101,19 @@ class Value(NDArrayOperatorsMixin):
         result.real = real
         return result
 
-    def cast(self, dtype: Any) -> "Value":
+    def cast(self, dtype: Any) -> Value:
         return self.program.add("cast", self.width, dtype, self)
 
-    def take(self, columns: Array) -> "Value":
+    def take(self, columns: Array) -> Value:
         return self.program.add("take", len(columns), self.dtype, self, data=np.asarray(columns, np.int64))
 
-    def times(self, matrix: Any) -> "Value":
+    def times(self, matrix: Any) -> Value:
         return self.program.add("product", np.shape(matrix)[1], self.dtype, self, data=np.asarray(matrix, self.dtype))
 
-    def reduced(self, kind: str) -> "Value":
+    def reduced(self, kind: str) -> Value:
         return self.program.add(kind, 1, self.dtype, self)
 
-    def softmax(self) -> "Value":
+    def softmax(self) -> Value:
         powers: Any = np.exp(self - self.reduced("max"))
         result: Value = powers / powers.reduced("sum")
         return result

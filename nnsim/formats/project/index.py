@@ -3,7 +3,7 @@
 No other module imports pydantic, which breaks if two threads import it at once.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -19,7 +19,6 @@ from nnsim.tables.recipe import Recipe
 from nnsim.tables.table import Kind
 from nnsim.training.settings import Settings
 
-Checked = TypeVar("Checked")
 VERSION = 2
 INDEX, PICTURE = "project.json", "picture.png"
 Values = dict[str, bool | int | float | str]
@@ -166,7 +165,7 @@ def same_fields(model: type[BaseModel], *owners: Any) -> dict[str, Any]:
     return {name: getattr(owner, name) for owner in owners for name in model.model_fields if hasattr(owner, name)}
 
 
-def checked(kind: type[Checked], content: Any) -> Checked:
+def checked[Checked](kind: type[Checked], content: Any) -> Checked:
     try:
         return TypeAdapter(kind).validate_python(content)
     except ValidationError as error:

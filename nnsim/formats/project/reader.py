@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 
@@ -51,7 +51,6 @@ from nnsim.tables.treatments import Treatment
 from nnsim.training.curve import Curve
 
 _MOST_INDEX_BYTES = 1 << 28
-AnyTable = TypeVar("AnyTable", Units, Links)
 
 
 def read_project(path: Path, store: Path | None = None) -> Project:
@@ -136,7 +135,7 @@ class _Reader:
     def optional(self, name: str) -> Array | None:
         return self.array(name) if name in self._names or name in self.index.outside else None
 
-    def table(self, name: str, empty: AnyTable, count: int) -> AnyTable:
+    def table[Store: (Units, Links)](self, name: str, empty: Store, count: int) -> Store:
         columns: dict[str, Array] = {}
         for key in empty.columns():
             model: Array = getattr(empty, key)

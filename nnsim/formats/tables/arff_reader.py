@@ -66,7 +66,7 @@ def _days(cells: list[str], declared: str) -> Array:
             raise NnsimError(f"nnsim cannot read '{piece}' in the date format '{declared}'. Declare it as a string.")
     try:
         return dates.parsed(np.array(cells, object), spelling)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         raise NnsimError(f"The date format '{declared}' names a part twice, or no date. Correct it.") from None
 
 
@@ -80,7 +80,7 @@ class _Attribute:
     parts: list[Array] = field(default_factory=list)
 
     @classmethod
-    def of(cls, tokens: list[str]) -> "_Attribute":
+    def of(cls, tokens: list[str]) -> _Attribute:
         if len(tokens) < 2 or tokens[0] in "{}":
             raise NnsimError("An attribute needs a name and a type. Write it like '@attribute age numeric'.")
         name, declared = _unquoted(tokens[0]), tokens[1].lower()

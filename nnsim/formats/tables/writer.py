@@ -121,7 +121,7 @@ def _sheet_names(path: Path) -> list[str]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             return book.sheet_names
-    except (CalamineError, OSError):
+    except CalamineError, OSError:
         return []
 
 

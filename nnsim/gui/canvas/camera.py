@@ -21,14 +21,14 @@ class Camera:
     y: float = 0
 
     @classmethod
-    def fitting(cls, content: QRectF, view: QRectF) -> "Camera":
+    def fitting(cls, content: QRectF, view: QRectF) -> Camera:
         room = view.marginsRemoved(_MARGINS)
         zoom = 1.0 if content.isEmpty() else min(room.width() / content.width(), room.height() / content.height())
         zoom = min(max(zoom, _LEAST_ZOOM), _MOST_FITTED_ZOOM * theme.current().weight)
         shift = room.center() - content.center() * zoom
         return cls(zoom, shift.x(), shift.y())
 
-    def including(self, content: QRectF, view: QRectF) -> "Camera":
+    def including(self, content: QRectF, view: QRectF) -> Camera:
         """The least change that brings all into view, so that what is being drawn stays under the pointer."""
         factor = min(1, Camera.fitting(content, view).zoom / self.zoom)
         camera, room = self.zoomed(factor, self.point(content.center())), view.marginsRemoved(_MARGINS)
@@ -49,10 +49,10 @@ class Camera:
     def place(self, pixel: QPointF) -> QPointF:
         return (pixel - QPointF(self.x, self.y)) / self.zoom
 
-    def panned(self, by: QPointF) -> "Camera":
+    def panned(self, by: QPointF) -> Camera:
         return replace(self, x=self.x + by.x(), y=self.y + by.y())
 
-    def zoomed(self, factor: float, about: QPointF) -> "Camera":
+    def zoomed(self, factor: float, about: QPointF) -> Camera:
         zoom = min(max(self.zoom * factor, _LEAST_ZOOM), _MOST_ZOOM)
         shift = about - self.place(about) * zoom
         return Camera(zoom, shift.x(), shift.y())

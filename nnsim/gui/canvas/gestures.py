@@ -21,7 +21,7 @@ _SNAP = 6  # pixels
 
 
 class Gesture:
-    def __init__(self, canvas: "Canvas", start: QPointF) -> None:
+    def __init__(self, canvas: Canvas, start: QPointF) -> None:
         self.canvas, self.document, self.start, self.now = canvas, canvas.document, start, start
 
     def move(self, to: QPointF) -> None:
@@ -46,7 +46,7 @@ class Pan(Gesture):
 class RubberBand(Gesture):
     """Selects units; where it holds none, the links that cross it."""
 
-    def __init__(self, canvas: "Canvas", start: QPointF, adds: bool) -> None:
+    def __init__(self, canvas: Canvas, start: QPointF, adds: bool) -> None:
         super().__init__(canvas, start)
         self._adds = adds
 
@@ -74,7 +74,7 @@ class RubberBand(Gesture):
 class MoveLayers(Gesture):
     """Layers snap to the centre lines of others. One without links can be dropped on a ribbon."""
 
-    def __init__(self, canvas: "Canvas", start: QPointF, block: Block) -> None:
+    def __init__(self, canvas: Canvas, start: QPointF, block: Block) -> None:
         super().__init__(canvas, start)
         network = self.document.network
         if not np.isin(block.members, self.document.units).all():
@@ -110,7 +110,7 @@ class MoveLayers(Gesture):
 
 
 class Resize(Gesture):
-    def __init__(self, canvas: "Canvas", start: QPointF, block: Block) -> None:
+    def __init__(self, canvas: Canvas, start: QPointF, block: Block) -> None:
         super().__init__(canvas, start)
         self._block = block
 
@@ -149,7 +149,7 @@ class Resize(Gesture):
 class DrawLink(Gesture):
     """From unit to unit one link; from a port, or to a whole layer, the popover asks how."""
 
-    def __init__(self, canvas: "Canvas", start: QPointF, hit: Hit) -> None:
+    def __init__(self, canvas: Canvas, start: QPointF, hit: Hit) -> None:
         super().__init__(canvas, start)
         self._from_unit, self._has_left, self._origin = hit.part is Part.UNIT, False, hit
         self._sources = self._units(hit)
@@ -192,7 +192,7 @@ class DrawLink(Gesture):
         painter.drawLine(self.start, self.now)
 
 
-def gesture_for(canvas: "Canvas", start: QPointF, hit: Hit, adds: bool) -> Gesture:
+def gesture_for(canvas: Canvas, start: QPointF, hit: Hit, adds: bool) -> Gesture:
     """For a drag with the left button. With Shift it always selects."""
     if adds or hit.block is None:
         return RubberBand(canvas, start, adds)

@@ -39,7 +39,7 @@ class Block:
     frame: QRectF
 
     @classmethod
-    def of(cls, layer: Layer, members: Array) -> "Block":
+    def of(cls, layer: Layer, members: Array) -> Block:
         pitch, (width, height) = layout.pitch(layer), layout.size(layer)
         grid = QRectF(layer.x - width / 2, layer.y - height / 2, width, height)
         margin = 4 if pitch == layout.LARGE_PITCH else 9
@@ -80,7 +80,7 @@ class Ribbon:
 
 
 class Scene:
-    def __init__(self, network: Network, earlier: "Scene | None" = None) -> None:
+    def __init__(self, network: Network, earlier: Scene | None = None) -> None:
         self.network = network
         self._members: dict[int, Array]
         self._bundles: list[Bundle]

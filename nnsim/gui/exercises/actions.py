@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class ExerciseActions:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         self._window, self._document = window, window.document
         self._has_set_up = False
         self._draft: tuple[Exercise, Demands] | None = None  # what was typed, in case it could not be saved

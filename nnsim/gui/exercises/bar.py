@@ -146,7 +146,7 @@ class ExerciseBar(QFrame):
             checking = self._pool.submit(lambda: {k for k, goal in left.items() if is_met(goal, project, outcome)})
             checking.add_done_callback(lambda done: self._checked.emit(history, done))
 
-    def _tick(self, history: object, done: "Future[set[int]]") -> None:
+    def _tick(self, history: object, done: Future[set[int]]) -> None:
         self._is_busy = False
         if history is self._document.history and not done.cancelled():
             self.met |= done.result()

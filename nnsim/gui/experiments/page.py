@@ -59,7 +59,7 @@ class _Shown(NamedTuple):
     verdict: str
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "_Shown":
+    def of(cls, outcome: Outcome) -> _Shown:
         bests = outcome.front if outcome.population else [min(group, key=outcome.error_of) for group in outcome.groups]
         with np.errstate(all="ignore"):
             return cls(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
@@ -11,10 +11,8 @@ from nnsim.core.parameters import Declared, Parameter
 from nnsim.errors import NnsimError
 from nnsim.gui.parts.widgets import Check, Choice, Field, NumberField, boxed, button, column, label, row, tooltip
 
-Kind = TypeVar("Kind", bound=Declared)
 
-
-class Form(QWidget, Generic[Kind]):
+class Form[Kind: Declared](QWidget):
     edited = Signal(object)
 
     def __init__(self, value: Kind, with_help: bool = True, brief: Sequence[str] = ()) -> None:
@@ -99,7 +97,7 @@ class Form(QWidget, Generic[Kind]):
                 field.show_text(str(value) if isinstance(value, int | str) else f"{value:.10g}")
 
 
-class FormDialog(QDialog, Generic[Kind]):
+class FormDialog[Kind: Declared](QDialog):
     def __init__(self, parent: QWidget, value: Kind, action: Callable[[Kind], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle(value.title)

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QEvent, QLocale, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QWheelEvent
@@ -26,7 +26,6 @@ from PySide6.QtWidgets import (
 
 from nnsim.gui.parts import theme
 
-Box = TypeVar("Box", bound=QBoxLayout)
 ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 Part = QWidget | QLayout | None  # None is a stretch
 
@@ -64,7 +63,7 @@ def close_button(name: str, action: Callable[[], object]) -> QToolButton:
     return result
 
 
-def _fill(box: Box, parts: Iterable[Part], margin: int, spacing: int) -> Box:
+def _fill[Box: QBoxLayout](box: Box, parts: Iterable[Part], margin: int, spacing: int) -> Box:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)
     for part in parts:

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QListWidget, QMenu, QWidget
 
-from nnsim.core.parameters import Declared
 from nnsim.errors import counted
 from nnsim.gui.background import Tasks
 from nnsim.gui.document import Document
@@ -18,8 +16,6 @@ from nnsim.patterns import generators, pattern_edits
 from nnsim.patterns.naming import input_grid
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import USES, Project, Use
-
-Kind = TypeVar("Kind", bound=Declared)
 
 
 class SetList(QWidget):
@@ -82,7 +78,7 @@ class SetList(QWidget):
         self._coded = None
         self.follow()
 
-    def ask(self, value: Kind, action: Callable[[Kind], object]) -> None:
+    def ask[Kind: Declared](self, value: Kind, action: Callable[[Kind], object]) -> None:
         self.dialog = FormDialog(self.window(), value, action)
         self.dialog.open()
 

@@ -43,7 +43,7 @@ class _Results(NamedTuple):
     project: Project  # that they are of; the document may have gone on
 
     @classmethod
-    def of(cls, project: Project, scores: Scores) -> "_Results":
+    def of(cls, project: Project, scores: Scores) -> _Results:
         return cls(scores, prediction.answered_rows(project, scores, answers_first=True), project)
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Arrangement:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         self._window = window
         self._maximised: QWidget | None = None
         self._state_before: Qt.WindowState | None = None

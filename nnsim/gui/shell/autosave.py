@@ -37,7 +37,7 @@ class Slot:
         self._lock.setStaleLockTime(0)  # stale only once its process is gone
 
     @classmethod
-    def abandoned(cls) -> list["Slot"]:
+    def abandoned(cls) -> list[Slot]:
         """Claims those that no living window holds. What a crash left without a project goes once it is old."""
         with suppress(OSError):
             _folder().chmod(0o700)
@@ -134,7 +134,7 @@ class Autosave(QObject):
             self._writing = self._pool.submit(write)
             self._writing.add_done_callback(self._done.emit)
 
-    def _finish(self, future: "Future[float]") -> None:
+    def _finish(self, future: Future[float]) -> None:
         try:
             self._timer.setInterval(min(max(_LEAST_WAIT_MS, int(1000 * future.result() / _TIME_SHARE)), _MOST_WAIT_MS))
         except NnsimError as error:

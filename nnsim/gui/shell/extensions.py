@@ -58,7 +58,7 @@ def _renewed(project: Project, extension: Extension) -> Project:
 
 
 class Extensions(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self._watcher, self._timer = QFileSystemWatcher(self), QTimer(self, singleShot=True, interval=_QUIET_MS)

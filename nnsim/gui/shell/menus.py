@@ -38,7 +38,7 @@ _TABLE_EXAMPLES = {
 _DIRECTIONS = {key.name.removeprefix("Key_"): step for key, step in ARROWS.items()}
 
 
-def menus_for(window: "Window") -> Menus:
+def menus_for(window: Window) -> Menus:
     return (
         _file(window)
         | _edit(window)
@@ -50,7 +50,7 @@ def menus_for(window: "Window") -> Menus:
     )
 
 
-def _file(window: "Window") -> Menus:
+def _file(window: Window) -> Menus:
     files, document = window.files, window.document
     return {
         "&File": [
@@ -107,7 +107,7 @@ def _file(window: "Window") -> Menus:
     }
 
 
-def _edit(window: "Window") -> Menus:
+def _edit(window: Window) -> Menus:
     document, editor = window.document, window.network_editor
 
     def has_selection() -> object:
@@ -164,7 +164,7 @@ def _edit(window: "Window") -> Menus:
     }
 
 
-def _network(window: "Window") -> Menus:
+def _network(window: Window) -> Menus:
     document, editor, canvas = window.document, window.network_editor, window.canvas
 
     def has_units() -> object:
@@ -206,7 +206,7 @@ def _network(window: "Window") -> Menus:
     }
 
 
-def _patterns(window: "Window") -> Menus:
+def _patterns(window: Window) -> Menus:
     document, page, sets = window.document, window.data_page, window.data_page.sets
 
     def on_data_page(title: str, run: Callable[[], object], shortcut: str = "", needs_set: bool = False) -> Command:
@@ -249,7 +249,7 @@ def _patterns(window: "Window") -> Menus:
     }
 
 
-def _table(window: "Window") -> Menus:
+def _table(window: Window) -> Menus:
     tables, document = window.tables, window.document
 
     def with_table(title: str, run: Callable[[], object], shortcut: str = "") -> Command:
@@ -275,7 +275,7 @@ def _table(window: "Window") -> Menus:
     }
 
 
-def _train(window: "Window") -> Menus:
+def _train(window: Window) -> Menus:
     controller, document = window.controller, window.document
 
     def compare() -> None:
@@ -305,7 +305,7 @@ def _train(window: "Window") -> Menus:
     }
 
 
-def _view(window: "Window") -> Menus:
+def _view(window: Window) -> Menus:
     canvas = window.canvas
     return {
         "&View": [

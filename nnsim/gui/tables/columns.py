@@ -46,7 +46,7 @@ class Overview:
     recipes: list[Recipe]  # that a network made now would have: fitted, or built by hand
 
     @classmethod
-    def of(cls, study: Study) -> "Overview":
+    def of(cls, study: Study) -> Overview:
         treatments = {name: (study.chosen.get(name, Treatment()), "") for name in study.table.names}
         suspects, units, problem = dict[str, Array](), dict[str, list[str]](), ""
         recipes = []

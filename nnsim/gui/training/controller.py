@@ -138,7 +138,7 @@ class Controller(QObject):
                 self._epochs_before = 0
             paused, request = self._trainer, self._request()
 
-            def trainer() -> "Trainer":
+            def trainer() -> Trainer:
                 from nnsim.training.trainer import Trainer
 
                 return paused or Trainer(

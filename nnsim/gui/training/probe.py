@@ -29,7 +29,7 @@ class Reading:
     patterns: Patterns | None
     values: Array  # each unit's output for the current pattern
     has_run: bool = False  # False: the values are only the inputs and the initial activations
-    whole_set: "Evaluation | None" = None  # may be of slightly earlier weights
+    whole_set: Evaluation | None = None  # may be of slightly earlier weights
 
 
 def fitting_inputs(network: Network, patterns: Patterns | None, index: int) -> Array | None:
@@ -113,7 +113,7 @@ class Probe(QObject):
             whole_set = None  # the problems bar says why
         return Reading(network, patterns, values, has_run, whole_set)
 
-    def _receive(self, future: "Future[Reading]") -> None:
+    def _receive(self, future: Future[Reading]) -> None:
         self._is_busy = False
         self.reading = future.result()
         if self.reading.whole_set and self._whole_set_of is not self.reading.network:

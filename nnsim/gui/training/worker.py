@@ -57,7 +57,7 @@ class Snapshot:
 class Worker(threading.Thread):
     """Runs until the trainer stops, `pause` is called, or one step is done."""
 
-    def __init__(self, trainer: "Callable[[], Trainer]", request: Request, one_step: bool) -> None:
+    def __init__(self, trainer: Callable[[], Trainer], request: Request, one_step: bool) -> None:
         super().__init__(name="training", daemon=True)
         self.request = request
         self.snapshot: Snapshot | None = None
@@ -81,7 +81,7 @@ class Worker(threading.Thread):
         except Exception as error:
             self.error = error
 
-    def _train(self, trainer: "Trainer") -> None:
+    def _train(self, trainer: Trainer) -> None:
         request, length, moment = None, trainer.epoch_length, next_moment(trainer.epochs_done)
         allowance = 1 if self.request.pace is Pace.PATTERN or not self._one_step else length - trainer.position
         credit, clock, due = float(allowance), time.perf_counter(), 0.0
@@ -112,6 +112,6 @@ class Worker(threading.Thread):
             if credit < 1 and not self._one_step:
                 self._paused.wait(0.01)
 
-    def _publish(self, trainer: "Trainer", is_last: bool = False) -> None:
+    def _publish(self, trainer: Trainer, is_last: bool = False) -> None:
         self.history.put(trainer.take_history())
         self.snapshot = Snapshot(trainer.network(with_memory=is_last), trainer.position, trainer.last_pattern)

@@ -69,7 +69,7 @@ class Frame:
     has_inline_legend: bool  # in one line above the plot, where it hides nothing
 
     @classmethod
-    def within(cls, figure: Figure, room: QRectF) -> "Frame":
+    def within(cls, figure: Figure, room: QRectF) -> Frame:
         metrics, (given_x, given_y) = QFontMetricsF(theme.font(11)), figure.ticks
         line = metrics.height() + 2
         up = round_ticks(figure.up, room.height() / line / 4) if given_y is None else given_y

@@ -40,7 +40,7 @@ class Surroundings:
 class Body(QWidget):
     """Hands its painting and the mouse to its pane."""
 
-    def __init__(self, pane: "Pane") -> None:
+    def __init__(self, pane: Pane) -> None:
         super().__init__()
         self._pane = pane
         self.setMinimumHeight(170)
@@ -151,7 +151,7 @@ class Pane(QFrame):
         self.wake()
         super().paintEvent(event)
 
-    def _receive(self, future: "Future[tuple[Any, float]]") -> None:
+    def _receive(self, future: Future[tuple[Any, float]]) -> None:
         self._is_busy = False
         if future.cancelled():
             return

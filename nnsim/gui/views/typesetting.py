@@ -54,7 +54,7 @@ class SetStep(NamedTuple):
     lines: list[list[Piece]]
 
     @classmethod
-    def of(cls, step: Step, size: int, colours: theme.Theme, is_question: bool = False) -> "SetStep":
+    def of(cls, step: Step, size: int, colours: theme.Theme, is_question: bool = False) -> SetStep:
         is_question &= step.phase != "pattern"
         lines = [pieces_of(each, size, colours, is_question) for each in step.equations]
         return cls(step, lines)
