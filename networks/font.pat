@@ -5,6 +5,7 @@ generated at an unrecorded time
 No. of patterns : 150
 No. of input units : 576
 No. of output units : 75
+No. of classes : 75
 
 # Input pattern 1:
 0 0 0 0 0 0 0 0 0 0
@@ -74,6 +75,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 1:
+0
 # Input pattern 2:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -142,6 +145,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 2:
+1
 # Input pattern 3:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -210,6 +215,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 3:
+2
 # Input pattern 4:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -278,6 +285,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 4:
+3
 # Input pattern 5:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -346,6 +355,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 5:
+4
 # Input pattern 6:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -414,6 +425,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 6:
+5
 # Input pattern 7:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -482,6 +495,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 7:
+6
 # Input pattern 8:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -550,6 +565,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 8:
+7
 # Input pattern 9:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -618,6 +635,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 9:
+8
 # Input pattern 10:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -686,6 +705,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 10:
+9
 # Input pattern 11:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -754,6 +775,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 11:
+:
 # Input pattern 12:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -822,6 +845,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 12:
+;
 # Input pattern 13:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -890,6 +915,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 13:
+<
 # Input pattern 14:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -958,6 +985,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 14:
+=
 # Input pattern 15:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1026,6 +1055,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 15:
+>
 # Input pattern 16:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1094,6 +1125,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 16:
+?
 # Input pattern 17:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1162,6 +1195,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 17:
+@
 # Input pattern 18:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1230,6 +1265,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 18:
+A
 # Input pattern 19:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1298,6 +1335,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 19:
+B
 # Input pattern 20:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1366,6 +1405,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 20:
+C
 # Input pattern 21:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1434,6 +1475,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 21:
+D
 # Input pattern 22:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1502,6 +1545,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 22:
+E
 # Input pattern 23:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1570,6 +1615,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 23:
+F
 # Input pattern 24:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1638,6 +1685,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 24:
+G
 # Input pattern 25:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1706,6 +1755,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 25:
+H
 # Input pattern 26:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1774,6 +1825,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 26:
+I
 # Input pattern 27:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1842,6 +1895,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 27:
+J
 # Input pattern 28:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1910,6 +1965,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 28:
+K
 # Input pattern 29:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -1978,6 +2035,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 29:
+L
 # Input pattern 30:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2046,6 +2105,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 30:
+M
 # Input pattern 31:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2114,6 +2175,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 31:
+N
 # Input pattern 32:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2182,6 +2245,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 32:
+O
 # Input pattern 33:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2250,6 +2315,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 33:
+P
 # Input pattern 34:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2318,6 +2385,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 34:
+Q
 # Input pattern 35:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2386,6 +2455,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 35:
+R
 # Input pattern 36:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2454,6 +2525,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 36:
+S
 # Input pattern 37:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2522,6 +2595,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 37:
+T
 # Input pattern 38:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2590,6 +2665,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 38:
+U
 # Input pattern 39:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2658,6 +2735,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 39:
+V
 # Input pattern 40:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2726,6 +2805,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 40:
+W
 # Input pattern 41:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2794,6 +2875,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 41:
+X
 # Input pattern 42:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2862,6 +2945,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 42:
+Y
 # Input pattern 43:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2930,6 +3015,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 43:
+Z
 # Input pattern 44:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -2998,6 +3085,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 44:
+x~%5B
 # Input pattern 45:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3066,6 +3155,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 45:
+\
 # Input pattern 46:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3134,6 +3225,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 46:
+x~%5D
 # Input pattern 47:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3202,6 +3295,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 47:
+^
 # Input pattern 48:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3270,6 +3365,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 48:
+_
 # Input pattern 49:
 0 0 0 0 0 0 0 0 1 1
 1 0 0 0 0 0 0 0 0 0
@@ -3338,6 +3435,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 49:
+`
 # Input pattern 50:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3406,6 +3505,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 50:
+a
 # Input pattern 51:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3474,6 +3575,8 @@ No. of output units : 75
 1 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 51:
+b
 # Input pattern 52:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3542,6 +3645,8 @@ No. of output units : 75
 0 1 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 52:
+c
 # Input pattern 53:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3610,6 +3715,8 @@ No. of output units : 75
 0 0 1 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 53:
+d
 # Input pattern 54:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3678,6 +3785,8 @@ No. of output units : 75
 0 0 0 1 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 54:
+e
 # Input pattern 55:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3746,6 +3855,8 @@ No. of output units : 75
 0 0 0 0 1 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 55:
+f
 # Input pattern 56:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3814,6 +3925,8 @@ No. of output units : 75
 0 0 0 0 0 1 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 56:
+g
 # Input pattern 57:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -3882,6 +3995,8 @@ No. of output units : 75
 0 0 0 0 0 0 1 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 57:
+h
 # Input pattern 58:
 0 0 0 0 0 0 0 0 0 0
 1 1 1 1 0 0 0 0 0 0
@@ -3950,6 +4065,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 1 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 58:
+i
 # Input pattern 59:
 0 0 0 0 0 0 0 0 0 0
 0 1 1 1 0 0 0 0 0 0
@@ -4018,6 +4135,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 1 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 59:
+j
 # Input pattern 60:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4086,6 +4205,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 1
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 60:
+k
 # Input pattern 61:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4154,6 +4275,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 1 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 61:
+l
 # Input pattern 62:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4222,6 +4345,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 1 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 62:
+m
 # Input pattern 63:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4290,6 +4415,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 1 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 63:
+n
 # Input pattern 64:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4358,6 +4485,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 1 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 64:
+o
 # Input pattern 65:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4426,6 +4555,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 1 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 65:
+p
 # Input pattern 66:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4494,6 +4625,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 1 0 0 0 0
 0 0 0 0 0
+# Class of pattern 66:
+q
 # Input pattern 67:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4562,6 +4695,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 1 0 0 0
 0 0 0 0 0
+# Class of pattern 67:
+r
 # Input pattern 68:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4630,6 +4765,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 1 0 0
 0 0 0 0 0
+# Class of pattern 68:
+s
 # Input pattern 69:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4698,6 +4835,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 1 0
 0 0 0 0 0
+# Class of pattern 69:
+t
 # Input pattern 70:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4766,6 +4905,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 1
 0 0 0 0 0
+# Class of pattern 70:
+u
 # Input pattern 71:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4834,6 +4975,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 1 0 0 0 0
+# Class of pattern 71:
+v
 # Input pattern 72:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4902,6 +5045,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 1 0 0 0
+# Class of pattern 72:
+w
 # Input pattern 73:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -4970,6 +5115,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 1 0 0
+# Class of pattern 73:
+x
 # Input pattern 74:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5038,6 +5185,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 1 0
+# Class of pattern 74:
+y
 # Input pattern 75:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5106,6 +5255,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 1
+# Class of pattern 75:
+z
 # Input pattern 76:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5174,6 +5325,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 76:
+0
 # Input pattern 77:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5242,6 +5395,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 77:
+1
 # Input pattern 78:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5310,6 +5465,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 78:
+2
 # Input pattern 79:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5378,6 +5535,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 79:
+3
 # Input pattern 80:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5446,6 +5605,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 80:
+4
 # Input pattern 81:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5514,6 +5675,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 81:
+5
 # Input pattern 82:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5582,6 +5745,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 82:
+6
 # Input pattern 83:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5650,6 +5815,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 83:
+7
 # Input pattern 84:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5718,6 +5885,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 84:
+8
 # Input pattern 85:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5786,6 +5955,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 85:
+9
 # Input pattern 86:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5854,6 +6025,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 86:
+:
 # Input pattern 87:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5922,6 +6095,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 87:
+;
 # Input pattern 88:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -5990,6 +6165,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 88:
+<
 # Input pattern 89:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6058,6 +6235,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 89:
+=
 # Input pattern 90:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6126,6 +6305,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 90:
+>
 # Input pattern 91:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6194,6 +6375,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 91:
+?
 # Input pattern 92:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6262,6 +6445,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 92:
+@
 # Input pattern 93:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6330,6 +6515,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 93:
+A
 # Input pattern 94:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6398,6 +6585,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 94:
+B
 # Input pattern 95:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6466,6 +6655,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 95:
+C
 # Input pattern 96:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6534,6 +6725,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 96:
+D
 # Input pattern 97:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6602,6 +6795,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 97:
+E
 # Input pattern 98:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6670,6 +6865,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 98:
+F
 # Input pattern 99:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6738,6 +6935,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 99:
+G
 # Input pattern 100:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6806,6 +7005,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 100:
+H
 # Input pattern 101:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6874,6 +7075,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 101:
+I
 # Input pattern 102:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -6942,6 +7145,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 102:
+J
 # Input pattern 103:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7010,6 +7215,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 103:
+K
 # Input pattern 104:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7078,6 +7285,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 104:
+L
 # Input pattern 105:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7146,6 +7355,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 105:
+M
 # Input pattern 106:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7214,6 +7425,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 106:
+N
 # Input pattern 107:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7282,6 +7495,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 107:
+O
 # Input pattern 108:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7350,6 +7565,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 108:
+P
 # Input pattern 109:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7418,6 +7635,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 109:
+Q
 # Input pattern 110:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7486,6 +7705,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 110:
+R
 # Input pattern 111:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7554,6 +7775,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 111:
+S
 # Input pattern 112:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7622,6 +7845,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 112:
+T
 # Input pattern 113:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7690,6 +7915,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 113:
+U
 # Input pattern 114:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7758,6 +7985,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 114:
+V
 # Input pattern 115:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7826,6 +8055,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 115:
+W
 # Input pattern 116:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7894,6 +8125,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 116:
+X
 # Input pattern 117:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -7962,6 +8195,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 117:
+Y
 # Input pattern 118:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8030,6 +8265,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 118:
+Z
 # Input pattern 119:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8098,6 +8335,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 119:
+x~%5B
 # Input pattern 120:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8166,6 +8405,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 120:
+\
 # Input pattern 121:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8234,6 +8475,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 121:
+x~%5D
 # Input pattern 122:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8302,6 +8545,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 122:
+^
 # Input pattern 123:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8370,6 +8615,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 123:
+_
 # Input pattern 124:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8438,6 +8685,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 124:
+`
 # Input pattern 125:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8506,6 +8755,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 125:
+a
 # Input pattern 126:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8574,6 +8825,8 @@ No. of output units : 75
 1 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 126:
+b
 # Input pattern 127:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8642,6 +8895,8 @@ No. of output units : 75
 0 1 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 127:
+c
 # Input pattern 128:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8710,6 +8965,8 @@ No. of output units : 75
 0 0 1 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 128:
+d
 # Input pattern 129:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8778,6 +9035,8 @@ No. of output units : 75
 0 0 0 1 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 129:
+e
 # Input pattern 130:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8846,6 +9105,8 @@ No. of output units : 75
 0 0 0 0 1 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 130:
+f
 # Input pattern 131:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8914,6 +9175,8 @@ No. of output units : 75
 0 0 0 0 0 1 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 131:
+g
 # Input pattern 132:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -8982,6 +9245,8 @@ No. of output units : 75
 0 0 0 0 0 0 1 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 132:
+h
 # Input pattern 133:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9050,6 +9315,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 1 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 133:
+i
 # Input pattern 134:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9118,6 +9385,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 1 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 134:
+j
 # Input pattern 135:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9186,6 +9455,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 1
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 135:
+k
 # Input pattern 136:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9254,6 +9525,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 1 0 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 136:
+l
 # Input pattern 137:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9322,6 +9595,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 1 0 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 137:
+m
 # Input pattern 138:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9390,6 +9665,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 1 0 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 138:
+n
 # Input pattern 139:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9458,6 +9735,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 1 0 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 139:
+o
 # Input pattern 140:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9526,6 +9805,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 1 0 0 0 0 0
 0 0 0 0 0
+# Class of pattern 140:
+p
 # Input pattern 141:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9594,6 +9875,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 1 0 0 0 0
 0 0 0 0 0
+# Class of pattern 141:
+q
 # Input pattern 142:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9662,6 +9945,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 1 0 0 0
 0 0 0 0 0
+# Class of pattern 142:
+r
 # Input pattern 143:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9730,6 +10015,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 1 0 0
 0 0 0 0 0
+# Class of pattern 143:
+s
 # Input pattern 144:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9798,6 +10085,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 1 0
 0 0 0 0 0
+# Class of pattern 144:
+t
 # Input pattern 145:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9866,6 +10155,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 1
 0 0 0 0 0
+# Class of pattern 145:
+u
 # Input pattern 146:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -9934,6 +10225,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 1 0 0 0 0
+# Class of pattern 146:
+v
 # Input pattern 147:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -10002,6 +10295,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 1 0 0 0
+# Class of pattern 147:
+w
 # Input pattern 148:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -10070,6 +10365,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 1 0 0
+# Class of pattern 148:
+x
 # Input pattern 149:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -10138,6 +10435,8 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 1 0
+# Class of pattern 149:
+y
 # Input pattern 150:
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
@@ -10206,3 +10505,5 @@ No. of output units : 75
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 0 0 0 0 0 0
 0 0 0 0 1
+# Class of pattern 150:
+z

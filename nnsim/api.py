@@ -29,6 +29,7 @@ from nnsim.tables.table import Kind, Table
 from nnsim.tables.table_edits import as_table
 from nnsim.training.settings import Settings
 
+# These load Numba, which takes a second. They stand in quotes, so that `help` works without them.
 if TYPE_CHECKING:
     from nnsim.engine.evaluator import Evaluation
     from nnsim.training.trainer import Trainer
@@ -40,7 +41,7 @@ def train(
     rule: rules.Rule | None = None,
     *,
     validation: Patterns | None = None,
-    report: Callable[[Trainer], object] | None = None,
+    report: "Callable[[Trainer], object] | None" = None,  # noqa: UP037
     **settings: Any,
 ) -> Run:
     """Train a copy of a `network` on some `patterns`, from its weights, and give the run.
@@ -62,7 +63,7 @@ def train(
     return run
 
 
-def evaluate(network: Network, patterns: Patterns, **options: int) -> Evaluation:
+def evaluate(network: Network, patterns: Patterns, **options: int) -> "Evaluation":  # noqa: UP037
     """A `network`'s outputs for these `patterns`, their SSE, and which patterns are answered correctly.
 
     The `options` are `steps`, the most sweeps of an associative network, and `free_from`, the pattern from which on a

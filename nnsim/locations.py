@@ -29,7 +29,7 @@ def docs() -> Path:
 
 
 def make_private_folder(folder: Path) -> None:
-    """Only its owner can look into it."""
+    """Make a `folder` that only its owner can look into."""
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
 

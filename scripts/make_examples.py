@@ -43,7 +43,7 @@ def font_patterns() -> nnsim.Patterns:
             image = Image.new("L", (SIDE, SIDE))
             ImageDraw.Draw(image).text((SIDE // 2, 18), character, 255, font, anchor="ms")
             pictures.append(np.asarray(image) > 110)
-    return nnsim.Patterns(pictures, np.tile(np.eye(len(CHARACTERS)), (len(FONTS), 1)))
+    return nnsim.Patterns(pictures, np.tile(np.eye(len(CHARACTERS)), (len(FONTS), 1)), list(CHARACTERS) * len(FONTS))
 
 
 def xor_network() -> nnsim.Network:

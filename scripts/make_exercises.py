@@ -17,9 +17,9 @@ from PySide6.QtWidgets import QApplication
 import nnsim
 from nnsim.engine.history import SSE
 from nnsim.gui.exercises.gallery import PICTURE
+from nnsim.gui.parts.frame import Frame
 from nnsim.gui.shell.application import prepared_program
 from nnsim.gui.shell.window import Window
-from nnsim.gui.views.drawing import Frame
 from nnsim.locations import resources
 from nnsim.views.figure import Dots, Figure, Line, Text, span_of
 
@@ -90,7 +90,8 @@ def main(only: str) -> None:
             name = f"{section.__name__.split('.')[-1]}-{number:02}-{make.__name__.replace('_', '-')}"
             if only in name:
                 project = make()
-                pictured = replace(project, exercise=replace(project.exercise, picture=picture_of(window, project)))
+                exercise = replace(project.exercise, id=name, picture=picture_of(window, project))
+                pictured = replace(project, exercise=exercise)
                 nnsim.save_project(pictured, resources() / "exercises" / f"{name}.nnsim")
     window.document.open(nnsim.Project())
     window.close()

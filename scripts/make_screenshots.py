@@ -43,7 +43,7 @@ def font(window: Window) -> None:
 
 
 def money(window: Window) -> None:
-    window.commands.actions["Mailing (synthetic) example"].trigger()
+    window.commands.actions["synthetic_mailing.csv.gz"].trigger()
     settle(window)
     window.tables.fit()
     settle(window)

@@ -200,7 +200,7 @@ def _error_of(scores: Scores) -> float:
 
 
 def _assessment(study: Study, report: Report) -> Assessment | None:
-    """For a study of one target."""
+    """Judge the automatic fit on held-out rows of a `study` that has one target."""
     shares, (time, group, *_) = study.shares, study.structure
     if len(study.usable_rows) < _LEAST_TO_JUDGE or not (shares.folds or shares.test):
         return None

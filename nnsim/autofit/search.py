@@ -74,7 +74,7 @@ class Search:
         return partial(Attempt.scaled, scale=scale, way=way)
 
     def tried(self, ways: Sequence[Way], done: Callable[[], object] = lambda: None) -> list[list[Member]]:
-        """Each way on each fold."""
+        """Train each of the `ways` on each fold."""
         attempts = [self.attempt(number) for number in range(len(self.folds))]
         waiting = [[self.pool.submit(way, each) for each in attempts] for way in ways]
         for futures in waiting:

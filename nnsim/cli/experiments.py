@@ -45,7 +45,7 @@ def _declare(parser: ArgumentParser, has_seeds: bool = True) -> None:
 
 
 def _save_outputs(arguments: Namespace, project: Project, outcome: Outcome) -> None:
-    """One that fails does not stop the others."""
+    """Write each output file. One that fails does not stop the others."""
     failures, project = [], project.with_experiment(outcome)
     for path in [*arguments.output, *filter(None, [arguments.best])]:
         try:

@@ -183,7 +183,7 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
 
 
 def _trainer(project: Project, arguments: Namespace) -> Trainer:
-    """Each fault is put to the file that has it."""
+    """The trainer for a `project`. An error names the file that is at fault."""
     from nnsim.training.trainer import Trainer
 
     patterns, validation = project.training_set(), project.patterns("validation")

@@ -149,7 +149,7 @@ def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
 
 
 def results_of(project: Project) -> Report:
-    """For each target of a model."""
+    """The results of a model, for each of its targets."""
     targets = project.recipe.targets if project.recipe else ()
     results = [prediction.assess(project, target=each.name) for each in targets]
     lines = [line for scores in results for line in _result_lines(scores, project.payoffs)]

@@ -36,6 +36,9 @@ class Parameter:
     slot: int | None = None  # among SNNS's positional parameters
     choices: tuple[str, ...] = ()
     role: str = ""  # what the engine does with it, besides handing it to the rule's step
+    zero: str = ""  # the word for 0, such as "off", where that is no quantity
+    slider: tuple[float, float] | None = None  # its ends; one that starts above 0 is logarithmic
+    is_rare: bool = False  # a form may fold it away
 
     @property
     def range(self) -> str:
@@ -65,6 +68,8 @@ class Parameter:
         """The value that `text` spells, or the text itself for validation to refuse."""
         if isinstance(self.default, bool):
             return _TRUTH.get(text.lower(), text)
+        if self.zero and text.lower() == self.zero:
+            return 0
         try:
             return type(self.default)(text)
         except ValueError:

@@ -19,6 +19,7 @@ class Stop(IntEnum):
     PATIENCE = 3
     DIVERGED = 4
     FINISHED = 5
+    CONVERGED = 6
 
     def describe(self, epochs: int, best_epoch: int) -> str:
         done = counted(epochs, "epoch")
@@ -26,6 +27,7 @@ class Stop(IntEnum):
             Stop.RUNNING: f"Paused after {done}.",
             Stop.EPOCHS: f"Trained for {done}.",
             Stop.FINISHED: f"The rule has finished after {done}.",
+            Stop.CONVERGED: f"Converged after {done}: every pattern is answered correctly.",
             Stop.GOAL: f"Reached the error goal after {done}.",
             Stop.PATIENCE: f"Stopped improving after {done}. Kept the weights of epoch {best_epoch:,}.",
             Stop.DIVERGED: f"Training diverged in epoch {epochs + 1:,}. Kept the last finite weights. "

@@ -21,7 +21,7 @@ from nnsim.engine.kernels.forward import forward
 from nnsim.engine.kernels.products import copy
 from nnsim.engine.workspace import NO_VERDICT, Indices, Reals, Source, Workspace, attach_source, attach_workspace
 
-RUNNING, EPOCHS, GOAL, PATIENCE, DIVERGED, FINISHED = (int(stop) for stop in Stop)
+RUNNING, EPOCHS, GOAL, PATIENCE, DIVERGED, FINISHED, CONVERGED = (int(stop) for stop in Stop)
 
 
 class LoopState(Shared):
@@ -39,6 +39,7 @@ class LoopState(Shared):
     epochs: int
     goal: float
     patience: int
+    converges: int  # after an epoch without error, no weight would change again
     uses_cross_entropy: int
     pauses_to_prune: int
     measures_only: int  # the network is changed between the epochs, from outside
@@ -196,6 +197,8 @@ def _end_epoch(loop: LoopState, work: Workspace, training: Source, validation: S
 
     if 0 < loop.goal >= training.sse:
         loop.stop = GOAL
+    elif loop.converges and training.sse == 0:
+        loop.stop = CONVERGED
     elif work.finished:
         loop.stop = FINISHED
     elif 0 < loop.patience <= loop.done - loop.best_epoch:

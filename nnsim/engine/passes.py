@@ -37,7 +37,7 @@ def engine_kernel() -> Any:
 
 @inline
 def run_stages(driver: Any, work: Workspace, position: int, first: int, end: int) -> None:
-    """For one pattern. Stage 0 presents it."""
+    """Compute the stages from `first` up to `end` for one pattern. Stage 0 presents the pattern."""
     call_with(driver.engine, _FORWARD, work, driver.source, position, 0, first, end)
 
 

@@ -94,7 +94,7 @@ def check_patterns(network: Network, patterns: Patterns) -> None:
 
 
 def check_trainable(network: Network, patterns: Patterns) -> None:
-    """For a network that can run."""
+    """Refuse `patterns` on which a runnable `network` cannot be trained."""
     check_patterns(network, patterns)
     if len(patterns) == 0:
         raise NnsimError("The pattern set is empty. Add patterns, or open a pattern file.")

@@ -7,7 +7,7 @@ from nnsim.engine.jit.machine import LANES
 
 
 def padded(values: Array, room: int = 0, filler: float = 0) -> Array:
-    """With `room` further rows, and then up to a whole tile."""
+    """The `values` with `room` further rows of `filler`, and then more up to a whole tile."""
     result = np.full(((len(values) + room) // LANES * LANES + LANES, *values.shape[1:]), filler, np.float32)
     result[: len(values)] = values
     return result

@@ -149,7 +149,7 @@ def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
 def allocate_block(work: Workspace) -> None:
     for name in ("nets", "outputs", "slopes", "errors"):
         setattr(work, name, aligned_zeros(work.block * work.n_slots))
-    work.turned = aligned_zeros(work.block * work.n_slots * (len(work.sources) > 0))
+    work.turned = aligned_zeros(work.block * work.n_slots if len(work.sources) else 0)
     work.operands = aligned_zeros(work.block * len(work.sources))
 
 
@@ -179,7 +179,7 @@ def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: 
 
 
 def choose_loss(work: Workspace, name: str) -> None:
-    """For a rule that follows the gradient."""
+    """Let the kernels follow the gradient of the loss with this `name`."""
     stages = work.stages
     is_output = stages["column"] >= 0
     if name == losses.USUAL:

@@ -104,7 +104,7 @@ def estimates_of(
 
 
 def estimate_of_sum(values: Array, blocks: Array) -> Estimate:
-    """Of a sum over so many rows, such as a lift."""
+    """The sum of `values`, such as a lift, with its interval."""
     places = np.unique(blocks, return_inverse=True)[1]
     total, deviations = float(values.sum()), np.bincount(places, values - values.mean())
     reach = (

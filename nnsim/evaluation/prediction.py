@@ -36,7 +36,7 @@ class Predictor:
 
     @classmethod
     def of(cls, project: Project, patterns: Patterns | None = None, place: int = 0) -> Predictor:
-        """For judging `patterns`, on which it is then not calibrated."""
+        """A predictor for judging `patterns`. It is never calibrated on those same patterns."""
         validation, recipe, network = project.patterns("validation"), project.recipe, project.network
         if not needs_targets(network):
             raise NnsimError("This network gives no answers to judge. See Map or Recall under Inside.")
@@ -69,7 +69,7 @@ class Predictor:
 
     @cached_property
     def _numbers(self) -> Array | None:
-        """Of the classes, where the one output is a class number."""
+        """The numbers of the classes, where the one output is a class number."""
         if not traits_of(self.network).answers_class_number or not self.training or self.training.targets is None:
             return None
         return np.arange(np.clip(self.training.targets.max(), 1, MAX_CLASS_NUMBERS) + 1, dtype=int)
@@ -88,7 +88,7 @@ class Predictor:
             )
             return tuple(distinct_names(named.get(number) or str(number) for number in self._numbers.tolist()))
         if patterns.winners is not None:
-            return tuple(output_names(self.network, patterns))
+            return tuple(output_names(self.network, patterns, sign=""))
         if patterns.levels is None or patterns.n_outputs > 1:
             return ()
         truth = self._truth(patterns)
@@ -198,7 +198,7 @@ def answer_columns(
     payoffs: Payoffs | None,
     is_one_of_several: bool = False,
 ) -> list[Column]:
-    """With several targets, the titles say which one they are of."""
+    """The `answers` as table columns. With several targets, the titles say which one they are of."""
     of = f"_{target.name}" if target and is_one_of_several else ""
     if not classes:
         names = (

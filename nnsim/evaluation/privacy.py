@@ -46,7 +46,7 @@ def _pooled(assessment: Assessment, payoffs: Payoffs | None) -> Assessment:
 
 
 def _assessed_now(project: Project) -> list[Assessment]:
-    """Of a network that was trained by hand."""
+    """Assess a network that was trained by hand, and so has no assessment of its own."""
     assert project.recipe
     with suppress(NnsimError):
         shares, digest = importance(project), digest_of(project.network)

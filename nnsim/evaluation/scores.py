@@ -34,7 +34,7 @@ class Money(NamedTuple):
 
     @property
     def lift(self) -> float:
-        """Over doing nothing."""
+        """The income less that of doing nothing."""
         return self.over_nothing.value
 
 
@@ -74,7 +74,7 @@ class Scores:
         )
 
     def assessed(self, reason: str) -> Assessment:
-        """For a project to keep."""
+        """These scores as an assessment, which a project can keep."""
         return Assessment(
             self.target, self.name, reason, self.classes, self.actual, self.answers, self.rows, self.blocks,
             self.estimates, self.fold_figures, is_held_out=self.is_held_out,

@@ -19,7 +19,7 @@ from nnsim.experiments.trials import with_run
 from nnsim.experiments.values import split_values
 from nnsim.locations import resources
 from nnsim.network.network import Network
-from nnsim.project.exercise import Exercise, Goal, Step
+from nnsim.project.exercise import Exercise, Goal, SolutionStep
 from nnsim.project.project import Project
 from nnsim.training.fitting import initialised_for
 
@@ -107,7 +107,7 @@ def exercise_in(project: Project) -> Exercise:
     return project.exercise
 
 
-def _taken(step: Step, project: Project, check: Callable[[], object]) -> tuple[Project, Outcome | None]:
+def _taken(step: SolutionStep, project: Project, check: Callable[[], object]) -> tuple[Project, Outcome | None]:
     options = step.options
     if step.action == "train":
         return with_run(project, check), None
@@ -161,7 +161,7 @@ def handout(project: Project, exercise: Exercise, keeps_network: bool) -> Projec
         project.network, project.rule, project.patterns(), project.settings.seed
     )
     start = replace(solution, network=untrained.afresh() if keeps_network else Network())
-    start = replace(start, exercise=replace(exercise, steps=(Step(solution, "show"),)))
+    start = replace(start, exercise=replace(exercise, steps=(SolutionStep(solution, "show"),)))
     if unmet := unmet_by_solution(start):
         raise NnsimError(
             f"The network on the canvas does not meet the goal '{unmet[0].text}' Train it, or ask for less. "

@@ -70,7 +70,7 @@ class Outcome(Experiment):
 
     @property
     def front(self) -> list[Trial]:
-        """Those that no other beats in both links and error."""
+        """The results that no other beats in both links and error: the Pareto front."""
         found: list[Trial] = []
         for trial in sorted(self.trials, key=lambda trial: (trial.links, self.error_of(trial))):
             if self.error_of(trial) < (self.error_of(found[-1]) if found else np.inf):

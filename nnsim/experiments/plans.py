@@ -30,7 +30,7 @@ _OPTIONAL_GENES: dict[str, dict[str, Any]] = {
 
 
 def _changes_links(project: Project, variant: Variant) -> bool:
-    """Within what the rule can train."""
+    """Whether the project's rule can train a `variant` that changes its links."""
     try:
         check_variant(project, _SAMPLE | dict(variant))
     except NnsimError:

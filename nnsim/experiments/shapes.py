@@ -7,9 +7,9 @@ from nnsim.errors import NnsimError
 from nnsim.families.context.layers import add_context
 from nnsim.network import edits, layers
 from nnsim.network.build import build
-from nnsim.network.bundles import find_bundles
 from nnsim.network.family import FEED_FORWARD, contexts_of, family_of, traits_of
 from nnsim.network.network import Network
+from nnsim.network.projections import find_projections
 
 
 def inner_units(network: Network) -> Array:
@@ -46,8 +46,8 @@ def _rebuilt(network: Network, hidden: str) -> Network:
 def thinned(network: Network, percent: float, rng: np.random.Generator) -> Network:
     """Links that do not learn, such as those into context units, stay."""
     dropped = [np.empty(0, int)]
-    for bundle in find_bundles(network):
-        rows = bundle.rows[np.lexsort((rng.random(len(bundle.rows)), network.links.target[bundle.rows]))]
+    for projection in find_projections(network):
+        rows = projection.rows[np.lexsort((rng.random(len(projection.rows)), network.links.target[projection.rows]))]
         targets = network.links.target[rows]
         rank, count = np.arange(len(rows)) - targets.searchsorted(targets), np.bincount(targets)[targets]
         dropped.append(rows[(rank >= np.maximum(np.rint(count * percent / 100), 1)) & ~network.units.frozen[targets]])

@@ -178,7 +178,7 @@ def _same(value: Any) -> Any:
 
 
 def _run_encoded(base: Project, job: str, version: str) -> Trial:
-    """As text, or Dask would search the job for keys of its own."""
+    """Run a `job` that came as text. In any other form Dask would search it for keys of its own."""
     if version != code_version():
         raise NnsimError("A worker of the cluster has another version of nnsim. Install the same one everywhere.")
     load_installed()

@@ -91,7 +91,7 @@ def blaming(path: Path, line: int | None = None) -> Iterator[None]:
 
 
 def most_bytes(path: Path) -> int:
-    """That a file can hold, once unpacked."""
+    """The most bytes that the file at `path` can hold, once unpacked."""
     return path.stat().st_size * (_BEST_PACKING if is_gzip(path) else 1)
 
 

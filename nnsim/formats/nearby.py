@@ -1,18 +1,24 @@
-"""Finds the pattern files that belong to a network file."""
+"""Finds the pattern files that belong to a network file, and the other way round."""
 
 import difflib
 import itertools
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from nnsim.engine.requirements import fits_sizes
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.formats.files import kind_of, stem_of
+from nnsim.formats.snns.net_reader import read_net
 from nnsim.formats.snns.pat_reader import read_sizes
 from nnsim.network.network import Network
+from nnsim.patterns.naming import own_names
+from nnsim.patterns.patterns import Patterns
 
 _MOST_TRIED = 200
 _MOST_FOUND = 3
+_LARGEST_READ = 5_000_000  # bytes of a network that is opened only for its names
 
 
 def fitting_pattern_files(path: Path, network: Network) -> list[Path]:
@@ -32,3 +38,20 @@ def fitting_pattern_files(path: Path, network: Network) -> list[Path]:
             itertools.islice(filter(fits, sorted(files, key=likeness, reverse=True)[:_MOST_TRIED]), _MOST_FOUND)
         )
     return []
+
+
+def with_classes_from_nearby(path: Path, patterns: Patterns) -> Patterns:
+    """The `patterns` of the file at `path`, with classes named after the outputs of the network of the same name.
+
+    SNNS's pattern files seldom name their classes, and a network that is drawn by hand has no names of its own.
+    """
+    if patterns.classes is not None or patterns.winners is None:
+        return patterns
+    with suppress(NnsimError, OSError), collect_warnings():
+        sibling = path.with_name(f"{stem_of(path)}.net")
+        network = read_net(sibling) if sibling.stat().st_size <= _LARGEST_READ else Network()
+        if (network.n_inputs, network.n_outputs) == (patterns.n_inputs, patterns.n_outputs) and (
+            names := own_names(network)
+        ):
+            return patterns.changed(classes=np.take(names, patterns.winners))
+    return patterns

@@ -37,7 +37,7 @@ def save_results(
         return
     if kind_of(path) not in TABLE_WRITTEN:
         raise FileError(path, None, f"Results are saved as .res, {', '.join(TABLE_WRITTEN)}. Use one of these.")
-    names = output_names(network, patterns)
+    names = output_names(network, patterns, sign="")
     titles = ["prediction"] if len(names) == 1 else [f"p_{name}" for name in names]
     columns = [Column.of_floats(title, values) for title, values in zip(titles, outputs.T, strict=True)]
     if len(names) > 1 and needs_targets(network) and (patterns.targets is None or patterns.winners is not None):

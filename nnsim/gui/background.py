@@ -26,7 +26,7 @@ class Task:
     cancelled: bool = False
 
     def report(self, share: float) -> None:
-        """For the work to call now and then; ends it once cancelled."""
+        """Say which `share` of the work is done. Once the task is cancelled, this raises to end it."""
         self.share = share
         if self.cancelled:
             raise Cancelled
@@ -147,7 +147,7 @@ class Kernels(QObject):
         self._process.start(sys.executable, ["-P", "-m", warm_up.__name__])
 
     def wait(self, task: Task) -> None:
-        """For a task that needs the engine."""
+        """Hold up a `task` until the kernels are compiled."""
         while not self.is_ready:
             task.report(0)
             time.sleep(0.05)

@@ -21,6 +21,8 @@ _TRYING_OUT = {"Training", "Reset", "New weights", "Go back in time", "Change tr
 class Document(QObject):
     about_to_edit = Signal()  # training pauses, and hands over its weights
     changed = Signal()
+    committed = Signal(str, object, object)  # an undo step's title, the project before it, and its merge key
+    stepped = Signal(str)  # what was undone or redone
     replaced = Signal()  # by another project altogether
     saved_changed = Signal()
     selection_changed = Signal()
@@ -35,6 +37,7 @@ class Document(QObject):
         self.saved: Project | None = project
         self._is_greeting = False
         self.units, self.links = NO_ROWS, NO_ROWS  # selected rows
+        self.note: int | None = None  # the place of the selected one
         self.set_index, self.pattern_index = 0, 0
 
     @property
@@ -80,7 +83,7 @@ class Document(QObject):
 
     @property
     def selected_layers(self) -> list[Layer]:
-        """Those with a selected unit."""
+        """The layers that have a selected unit."""
         ids = set(np.unique(self.network.units.layer[self.units]).tolist())
         return [layer for layer in self.network.layers if layer.id in ids]
 
@@ -95,16 +98,17 @@ class Document(QObject):
         self.about_to_edit.emit()
         self._is_greeting, self.stamp = is_greeting, stamp
         self.history, self.path, self.saved = UndoHistory(project), path, None if modified else project
-        self.units, self.links, self.pattern_index = NO_ROWS, NO_ROWS, 0
+        self.units, self.links, self.note, self.pattern_index = NO_ROWS, NO_ROWS, None, 0
         self.set_index = next((k for k, each in enumerate(project.sets) if each.use == "training"), 0)
         for signal in (self.changed, self.replaced, self.selection_changed, self.pattern_changed):
             signal.emit()
 
     def commit(self, title: str, project: Project, merge_key: object = None) -> None:
-        """One undo step, without pausing training."""
+        """Make `project` the current one, as one undo step. Training goes on meanwhile."""
         before = self.project
         if project is not before:
             self.history.push(title, project, merge_key)
+            self.committed.emit(title, before, merge_key)
             self._follow(before)
 
     def edit(self, title: str, change: Callable[[Project], Project], merge_key: object = None) -> bool:
@@ -134,8 +138,10 @@ class Document(QObject):
 
     def undo(self, steps: int = -1) -> None:
         self.about_to_edit.emit()
-        before = self.project
+        before, title = self.project, self.history.undo_title if steps < 0 else self.history.redo_title
         self.history.move(steps)
+        if title:
+            self.stepped.emit(f"{'Undo' if steps < 0 else 'Redo'}: {title.lower()}")
         self._follow(before)
 
     def redo(self) -> None:
@@ -148,6 +154,8 @@ class Document(QObject):
         if moved:
             self.units = np.flatnonzero(np.isin(new.units.id, old.units.id[self.units]))
             self.links = np.flatnonzero(np.isin(new.link_ids, old.link_ids[self.links])) if len(self.links) else NO_ROWS
+        if len(before.notes) != len(self.project.notes):
+            self.note = None
         self.set_index = min(self.set_index, max(len(self.project.sets) - 1, 0))
         self.pattern_index = min(self.pattern_index, max(len(self.patterns or ()) - 1, 0))
         self.changed.emit()
@@ -156,8 +164,8 @@ class Document(QObject):
         if before.sets is not self.project.sets:
             self.pattern_changed.emit()
 
-    def select(self, units: Array = NO_ROWS, links: Array = NO_ROWS) -> None:
-        self.units, self.links = np.unique(units), np.unique(links)
+    def select(self, units: Array = NO_ROWS, links: Array = NO_ROWS, note: int | None = None) -> None:
+        self.units, self.links, self.note = np.unique(units), np.unique(links), note
         self.selection_changed.emit()
 
     def show_pattern(self, index: int, set_index: int | None = None) -> None:

@@ -23,7 +23,7 @@ def _arrays(project: Project) -> Iterator[Array | None]:
 
 
 @dataclass
-class Step:
+class Entry:
     title: str
     project: Project
     merge_key: object = None
@@ -36,9 +36,9 @@ class Step:
 class UndoHistory:
     def __init__(self, project: Project, cap: int = MEMORY_CAP) -> None:
         self._cap, self._holders, self.bytes = cap, Counter[int](), 0
-        self._steps, self._index = [self._count(Step("", project), 1)], 0
+        self._steps, self._index = [self._count(Entry("", project), 1)], 0
 
-    def _count(self, step: Step, change: int) -> Step:
+    def _count(self, step: Entry, change: int) -> Entry:
         for array, size in step.sizes.items():
             was_held = array in self._holders
             self._holders[array] += change
@@ -53,7 +53,7 @@ class UndoHistory:
 
     @property
     def titles(self) -> Iterator[str]:
-        """Of the steps that led here."""
+        """The titles of the steps that led to the current project."""
         return (step.title for step in itertools.islice(self._steps, 1, self._index + 1))
 
     @property
@@ -67,7 +67,7 @@ class UndoHistory:
     def push(self, title: str, project: Project, merge_key: object = None) -> None:
         """Steps with the same `merge_key` in a row become one."""
         merges = merge_key is not None and self.redo_title is None and self._steps[self._index].merge_key == merge_key
-        step = self._count(Step(title, project, merge_key), 1)
+        step = self._count(Entry(title, project, merge_key), 1)
         while len(self._steps) > self._index + (not (merges and self._index)):
             self._count(self._steps.pop(), -1)
         self._steps.append(step)

@@ -179,7 +179,7 @@ BUILT_IN = (
     Activation("Act_SteepLogistic", "Logistic with steepness", "1 / (1 + e^−kx)", lambda u: logistic(u.k * u.x),
                parameter=("steepness", 2.0), in_snns=False),
     Activation("Act_TanH", "Tanh", "tanh x", lambda u: np.tanh(u.x), (-1, 1)),
-    Activation("Act_Perceptron", "Threshold", "1 if s ≥ b", lambda u: _step(u.s >= u.b), (0, 1), _passes, -1),
+    Activation("Act_Perceptron", "Threshold", "1 if s ≥ θ", lambda u: _step(u.s >= u.b), (0, 1), _passes, -1),
     Activation("Act_IdentityPlusBias", "Linear", "x", lambda u: u.x, None),
     Activation("Act_ReLU", "ReLU", "max(0, x)", lambda u: np.maximum(u.x, 0), None, in_snns=False),
     Activation("Act_LeakyReLU", "Leaky ReLU", "x if x > 0, else kx", lambda u: np.where(u.x > 0, u.x, u.k * u.x), None,
@@ -199,7 +199,7 @@ BUILT_IN = (
     Activation("Act_Softmax", "SNNS's softmax", "e^−x, not normalised", _snns_softmax, None, _passes),
     Activation("Act_CC_Thresh", "Step with bias", "1 if x ≥ 0", lambda u: _step(u.x >= 0), (0, 1), _passes),
     Activation("Act_StepFunc", "Step", "1 if s > 0", lambda u: _step(u.s > 0), (0, 1), _passes, 0),
-    Activation("Act_HystStep", "Step with hysteresis", "1 if s − b > 0.1, 0 if s − b < −0.1, else as before",
+    Activation("Act_HystStep", "Step with hysteresis", "1 if s − θ > 0.1, 0 if s − θ < −0.1, else as before",
                lambda u: _step(u.s - u.b > 0.1, np.where(u.s - u.b < -0.1, 0, u.old)), (0, 1), _passes, -1,
                remembers=True),
     Activation("Act_Signum", "Sign", "1 if s > 0, else −1", lambda u: _step(u.s > 0, -1), (-1, 1), _passes, 0),
@@ -261,3 +261,9 @@ def parse_activation(text: str) -> tuple[Activation, float]:
 
 def spell_activation(function: Activation, parameter: float) -> str:
     return f"{function.name}({parameter:g})" if function.parameter else function.name
+
+
+def bias_name(spelling: str) -> tuple[str, str]:
+    """What a unit calls its bias if its activation has this `spelling`, and the symbol."""
+    function = ACTIVATIONS.get(spelling.partition("(")[0])
+    return ("Threshold", "θ") if function and function.bias_sign < 0 else ("Bias", "b")

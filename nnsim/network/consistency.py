@@ -39,6 +39,7 @@ def check_consistent(network: Network) -> None:
     numbers = (
         units.bias,
         units.initial,
+        units.offset,
         units.memory,
         links.weight,
         links.memory,

@@ -10,6 +10,7 @@ from nnsim.core.arrays import Array, Floats
 from nnsim.core.limits import check_network_size
 from nnsim.errors import NnsimError
 from nnsim.network import layout
+from nnsim.network.family import traits_of
 from nnsim.network.network import PLAIN_LINK, Links, Network, Role
 from nnsim.network.sharing import tied
 from nnsim.network.wiring import Full, Grid, Wiring
@@ -120,6 +121,31 @@ def connect(
     return add_links(network, replace(links, weight=weights))
 
 
+def surplus_links(network: Network, source: Group, target: Group, wiring: Wiring) -> Array:
+    """The rows of the links from `source` to `target` that are not part of this `wiring`."""
+    rows = links_between(network, source, target)
+    if not len(rows):
+        return rows
+    wanted = Links.new(*wiring.pairs(grid_of(network, source), grid_of(network, target)))
+    return np.asarray(rows[~np.isin(network.links.take(rows).keys(), wanted.keys())])
+
+
+def reconnect(network: Network, source: Group, target: Group, wiring: Wiring, seed: int | None = None) -> Network:
+    """Like `connect`, but the `wiring` replaces the links that are there. Those that it has too keep their weights."""
+    return connect(remove_links(network, surplus_links(network, source, target, wiring)), source, target, wiring, seed)
+
+
+def set_linked(network: Network, sources: Array, targets: Array, is_linked: bool, seed: int | None = None) -> Network:
+    """The `network` with or without a link from each of the `sources` to the unit at its place among the `targets`."""
+    links = Links.new(sources, targets)
+    if not is_linked:
+        return remove_links(network, np.isin(network.links.keys(), links.keys()))
+    keys, firsts = np.unique(links.keys(), return_index=True)
+    links = links.take(firsts[~np.isin(keys, network.links.keys())])
+    weights = starting_weights(np.append(links.target, network.links.target), np.random.default_rng(seed))
+    return add_links(network, replace(links, weight=weights[: len(links)]))
+
+
 def add_links(network: Network, links: Links) -> Network:
     check_network_size(links=network.n_links + len(links))
     if network.snns.sites:
@@ -171,14 +197,17 @@ def keep_units(network: Network, rows: Array) -> Network:
 
 def remove_units(network: Network, group: Group) -> Network:
     """The `network` without a `group` of units, and without their links."""
-    rest = keep_units(network, np.setdiff1d(np.arange(network.n_units), rows_of(network, group)))
-    # A column closes up; a picture keeps its holes.
-    for layer in rest.layers:
-        members = rest.members(layer.id)
+    return closed_up(keep_units(network, np.setdiff1d(np.arange(network.n_units), rows_of(network, group))))
+
+
+def closed_up(network: Network) -> Network:
+    """The `network` without holes in its columns. A picture keeps its holes."""
+    for layer in network.layers:
+        members = network.members(layer.id)
         if layer.width == 1 and len(members) < layer.height:
-            layers = tuple(replace(a, height=len(members)) if a is layer else a for a in rest.layers)
-            rest = replace(rest, units=rest.units.assign(members, cell=np.arange(len(members))), layers=layers)
-    return rest
+            layers = tuple(replace(a, height=len(members)) if a is layer else a for a in network.layers)
+            network = replace(network, units=network.units.assign(members, cell=np.arange(len(members))), layers=layers)
+    return network
 
 
 def set_units(network: Network, group: Group, **values: Any) -> Network:
@@ -190,7 +219,7 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
     if values.keys() & {"activation", "output"}:
         values["type_name"] = ""  # a type dictates the functions
     units = network.units.assign(rows, **values)
-    if "frozen" in values and network.snns.update_function.startswith("JE_"):
+    if "frozen" in values and traits_of(network).has_contexts:
         is_computing = (units.role == Role.HIDDEN) & (units.activation != "Act_Identity")  # a context only copies
         turned = np.flatnonzero(units.frozen & ~network.units.frozen & is_computing)
         if len(np.intersect1d(np.intersect1d(turned, network.links.source), network.links.target)):

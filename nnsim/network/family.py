@@ -49,7 +49,7 @@ class Family:
         return replace(network, snns=replace(network.snns, update_function=self.update_functions[0]))
 
     def taught(self, patterns: Patterns) -> Patterns:
-        """With the targets that this family is measured against."""
+        """The `patterns` with the targets that this family is measured against."""
         if self.error:
             return patterns.changed(targets=None)
         if self.recalls and patterns.n_outputs != patterns.n_inputs:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnsim.core.arrays import Array, codes_of
 from nnsim.network import layout
+from nnsim.network.family import traits_of
 from nnsim.network.network import Layer, Network, Role
 
 _MOST_PARTS = 8
@@ -19,6 +20,7 @@ def with_inferred_layers(network: Network) -> Network:
     depth = np.unique(layout.columns(network), return_inverse=True)[1]
     if depth.max(initial=0) > _MOST_DEPTHS:
         depth = depth * _MOST_DEPTHS // depth.max()
+    depth = _with_cascade_joined(network, depth)
     context = units.frozen & (units.role == Role.HIDDEN)
     kinds = depth * 16 + units.role * 2 + context
     groups = [part for kind in np.unique(kinds) for part in _parts(network, np.flatnonzero(kinds == kind))]
@@ -32,6 +34,16 @@ def with_inferred_layers(network: Network) -> Network:
         layers.append(Layer(number, name, width, height))
     units = replace(units, layer=layer_of, cell=cell_of)
     return layout.arrange(replace(network, units=units, layers=tuple(layers)))
+
+
+def _with_cascade_joined(network: Network, depth: Array) -> Array:
+    """Hidden units that lie one to a depth, and are each fed by the inputs too, are a cascade. It is one layer."""
+    hidden, links = network.hidden_units, network.links
+    if len(hidden) < 2 or len(np.unique(depth[hidden])) < len(hidden):
+        return depth
+    if not np.isin(hidden, links.target[network.units.role[links.source] == Role.INPUT]).all():
+        return depth
+    return np.where(network.units.role == Role.HIDDEN, depth[hidden].min(), depth)
 
 
 def _parts(network: Network, group: Array) -> list[Array]:
@@ -71,7 +83,7 @@ def _name(network: Network, group: Array) -> str:
     if units.role[first] == Role.HIDDEN and len(group) > 1 and len(shared) == 1 and not shared & _PLACEHOLDER_NAMES:
         return str(units.name[first])
     if units.role[first] == Role.HIDDEN and units.frozen[first]:
-        return "Context" if network.snns.update_function.startswith("JE_") else "Frozen"
+        return "Context" if traits_of(network).has_contexts else "Frozen"
     return Role(units.role[first]).name.title()
 
 

@@ -62,6 +62,7 @@ def add_layer(
     width, height, count = shape_of(shape)
     role = edits.role_of(role)
     layer = Layer(max((layer.id for layer in network.layers), default=0) + 1, name or role.name.title(), width, height)
+    layer = layout.sized_for(layer, role)
     if at is None:
         right = max((other.x + layout.size(other)[0] / 2 for other in network.layers), default=0)
         at = right + layout.size(layer)[0] / 2 + 190, 0
@@ -181,18 +182,27 @@ def resize_layer(network: Network, key: int | str, shape: Shape, seed: int | Non
     rng = np.random.default_rng(seed)
     model = network.units.take(np.full(len(free), members[-1]))
     bias = 0 if network.units.role[members[-1]] == Role.INPUT else edits.starting_biases(len(free), rng)
-    added = model.assign(id=_fresh_ids(network, len(free)), name="", cell=free, bias=bias, memory=0)
+    added = model.assign(id=_fresh_ids(network, len(free)), name="", cell=free, bias=bias, memory=0, is_loose=False)
     units = network.units.assign(members[stays], cell=cells[stays]).join(added)
-    grown = _changed(replace(network, units=units), key, width=width, height=height)
+    pitch = layout.sized_for(replace(layer, width=width, height=height), Role(units.role[members[-1]])).pitch
+    grown = _changed(replace(network, units=units), key, width=width, height=height, pitch=pitch)
     new_rows = network.n_units + np.arange(len(free))
     if len(free):
         grown = _extend_full_links(network, grown, layer, new_rows, rng)
 
-    # The layer's units go in cell order, which is the order of their pattern columns.
-    inside = np.concatenate([members[stays], new_rows])
+    rest = edits.keep_units(grown, np.setdiff1d(np.arange(grown.n_units), members[~stays]))
+    return layout.with_snns_positions(in_cell_order(rest, layer.id, int(members[0])))
+
+
+def in_cell_order(network: Network, key: int | str, first: int) -> Network:
+    """The `network` with a layer's units in the order of their cells, which is that of their pattern columns.
+
+    They stand together in the unit table, where the row `first` is now.
+    """
+    members = network.members(key)
     others = np.setdiff1d(np.arange(network.n_units), members)
-    order = np.insert(others, np.searchsorted(others, members[0]), inside[np.argsort(units.cell[inside])])
-    return layout.with_snns_positions(edits.keep_units(grown, order))
+    ordered = members[np.argsort(network.units.cell[members])]
+    return edits.keep_units(network, np.insert(others, np.searchsorted(others, first), ordered))
 
 
 def _extend_full_links(

@@ -6,25 +6,43 @@ from dataclasses import replace
 
 import numpy as np
 
-from nnsim.core.arrays import Array
+from nnsim.core.arrays import Array, filled
+from nnsim.network.family import contexts_of, traits_of
 from nnsim.network.graph import UNREACHED, heights, steps_to_output
-from nnsim.network.network import Layer, Network, Role
+from nnsim.network.network import DRAWN, Layer, Network, Role
 
 LARGE_PITCH = 84.0
 TILE_PITCH = 24.0
 _LARGEST_DRAWN_LARGE = 12
 _LONGEST_COLUMN = 16
+_TALLEST_COLUMN, _PICTURE_SIDE = 504.0, 480.0
+_STAIR = 84.0, -62.0  # from one unit of a cascade to the next
 COLUMN_GAP = 190.0
 ROW_GAP = 76.0
 SNNS_GAP = 3  # grid places between layers
 
 
+def has_circles(layer: Layer) -> bool:
+    """Whether a `layer` has so few units that they are drawn as circles, rather than as a picture."""
+    return layer.width * layer.height <= (_LONGEST_COLUMN if layer.width == 1 else _LARGEST_DRAWN_LARGE)
+
+
 def pitch(layer: Layer) -> float:
     """The distance between neighbouring units: wide for a few, tight for a picture."""
-    if layer.width * layer.height <= _LARGEST_DRAWN_LARGE:
-        return LARGE_PITCH
     longest = max(layer.width, layer.height)
-    return float(np.clip(480 / longest, min(TILE_PITCH * 0.75, 720 / longest), TILE_PITCH * 1.5))
+    if layer.pitch:
+        return layer.pitch
+    if has_circles(layer):
+        return min(LARGE_PITCH, _TALLEST_COLUMN / layer.height)
+    return float(np.clip(_PICTURE_SIDE / longest, min(TILE_PITCH * 0.75, 720 / longest), TILE_PITCH * 1.5))
+
+
+def sized_for(layer: Layer, role: Role) -> Layer:
+    """The `layer` with the pitch for units of this `role`. A small input picture is enlarged."""
+    layer = replace(layer, pitch=0)
+    enlarged = min(_PICTURE_SIDE / max(layer.width, layer.height), 64)
+    is_small_picture = role == Role.INPUT and not has_circles(layer) and enlarged > pitch(layer)
+    return replace(layer, pitch=enlarged) if is_small_picture else layer
 
 
 def size(layer: Layer) -> tuple[float, float]:
@@ -49,13 +67,26 @@ def _per_unit(network: Network, values: list[tuple[float, ...]]) -> Array:
     return np.array(values)[order[np.searchsorted(ids[order], network.units.layer)]].T
 
 
-def centres(network: Network) -> Array:
-    """Each unit's place on the canvas."""
+def layer_centres(network: Network) -> Array:
+    """For each unit, the centre of its layer on the canvas."""
+    return _per_unit(network, [(a.x, a.y) for a in network.layers]).T if network.layers else np.empty((0, 2))
+
+
+def cell_centres(network: Network) -> Array:
+    """For each unit, the centre of its cell in its layer's grid."""
     if not network.layers:
         return np.empty((0, 2))
     x, y, width, height, step = _per_unit(network, [(a.x, a.y, a.width, a.height, pitch(a)) for a in network.layers])
     row, column = np.divmod(network.units.cell, width)
     return np.stack([x + (column - (width - 1) / 2) * step, y + (row - (height - 1) / 2) * step], axis=1)
+
+
+def centres(network: Network) -> Array:
+    """Each unit's place on the canvas."""
+    places, is_loose = cell_centres(network), network.units.is_loose
+    if is_loose.any():
+        places[is_loose] = (layer_centres(network) + network.units.offset)[is_loose]
+    return places
 
 
 def columns(network: Network) -> Array:
@@ -70,24 +101,69 @@ def columns(network: Network) -> Array:
     return column
 
 
-def arrange(network: Network) -> Network:
-    """The `network` with its layers laid out from left to right, parallel ones above each other."""
-    column = columns(network)
-    stacks: dict[int, list[Layer]] = defaultdict(list)
-    ids, layer_of = np.unique(network.units.layer, return_inverse=True)
+def _is_cascade(network: Network, members: Array) -> bool:
+    """Whether these hidden units each feed the next, and none feeds an earlier one."""
+    if not 1 < len(members) <= 200 or network.units.role[members[0]] != Role.HIDDEN:
+        return False
+    inner = network.links.take(np.isin(network.links.target, members) & np.isin(network.links.source, members))
+    return bool(np.all(inner.source < inner.target) and np.isin(members[1:], inner.target).all())
+
+
+def tidied(network: Network) -> tuple[Network, dict[int, tuple[float, float]]]:
+    """The `network` with all units in their grids, but a cascade as a staircase; and each layer's width and height."""
+    count, layers, sizes = network.n_units, [], {}
+    units = replace(network.units, is_loose=filled(count, False, bool), offset=filled((count, 2), 0, np.float32))
+    for layer in network.layers:
+        members = network.members(layer.id)
+        layer = sized_for(layer, Role(units.role[members[0]]))
+        sizes[layer.id] = size(layer)
+        if network.n_links < 100_000 and _is_cascade(network, members):
+            steps = np.outer(np.arange(len(members)) - (len(members) - 1) / 2, _STAIR)
+            units, layer = units.assign(members, is_loose=True, offset=steps), replace(layer, pitch=LARGE_PITCH)
+            sizes[layer.id] = tuple((np.ptp(steps, axis=0) + LARGE_PITCH).tolist())
+        layers.append(layer)
+    return replace(network, units=units, layers=tuple(layers)), sizes
+
+
+def _stacks(network: Network) -> tuple[list[list[Layer]], set[int]]:
+    """The layers of each column from left to right, and the ids of the context layers, which come last in theirs."""
+    units, links, column = network.units, network.links, columns(network)
+    ids, layer_of = np.unique(units.layer, return_inverse=True)
     leftmost = np.zeros(len(ids), column.dtype)
     np.minimum.at(leftmost, layer_of, column)
-    for layer in network.layers:
-        stacks[int(leftmost[ids.searchsorted(layer.id)])].append(layer)
-    tallest = max((size(layer)[1] for layer in network.layers), default=0)
+    column_of = dict(zip(ids.tolist(), leftmost.tolist(), strict=True))
+    contexts = set(units.layer[contexts_of(network)].tolist()) if traits_of(network).has_contexts else set()
+    others = [each for key, each in column_of.items() if key not in contexts]
+    for key in contexts:  # in the column before the layer that it feeds
+        fed = set(units.layer[links.target[units.layer[links.source] == key]].tolist()) - contexts
+        first = min((column_of[each] for each in fed), default=0)
+        column_of[key] = max((each for each in others if each < first), default=column_of[key])
+    stacks: dict[int, list[Layer]] = defaultdict(list)
+    for layer in sorted(network.layers, key=lambda layer: layer.id in contexts):
+        stacks[column_of[layer.id]].append(layer)
+    return [stack for _, stack in sorted(stacks.items())], contexts
+
+
+def arrange(network: Network) -> Network:
+    """The `network` with its layers laid out from left to right, parallel ones above each other, contexts below."""
+    network, sizes = tidied(network)
+    stacks, contexts = _stacks(network)
+
+    def height_of(stack: list[Layer]) -> float:
+        return sum(sizes[layer.id][1] + ROW_GAP for layer in stack) - ROW_GAP
+
+    widths = [max(sizes[layer.id][0] for layer in stack) for stack in stacks]
+    tallest = max(map(height_of, stacks), default=0)
+    # The columns spread towards the proportions of a screen.
+    gap = max(COLUMN_GAP, min((2 * tallest - sum(widths)) / max(len(stacks) - 1, 1), 0.7 * tallest), 0.3 * tallest)
     placed, left = {}, 0.0
-    for _, stack in sorted(stacks.items()):
-        width = max(size(layer)[0] for layer in stack)
-        top = -(sum(size(layer)[1] for layer in stack) + ROW_GAP * (len(stack) - 1)) / 2
+    for stack, width in zip(stacks, widths, strict=True):
+        top = -height_of([layer for layer in stack if layer.id not in contexts] or stack) / 2
         for layer in stack:
-            placed[layer.id] = replace(layer, x=left + width / 2, y=top + size(layer)[1] / 2)
-            top += size(layer)[1] + ROW_GAP
-        left += width + max(COLUMN_GAP, tallest * 0.4)
+            x = left + width / 2 + (0.45 * gap if layer.id in contexts else 0)  # so that its feedback passes nothing
+            placed[layer.id] = replace(layer, x=x, y=top + sizes[layer.id][1] / 2)
+            top += sizes[layer.id][1] + ROW_GAP
+        left += width + gap
     return replace(network, layers=tuple(placed[layer.id] for layer in network.layers))
 
 
@@ -106,3 +182,13 @@ def with_snns_positions(network: Network) -> Network:
     row, column = np.divmod(network.units.cell, width)
     position = np.stack([x + column, y + row, np.zeros_like(x)], axis=1).astype(np.int32)
     return replace(network, units=replace(network.units, position=position))
+
+
+def drawn_like(network: Network, other: Network) -> Network:
+    """The `network` with the layers, places and names of `other`, if that has the same units."""
+    if not np.array_equal(network.units.id, other.units.id):
+        return network
+    drawn = {name: getattr(other.units, name) for name in DRAWN}
+    if network.layers == other.layers and all(each is getattr(network.units, name) for name, each in drawn.items()):
+        return network
+    return replace(network, units=replace(network.units, **drawn), layers=other.layers)

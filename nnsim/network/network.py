@@ -15,6 +15,7 @@ LOGISTIC = "Act_Logistic"
 LINEAR = "Act_IdentityPlusBias"
 IDENTITY_OUTPUT = "Out_Identity"
 MEMORY_SIZE = 2  # numbers per weight for a learning rule's state; a rule with more gets wider columns
+DRAWN = "name", "layer", "cell", "is_loose", "offset", "position"  # the columns that change no result
 PLAIN_LINK = 0  # the site number of a link that ends at the unit itself
 
 
@@ -40,6 +41,8 @@ class Units(ColumnStore):
     output: Texts
     layer: Ints
     cell: Ints  # place in the layer's grid, row by row
+    is_loose: Bools  # drawn outside that grid
+    offset: Floats  # of a loose unit from its layer's centre
     memory: Floats  # the learning rule's, for the bias
     # The rest is carried for SNNS.
     position: Ints
@@ -63,6 +66,8 @@ class Units(ColumnStore):
             "output": (IDENTITY_OUTPUT, object),
             "layer": (0, np.int32),
             "cell": (np.arange(count), np.int32),
+            "is_loose": (False, bool),
+            "offset": (0, np.float32),
             "memory": (0, np.float32),
             "position": (0, np.int32),
             "type_name": ("", object),
@@ -111,7 +116,7 @@ class Links(ColumnStore):
         return self.target.astype(np.int64) << 32 | self.source
 
 
-_WIDTHS = {"memory": (MEMORY_SIZE,), "position": (3,), "delay": (5,), "window": (2,)}
+_WIDTHS = {"memory": (MEMORY_SIZE,), "offset": (2,), "position": (3,), "delay": (5,), "window": (2,)}
 
 
 def _columns(count: int, defaults: dict[str, tuple[Any, Any]], given: dict[str, Any]) -> dict[str, Array]:
@@ -133,9 +138,10 @@ class Layer:
     height: int
     x: float = 0
     y: float = 0
+    pitch: float = 0  # between neighbouring units; 0 leaves it to `layout.pitch`
 
     def __post_init__(self) -> None:
-        if not math.isfinite(self.x + self.y):
+        if not math.isfinite(self.x + self.y) or not 0 <= self.pitch < 1e6:
             raise NnsimError("A layer's place must be two finite numbers.")
 
 
@@ -261,4 +267,13 @@ class Network:
             for ours, theirs in ((self.units, other.units), (self.links, other.links))
             for name, column in ours.columns().items()
             if name not in learned
+        )
+
+    def computes_like(self, other: Network) -> bool:
+        """Whether `other` differs at most in names and places. Compares identities, so it takes no time."""
+        return all(
+            column is getattr(theirs, name)
+            for ours, theirs in ((self.units, other.units), (self.links, other.links))
+            for name, column in ours.columns().items()
+            if name not in DRAWN
         )

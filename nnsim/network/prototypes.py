@@ -75,8 +75,9 @@ def grown(network: Network, sources: Array, weights: Array, activation: str) -> 
 
 def laid_out(network: Network) -> Network:
     """Inputs, hidden units and outputs side by side, however deep the hidden units are linked among themselves."""
+    network, sizes = layout.tidied(network)
     ordered, placed, left = sorted(network.layers, key=lambda a: network.units.role[network.members(a.id)[0]]), {}, 0.0
     for layer in ordered:
-        width = layout.size(layer)[0]
+        width = sizes[layer.id][0]
         placed[layer.id], left = replace(layer, x=left + width / 2, y=0), left + width + layout.COLUMN_GAP
     return layout.with_snns_positions(replace(network, layers=tuple(placed[a.id] for a in network.layers)))

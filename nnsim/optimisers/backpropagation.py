@@ -6,7 +6,7 @@ from nnsim.core.parameters import parameter
 from nnsim.network.network import Network
 from nnsim.optimisers.gradient import GradientRule, Optimiser, batch_size
 from nnsim.optimisers.idle_units import without_idle_units
-from nnsim.optimisers.rule import FLAT_SPOT, PRUNING, learning_rate, tolerance
+from nnsim.optimisers.rule import FLAT_SPOT, PRUNING, learning_rate, momentum, tolerance
 
 
 class Descent(GradientRule):
@@ -58,7 +58,7 @@ class BackpropMomentum(GradientRule):
     state = ("d",)
 
     eta: float = learning_rate(0.2)
-    mu: float = parameter(0.5, "Momentum", "The share of the last step that is repeated.", 0, 1, symbol="μ", slot=1)
+    mu: float = momentum(0.5, slot=1)
     flat_spot: float = parameter(
         0.1,
         "Flat-spot term",
@@ -83,7 +83,7 @@ class Nesterov(Optimiser):
     state = ("d",)
 
     eta: float = learning_rate(0.1)
-    mu: float = parameter(0.9, "Momentum", "The share of the last step that is repeated.", 0, 1, symbol="μ")
+    mu: float = momentum(0.9, slot=None)
 
     def step(self, w: Any, g: Any, state: Any) -> Any:
         state.d = self.eta * g + self.mu * state.d

@@ -29,7 +29,7 @@ class Change(NamedTuple):
 
     @property
     def step(self) -> float:
-        """Before the schedule."""
+        """The change of the weight before the schedule scales it."""
         return (self.new_w - self.w) / self.rate
 
 

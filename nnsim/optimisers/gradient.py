@@ -33,7 +33,7 @@ def state_variable(name: str) -> str:
 
 
 def batch_size(default: int, kw_only: bool = True) -> int:
-    return parameter(default, "Batch size", _BATCH_HELP, 0, 10**9, symbol="N", kw_only=kw_only)
+    return parameter(default, "Batch size", _BATCH_HELP, 0, 10**9, symbol="N", kw_only=kw_only, zero="all")
 
 
 def real_share(slot: int | None = None) -> float:

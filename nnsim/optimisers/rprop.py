@@ -50,7 +50,7 @@ class Rprop(GradientRule):
         return state.last_change
 
     def _explain_size(self, change: Change) -> tuple[Equation, bool]:
-        """And whether the sign has flipped."""
+        """Explain the new step size, and say whether the gradient's sign has flipped."""
         (last, old), new = change.memory, change.new_memory[1]
         agreement = np.sign(change.g - self.decay * change.w) * last
         if not agreement:

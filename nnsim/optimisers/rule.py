@@ -16,6 +16,7 @@ from nnsim.optimisers.explaining import Change, Equation, Sketch
 from nnsim.patterns.patterns import Patterns
 
 WHOLE_EPOCH = 2**62
+RATE_SLIDER = 1e-4, 10
 # The roles of parameters that the engine acts on.
 TOLERANCE, FLAT_SPOT, PRUNING = "tolerance", "flat spot", "pruning"
 _RADIAL = {name for name, each in ACTIVATIONS.items() if each.combiner is combiners.SQUARED_DISTANCE}
@@ -36,6 +37,7 @@ class Rule(Declared):
     driver: ClassVar[str] = ""  # the module of `nnsim.families` that presents the patterns, if not the family's
     signal: ClassVar[Signal] = Signal.GRADIENT
     state: ClassVar[tuple[str, ...]] = ()  # the names of the numbers that it keeps per weight, which start at 0
+    converges: ClassVar[bool] = False  # it stops after an epoch without any error
     takes_any_links: ClassVar[bool] = True  # so that a network can be pruned or rewired between its epochs
 
     @property
@@ -45,12 +47,12 @@ class Rule(Declared):
 
     @classmethod
     def name_in_files(cls) -> str:
-        """As the learning function of a `.net` file."""
+        """The name that a `.net` file gives as its learning function."""
         return cls.snns_name or cls.__name__
 
     @classmethod
     def has_step(cls) -> bool:
-        """If not, its driver or procedure changes the weights."""
+        """Whether the rule has a `step`. If not, its driver or procedure changes the weights."""
         return False
 
     def family_for(self, network: Network) -> Family:
@@ -81,7 +83,7 @@ class Rule(Declared):
         return edits.initialise(network, seed)
 
     def begin(self, network: Network) -> Network:
-        """Before the rule's first epoch on a network."""
+        """The `network` as the rule wants it before its first epoch."""
         return network
 
     def resume(self, network: Network) -> Network:
@@ -109,7 +111,7 @@ class Rule(Declared):
 
     @classmethod
     def from_snns(cls, values: Sequence[float]) -> Self:
-        """From SNNS's five positional parameters."""
+        """The rule with these `values` for SNNS's five positional parameters."""
         slots = {name: each for name, each in cls.parameters().items() if each.slot is not None}
         return cls(**{name: each.from_number(values[each.slot or 0]) for name, each in slots.items()})
 
@@ -139,9 +141,14 @@ def visits_per_slice(weights_each: int) -> int:
 
 
 def learning_rate(default: float) -> float:
-    return parameter(default, "Learning rate", "The size of a step down the error slope.", 0, 1000, symbol="η", slot=0)
+    help = "The size of a step down the error slope."
+    return parameter(default, "Learning rate", help, 0, 1000, symbol="η", slot=0, slider=RATE_SLIDER)
+
+
+def momentum(default: float, slot: int | None, help: str = "The share of the last step that is repeated.") -> float:
+    return parameter(default, "Momentum", help, 0, 1, symbol="μ", slot=slot, slider=(0, 0.99))
 
 
 def tolerance(slot: int) -> float:
     help = "An output this close to its target counts as right."
-    return parameter(0.0, "Tolerance", help, 0, 1000, symbol="dmax", slot=slot, role=TOLERANCE)
+    return parameter(0.0, "Tolerance", help, 0, 1000, symbol="dmax", slot=slot, role=TOLERANCE, zero="off")

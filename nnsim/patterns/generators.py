@@ -22,7 +22,7 @@ class Generator(Declared):
     def proposed(cls, network: Network) -> Self:
         """Sized for the network, as far as the bounds allow."""
         sizes = {"inputs": network.n_inputs, "size": network.n_inputs, "numbers": network.n_outputs}
-        sizes["outputs"] = network.n_outputs * (network.n_outputs != network.n_inputs)
+        sizes["outputs"] = 0 if network.n_outputs == network.n_inputs else network.n_outputs
         return cls(**{k: sizes[k] for k, each in cls.parameters().items() if k in sizes and each.accepts(sizes[k])})
 
 

@@ -9,17 +9,28 @@ from nnsim.network.network import Network
 from nnsim.patterns.patterns import Patterns
 
 
-def output_names(network: Network, patterns: Patterns | None = None) -> list[str]:
-    """Distinct names: the units' own, or the classes that they stand for, or their numbers."""
+def own_names(network: Network) -> list[str] | None:
+    """The names of a `network`'s outputs, if each has one of its own."""
     names = network.units.name[answering_units(network)].tolist()
-    if all(names) and len(set(names)) == len(names):
-        # SNNS names must start with a letter, so its font network calls the digit 7 `s7`.
-        return [
-            name[1] if len(name) == 2 and name[0] == "s" and not name[1].isalpha() and "A" in names else name
-            for name in names
-        ]
-    taught = class_of_output(patterns) if patterns is not None and patterns.n_outputs == len(names) else None
-    return taught or [str(number) for number in range(1, len(names) + 1)]
+    if not (all(names) and len(set(names)) == len(names)):
+        return None
+    # SNNS names must start with a letter, so its font network calls the digit 7 `s7`.
+    return [
+        name[1] if len(name) == 2 and name[0] == "s" and not name[1].isalpha() and "A" in names else name
+        for name in names
+    ]
+
+
+def output_names(network: Network, patterns: Patterns | None = None, sign: str = "#") -> list[str]:
+    """Distinct names: the units' own, or the classes that they stand for in the `patterns`, or their numbers.
+
+    A number comes after a `sign`, so that the first output is not taken for the digit 1.
+    """
+    count = len(answering_units(network))
+    if names := own_names(network):
+        return names
+    taught = class_of_output(patterns) if patterns is not None and patterns.n_outputs == count else None
+    return taught or [f"{sign}{number}" for number in range(1, count + 1)]
 
 
 def class_of_output(patterns: Patterns) -> list[str] | None:

@@ -10,7 +10,7 @@ _COMPARED = 48  # pixels a side
 
 
 def scaled(picture: Array, width: int, height: int) -> Floats:
-    """Each cell becomes the mean of the pixels that it covers."""
+    """The `picture` at this `width` and `height`. Each cell is the mean of the pixels that it covers."""
     return np.asarray(Image.fromarray(picture.astype(np.float32)).resize((width, height), Image.Resampling.BOX))
 
 

@@ -119,7 +119,7 @@ def _wiring(network: Network, grows: bool) -> Iterator[Problem]:
 
 
 def _unfed_layers(network: Network) -> list[Layer]:
-    """Those that compute, but that no link leads into."""
+    """The layers that compute, but that no link leads into."""
     units = network.units
     is_fed = np.diff(graph.incoming(network)) > 0
     needs_none = units.frozen | ~np.isin(units.role, (Role.HIDDEN, Role.OUTPUT))

@@ -35,7 +35,7 @@ class Goal(Declared):
 
 
 @dataclass(frozen=True)
-class Step:
+class SolutionStep:
     """Starts from its own project; one without a table takes the exercise's."""
 
     project: Project
@@ -50,8 +50,9 @@ class Exercise:
     goals: tuple[Goal, ...]
     hint: str = ""
     solution: str = ""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[SolutionStep, ...] = ()
     page: Page = "network"
     views: tuple[str, ...] = ()
     is_logarithmic: bool = False  # the error graph
+    id: str = ""  # of one that comes with nnsim, under which it is remembered as solved
     picture: bytes = field(default=b"", repr=False)  # a PNG, for the gallery

@@ -1,6 +1,5 @@
 """Everything that one window holds and one `.nnsim` file stores. Immutable, so a project is an undo step."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -15,6 +14,8 @@ from nnsim.patterns.patterns import Patterns
 from nnsim.project.assessment import Assessment, digest_of
 from nnsim.project.exercise import Exercise
 from nnsim.project.experiment import Experiment
+from nnsim.project.notes import Note
+from nnsim.project.runs import RunRecord
 from nnsim.rules import Rule, Std_Backpropagation
 from nnsim.tables.payoffs import Payoffs
 from nnsim.tables.recipe import Recipe
@@ -34,67 +35,6 @@ class PatternSet:
 
 
 @dataclass(frozen=True)
-class RunRecord:
-    name: str
-    rule: Rule
-    settings: Settings
-    n_patterns: int
-    n_validation: int
-    n_outputs: int
-    curve: Curve = field(default_factory=Curve)
-    first_epoch: int = 0  # how many the network had behind it
-    is_hidden: bool = False
-    network: Network | None = None  # at the end
-    trained_on: str = ""  # the set's name
-    moments: tuple[Network, ...] = field(default=(), compare=False)  # on the way
-
-    @property
-    def states(self) -> tuple[Network, ...]:
-        return (*self.moments, self.network) if self.network else self.moments
-
-    @classmethod
-    def start(
-        cls,
-        earlier: Sequence[RunRecord],
-        rule: Rule,
-        settings: Settings,
-        patterns: Patterns,
-        validation: Patterns | None,
-        network: Network,
-    ) -> RunRecord:
-        values = " ".join(
-            f"{each.symbol} {getattr(rule, name):g}"
-            for name, each in list(rule.parameters().items())[:2]
-            if getattr(rule, name) and each.symbol
-        )
-        name = f"{len(earlier) + 1}: {rule.title}, {values}".rstrip(", ")
-        if earlier and (last := earlier[-1].network) and last.n_units != network.n_units:
-            name += f", {network.n_units:,} units"
-        return cls(
-            name,
-            rule,
-            settings,
-            patterns.n_per_epoch,
-            len(validation or ()),
-            patterns.n_outputs,
-            first_epoch=network.progress.epochs,
-            trained_on=patterns.name,
-            moments=(network,),
-        )
-
-    def continues(self, project: Project) -> bool:
-        """Whether more epochs in `project` belong on this run's curve."""
-        patterns, mine = project.patterns(), (self.trained_on, self.n_patterns, self.n_validation, self.n_outputs)
-        theirs = patterns and (
-            patterns.name,
-            patterns.n_per_epoch,
-            len(project.patterns("validation") or ()),
-            patterns.n_outputs,
-        )
-        return not project.is_branch and type(project.rule) is type(self.rule) and theirs == mine
-
-
-@dataclass(frozen=True)
 class Project:
     network: Network = field(default_factory=Network)
     sets: tuple[PatternSet, ...] = ()
@@ -110,12 +50,13 @@ class Project:
     exercise: Exercise | None = None
     experiments: tuple[Experiment, ...] = ()
     assessments: tuple[Assessment, ...] = ()  # of the automatic fit, one for each target
+    notes: tuple[Note, ...] = ()
     # A model that has just been fitted is saved without its table, unless that is asked for.
     saves_rows: bool = field(default=True, compare=False)
 
     @property
     def current_assessments(self) -> tuple[Assessment, ...]:
-        """None once the network has been trained further or edited."""
+        """The assessments of the fit. They lapse once the network has been trained further or edited."""
         is_current = self.assessments and self.assessments[0].digest == digest_of(self.network)
         return self.assessments if is_current else ()
 
@@ -126,6 +67,13 @@ class Project:
         if (patterns := self.patterns()) is None:
             raise NnsimError("There is no training set. Open a pattern file, or make patterns under Data.")
         return patterns
+
+    @property
+    def open_run(self) -> RunRecord | None:
+        """The run that more training would continue, if it would not start a new one."""
+        if self.origin is None or self.is_branch or not self.runs:
+            return None
+        return self.runs[-1] if self.runs[-1].fits(self.rule, self.patterns(), self.patterns("validation")) else None
 
     def after(self, run: Run, patterns: Patterns) -> Project:
         """With the network and the record of a whole run on these patterns."""
@@ -148,6 +96,12 @@ class Project:
         if network is self.network:
             return self
         return replace(self, network=network, origin=self.origin and with_weights_of(network, self.origin))
+
+    def with_note(self, index: int, note: Note | None) -> Project:
+        """With a `note` at this `index`, which may be one past the last. None, or an empty note, removes it."""
+        kept = (note,) if note and (note.text or note.tip) else ()
+        notes = *self.notes[:index], *kept, *self.notes[index + 1 :]
+        return self if notes == self.notes else replace(self, notes=notes)
 
     def with_rule(self, rule: Rule) -> Project:
         """A network that fits joins the rule's family."""

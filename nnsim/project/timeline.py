@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from nnsim.network.layout import drawn_like
 from nnsim.network.network import Network
-from nnsim.project.project import Project, RunRecord
+from nnsim.project.project import Project
+from nnsim.project.runs import RunRecord
 
 MEMORY_CAP = 128 * 2**20  # bytes of weights, over all runs
 
@@ -39,11 +41,26 @@ def state_at(run: RunRecord, epoch: float) -> Network | None:
     return min(reversed(run.states), key=lambda each: abs(each.progress.epochs - epoch), default=None)
 
 
+def place_of(project: Project) -> tuple[int, int] | None:
+    """The run and the state within it that the project's network is from, if any."""
+    places = [
+        (number, place)
+        for number, run in enumerate(project.runs)
+        for place, state in enumerate(run.states)
+        if state.weights is project.network.weights and state.biases is project.network.biases
+    ]
+    return places[-1] if places else None
+
+
 def rewound(project: Project, number: int, epoch: float) -> Project:
-    """With the network as it was then. Training from there starts a new run, unless it is the end of the last."""
+    """The `project` with its network as it was at this `epoch` of the run with this `number`, drawn as it is now.
+
+    Training from there starts a new run, unless it is the end of the last.
+    """
     run = project.runs[number]
-    network = state_at(run, epoch)
-    if network is None or network is project.network:
+    state = state_at(run, epoch)
+    if state is None or state.computes_like(project.network):
         return project
-    is_end = number == len(project.runs) - 1 and network is run.network
-    return replace(project, network=network, origin=run.states[0], is_branch=not is_end)
+    is_end = number == len(project.runs) - 1 and state is run.network
+    network, origin = (drawn_like(each, project.network) for each in (state, run.states[0]))
+    return replace(project, network=network, origin=origin, is_branch=not is_end)

@@ -126,7 +126,7 @@ def _numbers(text: str) -> dict[str, Array]:
 
 
 def likely_kind(cells: Sequence[str], title: str = "") -> Kind:
-    """From a sample. A column of gaps holds numbers."""
+    """The kind of a column, judged from a sample of its `cells`. A column of gaps holds numbers."""
     text = _plain(cells[:: len(cells) // _SAMPLE + 1]).strip() or _plain(cells).strip()
     lines = [line for line in text.split("\n") if line][:_SAMPLE]
     if dates.look_like_dates(lines, title):
@@ -177,7 +177,7 @@ class Reading:
 
     @classmethod
     def _as(cls, kind: Kind, name: str, cells: Sequence[str], is_given: bool, types: Array | None) -> Reading | None:
-        """None if the cells turn out to be text."""
+        """The `cells` as a column of this `kind`, or None if they turn out to be text."""
         if kind == "text":
             return None
         is_typed = np.zeros(len(cells), bool) if types is None else types == kind
@@ -238,7 +238,7 @@ class Reading:
         return spelling
 
     def column(self, cells: Sequence[str], preferred: set[str], forgiving: bool = False) -> Column:
-        """With `forgiving`, cells that cannot be read become gaps."""
+        """The `cells` as a column. With `forgiving`, those that cannot be read become gaps."""
         if not self.ways:
             return (
                 Column.of_text(self.name, [cell.strip() for cell in cells])

@@ -47,7 +47,7 @@ def has_id_title(column: Column) -> bool:
 
 
 def is_personal(column: Column) -> bool:
-    """By its title or by its cells, however often each value comes."""
+    """Whether a `column` names persons, by its title or by its cells, however often each value comes."""
     if column.kind == "date" or (column.kind == "number" and not np.nanmin(column.values, initial=np.inf) >= 1e6):
         return False
     names = column.categories.names

@@ -50,7 +50,7 @@ class Payoffs:
         return len(classes) > 0 and NO_CATEGORY not in self._places(classes)
 
     def ordered(self, classes: Sequence[str]) -> Payoffs:
-        """With its columns in the order of a model's classes."""
+        """These payoffs with their columns in the order of a model's `classes`."""
         if not classes:
             raise NnsimError("Payoffs need classes, and this target is a quantity. Code the target as one of n.")
         if not self.covers(classes):
@@ -76,7 +76,7 @@ class Payoffs:
         return int((self.matrix[1:].max(axis=0) - self.matrix[0]).argmax())
 
     def best_action(self, focus: int) -> int:
-        """For a row of this class, if something is done."""
+        """The best action, other than doing nothing, for a row of the class `focus`."""
         return 1 + int(self.matrix[1:, focus].argmax())
 
     def threshold(self, focus: int) -> float | None:

@@ -343,7 +343,7 @@ class Recipe:
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        """Of the columns that new rows must have."""
+        """The kinds of the columns that new rows must have, by name."""
         return {coder.name: coder.kind for coder in self.inputs}
 
     @property
@@ -352,7 +352,7 @@ class Recipe:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """Of the first target; empty if that is a quantity."""
+        """The classes of the first target; empty if that is a quantity."""
         return self.target.values
 
     @property

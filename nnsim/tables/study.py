@@ -80,7 +80,7 @@ class Study:
         return self.target, *self.more_targets
 
     def treating(self, name: str | int, **changes: Any) -> Study:
-        """With other values for fields of a column's `Treatment`."""
+        """This study with other values for fields of the `Treatment` of the column `name`."""
         name = self.table.column(name).name
         return replace(self, chosen={**self.chosen, name: Treatment.of(self.treatments[name][0].values() | changes)})
 
@@ -92,7 +92,7 @@ class Study:
         return replace(self, target=first, more_targets=tuple(more), chosen=chosen)
 
     def only(self, target: str) -> Study:
-        """For one of its targets. The others are no inputs, so they go."""
+        """This study for one `target`. The other targets are no inputs, so they go."""
         if not self.more_targets:
             return self
         columns = tuple(each for each in self.table.columns if each.name == target or each.name not in self.targets)
@@ -125,7 +125,7 @@ class Study:
 
     @cached_property
     def usable_rows(self) -> Array:
-        """Those with a target, and without a gap that drops its row."""
+        """The rows with a target, and without a gap that drops its row."""
         dropping = {name for name, each in self.chosen.items() if each.gaps == DROP_ROW and each.coding != LEAVE_OUT}
         dropping -= set(self.targets)
         has_no_target = np.all([self.cases.column(name).gaps for name in self.targets], axis=0)
@@ -197,7 +197,7 @@ class Study:
 
     @cached_property
     def split(self) -> Split:
-        """For all rows of the table."""
+        """How all rows of the table are shared out for learning and testing."""
         (time, group, *_), target, groups = self.structure, self.cases.column(self.target), self.originals
         has_classes = target.kind == "text" or self._target_treatments[self.target][0].coding == ONE_OF_N
         if group is not None:
@@ -269,7 +269,7 @@ class Study:
 
     @cached_property
     def treatments(self) -> dict[str, tuple[Treatment, str]]:
-        """Each column's, with the reason."""
+        """Each column's treatment, with the reason."""
         found = self._input_treatments | self._target_treatments
         return {name: found[name] for name in self.table.names}
 
@@ -305,5 +305,5 @@ class Study:
 
     @cached_property
     def recipe(self) -> Recipe:
-        """For all usable rows."""
+        """The coding, fitted to all usable rows."""
         return self.recipe_for(self.usable_rows)

@@ -194,12 +194,12 @@ class Table:
         return {folded(each.name): each for each in reversed(self.columns)} | {each.name: each for each in self.columns}
 
     def find(self, name: str) -> Column | None:
-        """In any letter case."""
+        """The column with this `name` in any letter case, or None."""
         found = self._by_name.get(name)
         return self._by_name.get(folded(name)) if found is None else found
 
     def column(self, name: str | int) -> Column:
-        """By name, or by its number from 1."""
+        """The column with this `name`, or with this number from 1."""
         found = self.find(str(name))
         if found is None and str(name).isdecimal() and 0 < int(name) <= len(self.columns):
             return self.columns[int(name) - 1]
@@ -227,7 +227,7 @@ class Table:
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), index=index)
 
     def with_column(self, column: Column) -> Table:
-        """In place of the one with that name."""
+        """This table with a `column` in place of the one with that name."""
         return replace(self, columns=tuple(column if each.name == column.name else each for each in self.columns))
 
     def beside(self, more: Sequence[Column]) -> Table:

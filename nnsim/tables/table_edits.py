@@ -152,7 +152,7 @@ def matching(table: Table, condition: str) -> Bools:
 
 
 def rows_where(table: Table, condition: str) -> Bools:
-    """Like `matching`, but some row must."""
+    """Like `matching`, but it refuses a `condition` that no row meets."""
     kept = matching(table, condition)
     if not kept.any():
         raise NnsimError(f"No row has {condition}. Change the condition.")

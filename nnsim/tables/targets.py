@@ -104,7 +104,7 @@ def _verdict_on_whole_numbers(column: Column, inputs: Sequence[Column]) -> tuple
 
 
 def propose_target(column: Column, inputs: Sequence[Column]) -> tuple[Treatment, str]:
-    """With the reason. `inputs` are the columns in use."""
+    """The treatment for a target `column`, and the reason. `inputs` are the columns in use."""
     as_classes, as_quantity = Treatment(ONE_OF_N, DROP_ROW), Treatment(STANDARDISE, DROP_ROW)
     values = column.values[~column.gaps]
     count = len(column.categories.names if column.kind == "text" else np.unique(values))

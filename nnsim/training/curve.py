@@ -45,16 +45,21 @@ class Curve:
         )
         return Curve(epochs, stride, low, high, tuple(rows[-1].tolist()))
 
-    def points(self, column: int, most_buckets: int = MOST_BUCKETS) -> tuple[Array, Array]:
-        """Epochs and values to draw. A bucket of several epochs is a stroke between its extremes."""
-        group = max(1, -(-len(self.low) // most_buckets))
-        starts = np.arange(0, len(self.low), group)
-        if group * self.stride == 1:
-            return starts + 1, self.low[:, column]
-        high, low = (
-            np.maximum.reduceat(self.high[:, column], starts),
-            np.minimum.reduceat(self.low[:, column], starts),
-        )
+    def points(
+        self, column: int, most_buckets: int = MOST_BUCKETS, within: tuple[float, float] = (0, np.inf)
+    ) -> tuple[Array, Array]:
+        """Epochs and values of a `column` to draw, `within` these epochs and a little beyond.
+
+        A bucket of several epochs is a stroke between its extremes. Neighbours merge until `most_buckets` are left.
+        """
+        first, end = np.clip(np.array(within) / self.stride + (-2, 2), 0, len(self.low)).astype(int).tolist()
+        group = max(1, -(-(end - first) // most_buckets))
+        starts = np.arange(first, end, group)
+        if group * self.stride == 1 or not len(starts):
+            return starts + 1, self.low[starts, column]
+        high = np.maximum.reduceat(self.high[:end, column], starts)
+        low = np.minimum.reduceat(self.low[:end, column], starts)
         rising = np.gradient(low + high) > 0 if len(low) > 1 else np.zeros(1, bool)
-        epochs = np.stack([starts * self.stride + 1, np.minimum((starts + group) * self.stride, self.epochs)], axis=1)
+        lasts = np.minimum(np.minimum(starts + group, end) * self.stride, self.epochs)
+        epochs = np.stack([starts * self.stride + 1, lasts], axis=1)
         return epochs.ravel(), np.where(rising, [low, high], [high, low]).T.ravel()

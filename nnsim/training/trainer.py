@@ -13,7 +13,7 @@ from nnsim.core.arrays import Array, is_finite
 from nnsim.engine import workspace
 from nnsim.engine.driver import driver_kind, make_driver
 from nnsim.engine.evaluator import Evaluator
-from nnsim.engine.history import ACCURACY, N_COLUMNS, Run, Stop
+from nnsim.engine.history import ACCURACY, CROSS_ENTROPY, N_COLUMNS, SSE, Run, Stop
 from nnsim.engine.kernels.update import UpdateFormula, update_kernel
 from nnsim.engine.loop import LoopState, training_kernel
 from nnsim.engine.plan import make_plan
@@ -140,6 +140,7 @@ class Trainer:
             (rule.period, rule.averages) if isinstance(rule, GradientRule) else (WHOLE_EPOCH, 0)
         )
         loop.epochs, loop.goal = settings.epochs, settings.goal
+        loop.converges = rule.converges and not (settings.noise or settings.jog)
         if settings.patience and not len(loop.best):
             loop.best = workspace.aligned_zeros(len(work.weights))
         if not settings.patience:
@@ -203,6 +204,21 @@ class Trainer:
         return int(self._training.order[min(self.position, self.n_patterns) - 1])
 
     @property
+    def epochs_behind(self) -> float:
+        """The epochs that the network has behind it, in all runs, with the share of the one under way."""
+        return self._work.epoch + self.position / self.epoch_length
+
+    def estimate(self) -> list[float]:
+        """The row of the history that the epoch under way would get, to judge by its patterns so far."""
+        source, row, seen = self._training, [math.nan] * N_COLUMNS, min(self.position, self.n_patterns)
+        if seen and not self._threads:
+            row[SSE] = source.sse * self.n_patterns / seen
+            row[ACCURACY] = math.nan if source.verdict == workspace.NO_VERDICT else source.correct / seen
+            if self._loop.uses_cross_entropy:
+                row[CROSS_ENTROPY] = source.cross_entropy * self.n_patterns / seen
+        return row
+
+    @property
     def threads_in_use(self) -> int:
         return self._threads.size if self._threads else 1
 
@@ -233,6 +249,12 @@ class Trainer:
         if presented >= budget:
             self._per_second = min(presented / (time.perf_counter() - started + 1e-7), 8 * self._per_second)
         return presented
+
+    def finish_short_epoch(self) -> None:
+        """Go on to the end of the epoch under way, if that takes no longer than a slice."""
+        if self.epoch_length - self.position <= self._per_second * SLICE_SECONDS:
+            while self.position and self.stop is Stop.RUNNING:
+                self.advance(self.epoch_length - self.position)
 
     def _advance_alone(self, budget: int) -> None:
         training_kernel()(self._loop.address, budget)
@@ -311,7 +333,7 @@ class Trainer:
     def network(self, with_memory: bool = True) -> Network:
         """The network as it stands. Once a run with patience is over, that is its best."""
         loop = self._loop
-        if self.stop not in (Stop.RUNNING, Stop.GOAL) and loop.best_epoch:
+        if self.stop not in (Stop.RUNNING, Stop.GOAL, Stop.CONVERGED) and loop.best_epoch:
             kept = self._best_network()
         elif self.stop is Stop.DIVERGED:
             kept = self._current(with_memory=False)

@@ -59,6 +59,7 @@ class Text(NamedTuple):
     y: float
     text: str
     colour: Colour = "ink"
+    is_flag: bool = False  # it hangs to the right of its place, and gives way to earlier flags
 
 
 class Band(NamedTuple):
@@ -111,10 +112,31 @@ class Figure:
 
 
 def round_ticks(span: Span, most: float) -> dict[float, str]:
+    """At `most` so many round numbers within a `span`, with their texts."""
     rough = (span[1] - span[0]) / max(most, 1.5)
     step = next(each for k in (1, 2, 5, 10, 20) if (each := k * 10.0 ** math.floor(math.log10(rough))) >= rough)
     values = np.arange(math.ceil(span[0] / step), math.floor(span[1] / step) + 1) * step
-    return {value: f"{value:,.6g}".replace("-", "−") for value in (values + 0.0).tolist()}
+    return {value: _tick_text(value) for value in (values + 0.0).tolist()}
+
+
+def _tick_text(value: float) -> str:
+    return f"{value:,.10g}".replace("e-0", "e-").replace("-", "−")
+
+
+def log_ticks(span: Span) -> dict[float, str]:
+    """Ticks for an axis whose `span` is in powers of ten: whole powers and, where there is room, 2 and 5 times them."""
+    low, high = np.clip(span, -300, 300).tolist()
+    if high - low < 0.7:
+        values = [each for each in round_ticks((10**low, 10**high), 4) if each > 0] if high > low else []
+    else:
+        powers = range(math.floor(low), math.floor(high) + 1)
+        values = [k * 10.0**power for power in powers for k in ((1,) if high - low > 2.2 else (1, 2, 5))]
+    return {math.log10(value): _tick_text(value) for value in values if low <= math.log10(value) <= high}
+
+
+def evenly(values: Array, most: int) -> Array:
+    """At `most` so many of the `values`, evenly spread, with the first and the last."""
+    return values.take(np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int), axis=0)
 
 
 def xy(points: Array) -> tuple[Array, Array]:
@@ -185,7 +207,7 @@ class Subject:
 
     @property
     def layer(self) -> Layer:
-        """That of the selection, or else the first after the inputs."""
+        """The layer of the selection, or else the first after the inputs."""
         network = self.network
         chosen = np.concatenate([self.computed(self.units), network.links.target[self.links[:1]]])
         fed = set(np.unique(network.units.layer[network.links.target]).tolist())
@@ -208,7 +230,7 @@ class View:
     mode: int = 0
 
     def adopting(self, subject: Subject) -> Self:
-        """For a new selection. A view may remember part of it."""
+        """This view after the selection has changed. It may remember part of the `subject`."""
         return self
 
     def figure(self, subject: Subject) -> Figure:

@@ -29,7 +29,7 @@ _MOST_TERMS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class WorkedStep:
     phase: Phase
     title: str
     equations: list[Equation]
@@ -124,7 +124,7 @@ class Worked:
         assert self._pattern.remapped_targets is not None
         return float(self._pattern.remapped_targets[0, self.before.output_units.searchsorted(unit)])
 
-    def _presenting(self) -> Step:
+    def _presenting(self) -> WorkedStep:
         network = self.before
         outputs = network.output_units[
             np.argsort([-self._target(unit) for unit in network.output_units[:1000]], kind="stable")
@@ -133,14 +133,14 @@ class Worked:
             (self._symbol("o", unit), float(self._one.outputs[unit])) for unit in network.input_units[:_MOST_TERMS]
         ]
         givens += [(self._symbol("t", unit), self._target(unit)) for unit in np.sort(outputs)]
-        return Step(
+        return WorkedStep(
             "pattern",
             f"Present pattern {self.index + 1}",
             [Equation(name, "", "", value) for name, value in givens],
             network.input_units,
         )
 
-    def _forward(self, unit: int) -> Step:
+    def _forward(self, unit: int) -> WorkedStep:
         network, outputs, j = self.before, self._one.outputs, self._ids[unit]
         rows, (function, k) = (
             np.flatnonzero(network.links.target == unit),
@@ -169,9 +169,9 @@ class Worked:
                 self._symbol("o", unit), formula, "" if function is SOFTMAX else filled, float(outputs[unit]), remark
             )
         )
-        return Step("forward", f"Forward: {self._heading(unit)}", equations, np.array([unit]), rows)
+        return WorkedStep("forward", f"Forward: {self._heading(unit)}", equations, np.array([unit]), rows)
 
-    def _error(self) -> Step:
+    def _error(self) -> WorkedStep:
         units = self.before.output_units
         assert self._pattern.remapped_targets is not None
         pairs = sorted(
@@ -179,7 +179,7 @@ class Worked:
             key=lambda p: -abs(p[0] - p[1]),
         )
         if self.rule.loss not in (losses.USUAL, losses.SQUARED.name):
-            return Step("error", "The error", [self._other_error(pairs)], units)
+            return WorkedStep("error", "The error", [self._other_error(pairs)], units)
         squares = [rf"({tex(t, False)} - {tex(o)})^2" for t, o in pairs[:3]]
         if len(pairs) > 3:
             squares.append(r"\ldots")
@@ -191,7 +191,7 @@ class Worked:
             total,
             "The SSE of the graph is twice this.",
         )
-        return Step("error", "The error", [equation], units)
+        return WorkedStep("error", "The error", [equation], units)
 
     def _other_error(self, pairs: list[tuple[float, float]]) -> Equation:
         loss = losses.LOSSES[self.rule.loss].value
@@ -209,7 +209,7 @@ class Worked:
         formula = latex(loss, {variable("o").key: "o_j", variable("t").key: "t_j"})
         return Equation("E", rf"\sum_j \left({formula}\right)", "", total)
 
-    def _backward(self, unit: int) -> Step:
+    def _backward(self, unit: int) -> WorkedStep:
         network, one, j, rule = self.before, self._one, self._ids[unit], self.rule
         function, k = parse_activation(network.units.activation[unit])
         o, delta, rows = float(one.outputs[unit]), float(one.deltas[unit]), np.flatnonzero(network.links.source == unit)
@@ -223,7 +223,7 @@ class Worked:
                 delta,
                 "The unit's range is mapped to sums of ±1.",
             )
-            return Step("backward", f"The error signal: {self._heading(unit)}", [equation], np.array([unit]))
+            return WorkedStep("backward", f"The error signal: {self._heading(unit)}", [equation], np.array([unit]))
         if is_output:
             formulas, fillings = [f"t_{{{j}}} - o_{{{j}}}"], [f"{tex(self._target(unit), False)} - {tex(o)}"]
             if rule.loss == losses.ABSOLUTE.name:
@@ -259,7 +259,7 @@ class Worked:
         elif function is SOFTMAX:
             remark = "For softmax with the cross-entropy, the derivative cancels."
         equation = Equation(self._symbol(r"\delta", unit), formula, filled, delta, remark)
-        return Step("backward", f"Backward: {self._heading(unit)}", [equation], np.array([unit]), rows)
+        return WorkedStep("backward", f"Backward: {self._heading(unit)}", [equation], np.array([unit]), rows)
 
     def changes(self, numbers: Array) -> Iterator[tuple[int, Change]]:
         network, links = self.before, self.before.links
@@ -290,7 +290,7 @@ class Worked:
                 ),
             )
 
-    def _change(self, unit: int) -> Step:
+    def _change(self, unit: int) -> WorkedStep:
         network, one, j, equations = self.before, self._one, self._ids[unit], list[Equation]()
         rows = np.flatnonzero(network.links.target == unit)
         largest = np.sort(
@@ -345,7 +345,7 @@ class Worked:
                 )
             )
         sketch = self.rule.sketch(changes[0][1]) if changes else None
-        return Step(
+        return WorkedStep(
             "change", f"Change the weights into {self._heading(unit)}", equations, np.array([unit]), largest, sketch
         )
 

@@ -17,7 +17,7 @@ from sklearn.neural_network import MLPClassifier
 from snns_kernel import Snns, vector
 
 import nnsim
-from nnsim.network.bundles import find_bundles
+from nnsim.network.projections import find_projections
 
 _SAMPLE = 40  # patterns; for the Python peers, which take some 100 µs over each when learning per pattern
 
@@ -177,14 +177,14 @@ def pytorch(workload: Workload, rule):
             a.id: torch.tensor(network.biases[network.members(a.id)], requires_grad=True) for a in network.layers[1:]
         }
         matrices, masks = {key: {} for key in biases}, []
-        for bundle in find_bundles(network):
+        for projection in find_projections(network):
             links, ends = (
-                network.links.take(bundle.rows),
-                (network.members(bundle.source), network.members(bundle.target)),
+                network.links.take(projection.rows),
+                (network.members(projection.source), network.members(projection.target)),
             )
             values = np.zeros([len(each) for each in ends], np.float32)
             values[ends[0].searchsorted(links.source), ends[1].searchsorted(links.target)] = links.weight
-            matrices[bundle.target][bundle.source] = matrix = torch.tensor(values, requires_grad=True)
+            matrices[projection.target][projection.source] = matrix = torch.tensor(values, requires_grad=True)
             masks += [(matrix, torch.tensor(values != 0).float())] if len(links) < values.size else []
         weights = [*biases.values(), *(matrix for each in matrices.values() for matrix in each.values())]
         if rule.snns_name == "Rprop":

@@ -7,7 +7,7 @@ from exercises.parts import exercise, noisy_sine, perceptron, plane, project, tr
 
 import nnsim
 from nnsim import edits, generators, rules, wiring
-from nnsim.project.exercise import Goal, Step
+from nnsim.project.exercise import Goal, SolutionStep
 from nnsim.views.landscapes import LANDSCAPES
 
 _SMOOTH = {"activation": "Act_TanH", "output_activation": "Act_IdentityPlusBias"}
@@ -35,7 +35,7 @@ def connections():
             "so the answer depends on earlier patterns too, and learning has to go back through time."
         ),
         steps=[
-            Step(
+            SolutionStep(
                 replace(start, network=nnsim.connect(start.network, "Output", "Hidden", seed=0)).with_rule(
                     rules.BPTT()
                 ),
@@ -315,7 +315,7 @@ def rewiring():
             "Links that stay near 0 go, and new ones appear at random. A useful one grows at once and so stays. "
             "The number of links never rises."
         ),
-        steps=[Step(start, "rewire")],
+        steps=[SolutionStep(start, "rewire")],
     )
 
 

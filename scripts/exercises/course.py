@@ -2,17 +2,15 @@
 
 from dataclasses import replace
 
-import numpy as np
 from exercises.parts import digits, exercise, letters, noisy_sine, numbers, perceptron, project, table, truth
 
 import nnsim
 from nnsim import generators, rules
 from nnsim.experiments.plans import COURSE_SETTINGS
-from nnsim.patterns.naming import output_names
-from nnsim.project.exercise import Goal, Step
+from nnsim.project.exercise import Goal, SolutionStep
 
 _UNTIL_RIGHT = {"rule": rules.Perceptron(), "epochs": 100, "goal": 0.001, "shuffle": False}
-_FIT = [Step(nnsim.Project(), "fit")]
+_FIT = [SolutionStep(nnsim.Project(), "fit")]
 
 
 def _font() -> nnsim.Project:
@@ -20,7 +18,6 @@ def _font() -> nnsim.Project:
         nnsim.load_network(nnsim.examples() / "font_untrained.net"),
         nnsim.load_patterns(nnsim.examples() / "font.pat"),
     )
-    patterns = patterns.changed(classes=np.take(output_names(network), patterns.winners))
     return project(network, patterns, rule=rules.BackpropMomentum(0.8, 0.6), epochs=50, shuffle=False)
 
 
@@ -236,7 +233,7 @@ def grid():
             "What counts is about η / (1 − μ): too little is slow, and too much overshoots. "
             "Noise raises the training error; its use shows only on patterns that were not trained on."
         ),
-        steps=[Step(_font(), "sweep", values)],
+        steps=[SolutionStep(_font(), "sweep", values)],
         page="experiments",
     )
 
@@ -316,7 +313,7 @@ def capacity():
             "Up to the capacity the error ends near zero, and after it rises steadily. "
             "The capacity grows faster than the hidden layer, since its units share the work."
         ),
-        steps=[Step(start, "capacity")],
+        steps=[SolutionStep(start, "capacity")],
         page="experiments",
     )
 
@@ -346,9 +343,9 @@ def architecture():
             "The search keeps the networks that no other beats in both links and validation error."
         ),
         steps=[
-            Step(start, "sweep", {"density": "50,75,100", "shortcuts": "no,yes"}),
-            Step(start, "evolve", {"generations": "4"}),
-            Step(start, "sweep", {"hidden": "1,2,4,8,16,32"}),
+            SolutionStep(start, "sweep", {"density": "50,75,100", "shortcuts": "no,yes"}),
+            SolutionStep(start, "evolve", {"generations": "4"}),
+            SolutionStep(start, "sweep", {"hidden": "1,2,4,8,16,32"}),
         ],
         page="experiments",
     )

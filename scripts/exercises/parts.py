@@ -6,7 +6,7 @@ import numpy as np
 
 import nnsim
 from nnsim import edits, rules
-from nnsim.project.exercise import Exercise, Step
+from nnsim.project.exercise import Exercise, SolutionStep
 from nnsim.project.project import PatternSet, Project
 from nnsim.tables.study import Study
 from nnsim.training.settings import Settings
@@ -79,5 +79,5 @@ def table(name: str, payoffs: str = "") -> Project:
 
 def exercise(start: Project, title: str, task: str, *goals, steps=None, **more) -> Project:
     """Without `steps`, the solution is to train. A step may be a project alone, which is then trained."""
-    steps = tuple(each if isinstance(each, Step) else Step(each) for each in steps or [start])
+    steps = tuple(each if isinstance(each, SolutionStep) else SolutionStep(each) for each in steps or [start])
     return replace(start, exercise=Exercise(title, task, goals, steps=steps, **more))

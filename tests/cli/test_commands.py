@@ -21,7 +21,7 @@ def test_info(nnsim_says, capsys):
     facts = nnsim_says("info font_untrained.net")
     assert (facts["units"], facts["links"], facts["cannot_run"]) == (699, 4752, None)
     assert main(["info", "font.pat"]) == 0
-    assert capsys.readouterr().out == "Pattern set font: 150 patterns, 576 inputs, 75 targets\n"
+    assert capsys.readouterr().out == "Pattern set font: 150 patterns, 576 inputs, 75 targets, 75 classes\n"
 
 
 def test_new_train_and_predict_agree_with_python(nnsim_says):

@@ -38,7 +38,7 @@ def act(user, rng):
     )
     if kind == "command":
         actions = [
-            each for title, each in window.commands.actions.items() if title not in _LEFT_OUT and each.isEnabled()
+            each for each in window.commands.all if each.text().rstrip("…") not in _LEFT_OUT and each.isEnabled()
         ]
         actions[rng.integers(len(actions))].trigger()
     elif kind == "exercise":

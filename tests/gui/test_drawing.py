@@ -81,6 +81,7 @@ def test_feedback_and_self_links_are_marked_with_a_fix(user):
     user.draw("2-2-1")
     before = user.network
     user.drag(user.canvas, user.unit(4), user.unit(2))
+    user.click("Link")
     user.drag(user.canvas, user.unit(3), user.unit(3) + QPointF(70, 0), user.unit(3))
     assert ends(user.network) - ends(before) == {(4, 2), (3, 3)}
     assert "A cycle is closed by 2 links" in user.notices and len(user.canvas.problems[0].links) == 2
@@ -119,7 +120,7 @@ def test_a_layer_dropped_on_a_ribbon_is_inserted(user):
     user.draw("5x5-3x5")
     user.draw("6", 0.5, 0.03)
     user.press("F")
-    ribbon = user.canvas.camera.point(QPointF(*user.canvas.stage.scene.ribbons[0].middle.tolist()))
+    ribbon = user.canvas.camera.point(QPointF(*user.canvas.viewport.scene.ribbons[0].middle.tolist()))
     user.drag(user.canvas, user.title(3), ribbon)
     assert user.network.n_links == 25 * 6 + 6 * 15
     assert [layer.id for layer in sorted(user.network.layers, key=lambda layer: layer.x)] == [1, 3, 2]
@@ -186,9 +187,9 @@ def test_zoom_pan_and_fit(user):
     user.drop(nnsim.examples() / "font_untrained.net")
     user.press("F")
     fitted, at = user.canvas.camera, user.unit(580)
-    assert len(user.canvas.stage.single_links) == 0
+    assert len(user.canvas.viewport.single_links) == 0
     user.scroll(at, 8)
-    assert (user.unit(580) - at).manhattanLength() < 1e-6 and len(user.canvas.stage.single_links) > 100
+    assert (user.unit(580) - at).manhattanLength() < 1e-6 and len(user.canvas.viewport.single_links) > 100
     user.drag(user.canvas, at, at + QPointF(40, 0), button=Qt.MouseButton.MiddleButton)
     assert user.unit(580).x() == pytest.approx(at.x() + 40)
     user.press("F")

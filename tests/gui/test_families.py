@@ -74,7 +74,7 @@ def test_a_map_unfolds_and_shows_in_four_ways(user):
 def test_cascade_correlation_grows_on_the_canvas_and_undo_takes_it_back(user):
     user.drop(exercise_file("cascade"))
     user.train()
-    assert user.network.n_units > 10 and len(user.canvas.stage.pixels) == user.network.n_units
+    assert user.network.n_units > 10 and len(user.canvas.viewport.pixels) == user.network.n_units
     assert user.window.probe.reading.whole_set.accuracy == 1
     user.press("Ctrl+Z")
     assert user.network.n_units == 3

@@ -191,7 +191,7 @@ def test_validation_is_drawn_on_the_scale_of_training(user):
     user.train()
     graph = user.window.graph
     user.until(lambda: len(graph.curves) == 2)
-    training, validation = (curve.getData()[1][0] for curve in graph.curves.values())
+    training, validation = (curve[1][0] for curve in graph.curves.values())
     assert graph.measure.currentText() == "MSE" and validation == pytest.approx(training, rel=0.1)
 
 

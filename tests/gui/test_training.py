@@ -40,7 +40,7 @@ def test_font_untrained_follows_the_curve_of_snns_on_space(user):
     user.choose("Pace", "Unlimited")
     user.settle()
     np.testing.assert_allclose(curve(user)[:50], case["sse"], rtol=1e-4)
-    user.until(lambda: np.array_equal(user.window.graph.curves[0, False].getData()[1], curve(user)))
+    user.until(lambda: np.array_equal(user.window.graph.curves[0, False][1], curve(user)))
 
 
 def test_pausing_stepping_and_pace_do_not_change_the_result(user):
@@ -96,16 +96,16 @@ def test_the_graph_shows_every_measure_with_a_dashed_validation_curve(user):
     user.activate()
     user.train()
     graph = user.window.graph
-    user.until(lambda: len(graph.curves) == 2 and len(graph.curves[0, True].getData()[1]) == 100)
+    user.until(lambda: len(graph.curves) == 2 and len(graph.curves[0, True][1]) == 100)
     assert user.find("Measure").currentText() == "MSE"  # so that sets of different sizes compare
     user.choose("Measure", "SSE")
-    sse, held_out = (graph.curves[0, dashed].getData()[1] for dashed in (False, True))
+    sse, held_out = (graph.curves[0, dashed][1] for dashed in (False, True))
     assert held_out[-1] == pytest.approx(nnsim.evaluate(user.network, user.document.project.patterns("validation")).sse)
     for measure, divisor in (("MSE", 90), ("SSE per output", 75)):
         user.choose("Measure", measure)
-        np.testing.assert_allclose(graph.curves[0, False].getData()[1], sse / divisor)
+        np.testing.assert_allclose(graph.curves[0, False][1], sse / divisor)
     user.click("Log scale")
-    np.testing.assert_allclose(graph.curves[0, False].getData()[1], np.log10(sse / 75))
+    np.testing.assert_allclose(graph.curves[0, False][1], np.log10(sse / 75))
 
 
 def test_browsing_patterns_shows_their_activations(user):

@@ -73,7 +73,7 @@ def test_in_every_view_and_its_exports(user, tmp_path):
     user.train()
     user.press("Ctrl+R", "Ctrl+A", "I", "Down")
     found = count_names(user.window)
-    for title in (each.title for each in VIEWS.values()):
+    for title in (each.title for view, each in VIEWS.items() if view != "log"):
         pane = user.view(title)
         found += count_names(user.window)
         for name in ("a.svg", "a.csv") if pane.body.isVisible() else ():

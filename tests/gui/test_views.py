@@ -23,12 +23,11 @@ def pixel(pane, x, y):
 
 def on_graph(user, epoch, run=0):
     graph = user.window.graph
-    x, y = graph.curves[run, False].getData()
-    at = graph.plot.getViewBox().mapViewToScene(QPointF(epoch, np.interp(epoch, x, y)))
-    return QPointF(graph.plot.mapTo(graph, graph.plot.mapFromScene(at)))
+    x, y = graph.curves[run, False]
+    return graph.charts[0].mapTo(graph, pixel(graph.charts[0], epoch, np.interp(epoch, x, y)))
 
 
-@pytest.mark.parametrize("title", [each.title for each in VIEWS.values()])
+@pytest.mark.parametrize("title", [each.title for view, each in VIEWS.items() if view != "log"])
 def test_each_view_says_what_it_needs_follows_training_and_exports(user, title, tmp_path):
     pane = user.view(title)
     assert pane.need.text().startswith("This view") and pane.need.isVisible()
@@ -132,7 +131,7 @@ def test_going_back_in_time_and_branching(user):
     start = user.document.project
     user.train()
     end, pane = user.network, user.view("Runs")
-    user.until(lambda: [len(each.getData()[0]) for each in user.window.graph.curves.values()] == [100])
+    user.until(lambda: [len(each[0]) for each in user.window.graph.curves.values()] == [100])
     user.drag(user.window.graph, on_graph(user, 60), on_graph(user, 20))
     then = nnsim.train(start.network, start.patterns(), start.rule, epochs=20, shuffle=False).network
     assert user.network.weights.tolist() == then.weights.tolist()

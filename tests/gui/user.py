@@ -192,7 +192,7 @@ class User:
         self.settle()
 
     def frame(self, layer):
-        return self.canvas.camera.rect(self.canvas.stage.scene.blocks[self.network.layer(layer).id].frame)
+        return self.canvas.camera.rect(self.canvas.viewport.scene.blocks[self.network.layer(layer).id].frame)
 
     def title(self, layer):
         return QPointF(self.frame(layer).center().x(), self.frame(layer).top() - 8)
@@ -201,4 +201,4 @@ class User:
         return QPointF(self.frame(layer).right(), self.frame(layer).center().y())
 
     def unit(self, row):
-        return QPointF(*self.canvas.stage.pixels[row].tolist())
+        return QPointF(*self.canvas.viewport.pixels[row].tolist())

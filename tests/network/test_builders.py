@@ -6,7 +6,7 @@ import pytest
 import nnsim
 from nnsim import Role, edits, layers, wiring
 from nnsim.network import graph, layout
-from nnsim.network.bundles import find_bundles
+from nnsim.network.projections import find_projections
 from nnsim.network.sketch import sketch
 from nnsim.project.diagnostics import find_problems
 from tests.support import xor
@@ -44,7 +44,9 @@ def weights_by_id(network):
 def test_wirings(source, target, how, expected, kind):
     network = nnsim.connect(two_layers(source, target), "Input", "Output", how)
     assert sources_by_target(network) == expected
-    assert [bundle.kind for bundle in find_bundles(network)] == ["one to one" if how == wiring.OneToOne() else kind]
+    assert [projection.kind for projection in find_projections(network)] == [
+        "one to one" if how == wiring.OneToOne() else kind
+    ]
 
 
 def test_random_wiring_makes_the_share_asked_for():

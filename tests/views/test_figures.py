@@ -7,7 +7,7 @@ import pytest
 
 import nnsim
 from nnsim.project import timeline
-from nnsim.project.project import RunRecord
+from nnsim.project.runs import RunRecord
 from nnsim.views.activity import ActivationPlot, Analyzer, Codes
 from nnsim.views.figure import Line, Subject
 from nnsim.views.landscapes import LANDSCAPES

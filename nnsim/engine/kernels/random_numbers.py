@@ -23,5 +23,5 @@ def stream(seed: int, epoch: int, purpose: int) -> np.uint64:
 
 @inline
 def uniform(stream: np.uint64, place: int) -> float:
-    """In [0, 1)."""
+    """The random number at this `place` of a `stream`: at least 0, and below 1."""
     return float(np.int64(_scramble(stream + np.uint64(place) * _GOLDEN) >> np.uint64(11))) * 2.0**-53

@@ -137,8 +137,10 @@ def _conclude(driver: ConjugateDriver, work: Workspace, source: Source) -> None:
         for at in range(0, len(slope), LANES):
             store(driver.direction, at, load(slope, at) + load(driver.direction, at) * share)
         copy(slope, driver.downhill)
-        driver.error, driver.idle = source.sse, (driver.idle + 1) * (gain <= driver.tolerance * driver.error)
-        driver.iterations *= driver.iterations < driver.n_numbers
+        driver.idle = driver.idle + 1 if gain <= driver.tolerance * driver.error else 0
+        driver.error = source.sse
+        if driver.iterations >= driver.n_numbers:
+            driver.iterations = 0
     if agreement >= 0.75:
         driver.damping = max(driver.damping / 4, 1e-30)
     elif agreement < 0.25:

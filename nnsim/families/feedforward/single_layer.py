@@ -13,6 +13,7 @@ class Perceptron(Descent):
 
     title = "Perceptron"
     signal = Signal.OUTPUT_ERROR
+    converges = True
     loss: ClassVar[str] = USUAL  # type: ignore[misc]
 
     eta: float = learning_rate(1.0)

@@ -14,7 +14,7 @@ from nnsim.network.activations import ACTIVATIONS, Unit, parse_activation
 from nnsim.network.family import FEED_FORWARD, prototype_layer, radial_unmet_need
 from nnsim.network.network import Links, Network, Role
 from nnsim.optimisers.gradient import GradientRule, batch_size
-from nnsim.optimisers.rule import Growing, Procedure, Steps, tolerance, visits_per_slice
+from nnsim.optimisers.rule import RATE_SLIDER, Growing, Procedure, Steps, momentum, tolerance, visits_per_slice
 from nnsim.patterns.patterns import Patterns
 
 _GAUSSIAN = "Act_RBF_Gaussian"
@@ -50,9 +50,11 @@ class RadialBasisLearning(GradientRule):
 
     eta_centres: float = parameter(0.001, "Centre rate", "The learning rate of the centres.", 0, 1000, slot=0)
     eta_widths: float = parameter(0.0, "Width rate", "That of the hidden biases.", 0, 1000, slot=1)
-    eta: float = parameter(0.002, "Learning rate", "That of the outputs.", 0, 1000, symbol="η", slot=2)
+    eta: float = parameter(
+        0.002, "Learning rate", "That of the outputs.", 0, 1000, symbol="η", slot=2, slider=RATE_SLIDER
+    )
     dmax: float = tolerance(slot=3)
-    mu: float = parameter(0.8, "Momentum", "For the centres and the links to the outputs.", 0, 1, symbol="μ", slot=4)
+    mu: float = momentum(0.8, 4, "For the centres and the links to the outputs.")
     batch: int = batch_size(0)
 
     def step(self, w: Any, g: Any, state: Any) -> Any:

@@ -5,7 +5,7 @@ from nnsim.families.recurrent.family import RECURRENT
 from nnsim.optimisers.backpropagation import BackpropMomentum
 from nnsim.optimisers.gradient import GradientRule, backsteps, batch_size
 from nnsim.optimisers.quickprop import Quickprop
-from nnsim.optimisers.rule import learning_rate
+from nnsim.optimisers.rule import learning_rate, momentum
 
 
 class _ThroughTime(GradientRule):
@@ -24,7 +24,7 @@ class BPTT(_ThroughTime):
     step = BackpropMomentum.step
 
     eta: float = learning_rate(0.2)
-    mu: float = parameter(0.5, "Momentum", "The share of the last step that is repeated.", 0, 1, symbol="μ", slot=1)
+    mu: float = momentum(0.5, slot=1)
     backsteps: int = backsteps(2)
 
 

@@ -62,7 +62,7 @@ class Program:
         return self.add("constant", len(row), dtype, data=row)
 
     def trimmed(self) -> Program:
-        """Without the steps that no output needs."""
+        """This program without the steps that no output needs."""
         needed = {value.name for value in self.outputs.values()}
         for step in reversed(self.steps):
             needed.update(operand.name for operand in step.operands if step.result.name in needed)

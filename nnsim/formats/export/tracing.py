@@ -25,7 +25,7 @@ def program_of(project: Project, name: str) -> Program:
     if not (family := check_runnable(network)).is_feed_forward:
         raise NnsimError(f"Only a feed-forward network can be exported, not this {family.title}. Save it as .net.")
     if recipe is None:
-        program.labels["output_names"] = output_names(network, project.patterns())
+        program.labels["output_names"] = output_names(network, project.patterns(), sign="")
         program.outputs["outputs"] = _outputs(
             network, program.add("input", network.n_inputs, np.float32, data="inputs")
         )
@@ -142,7 +142,7 @@ def _coded(recipe: Recipe, program: Program) -> Value:
 
 
 def _column(coder: Coder, program: Program) -> tuple[Any, Any]:
-    """Its units, and whether it is a gap."""
+    """Trace the coding of one column. Gives its units' values, and whether it is a gap."""
     cell: Any = program.add("input", 1, object if coder.kind == "text" else np.float64, data=coder.name)
     is_gap = np.equal(cell, "") if coder.kind == "text" else np.isnan(cell)
     if coder.gap_code is not None:

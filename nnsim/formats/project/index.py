@@ -5,14 +5,16 @@ No other module imports pydantic, which breaks if two threads import it at once.
 
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from nnsim import rules
 from nnsim.network.network import Layer, Progress, SnnsDetails
 from nnsim.patterns.patterns import Extent
 from nnsim.project.assessment import Estimates
 from nnsim.project.exercise import Action, Page
-from nnsim.project.project import Project, RunRecord, Use
+from nnsim.project.notes import Note
+from nnsim.project.project import Project, Use
+from nnsim.project.runs import Cause, Change, RunRecord
 from nnsim.rules.missing import restored
 from nnsim.tables.payoffs import Payoffs
 from nnsim.tables.recipe import Recipe
@@ -54,7 +56,7 @@ class AboutTraining(BaseModel):
     settings: Values
 
     @staticmethod
-    def fields_of(owner: Project | RunRecord) -> dict[str, Any]:
+    def fields_of(owner: Project | RunRecord | Change) -> dict[str, Any]:
         return {
             "rule": type(owner.rule).__name__,
             "parameters": owner.rule.values(),
@@ -73,6 +75,11 @@ class AboutMoments(BaseModel):
     updates: list[int]
 
 
+class AboutChange(AboutTraining):
+    epoch: float = Field(ge=0, lt=2**62)
+    cause: Cause
+
+
 class AboutRun(AboutTraining):
     name: str
     n_patterns: int
@@ -85,6 +92,7 @@ class AboutRun(AboutTraining):
     trained_on: str = ""
     end: AboutNetwork | None
     timeline: list[AboutMoments] = []
+    changes: list[AboutChange] = []
 
 
 class AboutExperiment(AboutTraining):
@@ -139,6 +147,7 @@ class AboutExercise(BaseModel):
     page: Page
     views: tuple[str, ...]
     is_logarithmic: bool = False
+    id: str = ""
     goals: list[Values]
     steps: list[AboutStep]
 
@@ -154,6 +163,7 @@ class Index(AboutTraining):
     recipe: Recipe | None
     payoffs: Payoffs | None
     exercise: AboutExercise | None = None
+    notes: tuple[Note, ...] = ()
     experiments: list[AboutExperiment] = []
     assessments: list[AboutAssessment] = []
     texts: dict[str, list[str]]  # for each array of names, what its numbers stand for

@@ -41,9 +41,10 @@ from nnsim.network.consistency import check_consistent
 from nnsim.network.network import Links, Network, Progress, Units
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.assessment import Assessment
-from nnsim.project.exercise import Exercise, Goal, Step
+from nnsim.project.exercise import Exercise, Goal, SolutionStep
 from nnsim.project.experiment import CURVE_POINTS, Experiment, Trial, marks
-from nnsim.project.project import PatternSet, Project, RunRecord
+from nnsim.project.project import PatternSet, Project
+from nnsim.project.runs import Change, RunRecord
 from nnsim.rules.missing import MissingRule
 from nnsim.tables.study import Shares, Study
 from nnsim.tables.table import Column, Table
@@ -51,6 +52,7 @@ from nnsim.tables.treatments import Treatment
 from nnsim.training.curve import Curve
 
 _MOST_INDEX_BYTES = 1 << 28
+_SINCE_VERSION_2 = "share", "is_loose", "offset"  # columns that are all 0 if they are missing
 
 
 def read_project(path: Path, store: Path | None = None) -> Project:
@@ -60,7 +62,7 @@ def read_project(path: Path, store: Path | None = None) -> Project:
 
 
 def read_cover(path: Path) -> Exercise:
-    """Of an exercise that comes with nnsim: all but its steps."""
+    """The shipped exercise at `path`, without the steps of its solution."""
     with zipfile.ZipFile(path) as archive:
         reader = _Reader(archive)
         assert reader.index.exercise
@@ -112,7 +114,7 @@ class _Reader:
         self._names = {name.removesuffix(".npy") for name in archive.namelist()} | self.index.aliases.keys()
         # What was one object when it was saved is one again, as the timeline and undo go by identity.
         self._arrays: dict[str, Array] = {}
-        self._filled: dict[tuple[int, int], Array] = {}
+        self._filled: dict[tuple[int | str, int], Array] = {}
         self._networks: dict[tuple[object, ...], Network] = {}
 
     def _open(self, name: str) -> IO[bytes]:
@@ -139,8 +141,8 @@ class _Reader:
         columns: dict[str, Array] = {}
         for key in empty.columns():
             model: Array = getattr(empty, key)
-            if key == "share" and self.optional(f"{name}/{key}") is None:  # as in version 1
-                columns[key] = self._filled.setdefault((0, count), filled(count, 0, np.int32))
+            if key in _SINCE_VERSION_2 and self.optional(f"{name}/{key}") is None:
+                columns[key] = self._filled.setdefault((key, count), filled((count, *model.shape[1:]), 0, model.dtype))
                 continue
             column, shape = self.array(f"{name}/{key}"), (count, *model.shape[1:])
             if key == "memory" and column.ndim == 2:  # as wide as the rule's state
@@ -248,6 +250,7 @@ class _Reader:
                 for k, stretch in enumerate(about.timeline)
                 for moment in self.moments(f"runs/{number}/timeline/{k}", stretch)
             ),
+            tuple(Change(each.epoch, each.cause, *each.restore()) for each in about.changes),
         )
 
     def experiment(self, name: str, about: AboutExperiment, n_rows: int) -> Experiment:
@@ -288,7 +291,7 @@ class _Reader:
             with zipfile.ZipFile(io.BytesIO(self.archive.read(f"solution/{number}.nnsim"))) as archive:
                 inner = _Reader(archive, self.used, self.store)
                 self.used, inner.index.exercise = inner.used, None
-                steps.append(Step(inner.project(), step.action, step.options))
+                steps.append(SolutionStep(inner.project(), step.action, step.options))
         parts: dict[str, Any] = {
             "goals": tuple(map(Goal.of, about.goals)),
             "steps": tuple(steps),
@@ -317,6 +320,7 @@ class _Reader:
             study=study,
             recipe=index.recipe,
             payoffs=index.payoffs,
+            notes=index.notes,
             exercise=self.exercise(index.exercise) if index.exercise else None,
             assessments=tuple(
                 self.assessment(f"assessments/{number}", about, n_rows)

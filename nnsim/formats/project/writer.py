@@ -22,6 +22,7 @@ from nnsim.formats.project.index import (
     TRIAL_FIGURES,
     VERSION,
     AboutAssessment,
+    AboutChange,
     AboutColumn,
     AboutExercise,
     AboutExperiment,
@@ -40,7 +41,8 @@ from nnsim.network.network import Network
 from nnsim.project.assessment import Assessment
 from nnsim.project.exercise import Exercise
 from nnsim.project.experiment import CURVE_POINTS, Experiment, Trial
-from nnsim.project.project import PatternSet, Project, RunRecord
+from nnsim.project.project import PatternSet, Project
+from nnsim.project.runs import RunRecord
 from nnsim.tables.study import Study
 from nnsim.tables.table import Column
 
@@ -149,8 +151,11 @@ class _Writer:
 
     def run(self, name: str, run: RunRecord) -> AboutRun:
         self.derived(name, (run.curve,), lambda: np.vstack([run.curve.low, run.curve.high, run.curve.last]))
+        changes = [AboutChange(epoch=a.epoch, cause=a.cause, **AboutTraining.fields_of(a)) for a in run.changes]
+        fields = same_fields(AboutRun, run, run.curve) | AboutTraining.fields_of(run)
+        fields["changes"] = changes
         return AboutRun(
-            **same_fields(AboutRun, run, run.curve) | AboutTraining.fields_of(run),
+            **fields,
             end=self.network(name, run.network) if run.network else None,
             timeline=[self.moments(f"{name}/timeline/{k}", *each) for k, each in enumerate(_stretches(run.moments))],
         )
@@ -225,6 +230,7 @@ class _Writer:
             recipe=project.recipe,
             payoffs=project.payoffs,
             exercise=self.exercise(project.exercise) if project.exercise else None,
+            notes=project.notes,
             texts=self._texts,
             aliases=self._aliases,
             outside=self._outside,

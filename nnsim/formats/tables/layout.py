@@ -92,7 +92,7 @@ def _has_header(first: list[str], body: list[list[str]], hints: Hints) -> bool:
 
 
 def _is_row_of_units(cells: list[str], body: list[list[str]]) -> bool:
-    """Such as `years` and `€` between the titles and the numbers."""
+    """Whether these `cells` are units, such as `years` and `€`, between the titles and the numbers."""
     if body and all(re.fullmatch(r"\s*([(\[]\D*[)\]]|[$€£¥%])?\s*", cell) for cell in cells):
         return True
     numeric = [

@@ -18,7 +18,7 @@ _SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a zip, and the compound file
 
 
 def is_workbook(path: Path) -> bool:
-    """By its content, as a name such as .xls is also given to text."""
+    """Whether a file is a workbook. Its content decides, as a name such as .xls is also given to text."""
     with path.open("rb") as file:
         return file.read(4) in _SIGNATURES
 

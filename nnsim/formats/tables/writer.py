@@ -40,7 +40,7 @@ def _batches(table: Table, report: Report) -> Iterator[slice]:
 
 
 def write_rows(table: Table, file: TextIO, separator: str = "", report: Report = lambda _: None) -> None:
-    """In the table's dialect, unless another `separator` is given."""
+    """Write a `table` to a `file` in its own dialect, unless another `separator` is given."""
     columns = [replace(column, levels=tuple(map(as_text, column.levels))) for column in table.columns]
     separator = separator or table.dialect.separator
     mark = table.dialect.decimal_mark if separator != "," else "."

@@ -24,7 +24,9 @@ class Camera:
     def fitting(cls, content: QRectF, view: QRectF) -> Camera:
         room = view.marginsRemoved(_MARGINS)
         zoom = 1.0 if content.isEmpty() else min(room.width() / content.width(), room.height() / content.height())
-        zoom = min(max(zoom, _LEAST_ZOOM), _MOST_FITTED_ZOOM * theme.current().weight)
+        # A small network is drawn larger where there is much room, but never huge.
+        most = _MOST_FITTED_ZOOM * max(theme.current().weight, min(view.height() / 420, view.width() / 800, 1.8))
+        zoom = min(max(zoom, _LEAST_ZOOM), most)
         shift = room.center() - content.center() * zoom
         return cls(zoom, shift.x(), shift.y())
 

@@ -14,7 +14,7 @@ from nnsim.gui.canvas.view import Canvas
 from nnsim.gui.document import NO_ROWS
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.pictures import Paint
-from nnsim.network import edits, layers, layout
+from nnsim.network import edits, layers, layout, placing
 from nnsim.network.network import Network
 from nnsim.project.project import Project
 from nnsim.rules import JE_BP
@@ -40,7 +40,7 @@ class NetworkEditor:
     def paste(self) -> None:
         from nnsim.formats.project.reader import unpack
 
-        data, bounds = QGuiApplication.clipboard().mimeData(), self._canvas.stage.scene.bounds
+        data, bounds = QGuiApplication.clipboard().mimeData(), self._canvas.viewport.scene.bounds
 
         def pasted(network: Network) -> Network:
             part = unpack(io.BytesIO(data.data(_MIME).data()), Path("The clipboard")).network
@@ -67,6 +67,8 @@ class NetworkEditor:
             self._document.edit_network("Delete units", lambda network: edits.remove_units(network, units))
         elif len(links):
             self._document.edit_network("Delete links", lambda network: edits.remove_links(network, links))
+        elif self._document.note is not None:
+            self._document.commit("Delete note", self._document.project.with_note(self._document.note, None))
 
     def select_all(self) -> None:
         self._select_from(0)
@@ -119,14 +121,18 @@ class NetworkEditor:
     def insert_layer(self) -> None:
         """Put the selected layer into the links that pass nearest to it."""
         chosen, seed = self._document.selected_layers[0], self._document.fresh_seed
-        ribbons = [r for r in self._canvas.stage.scene.ribbons if chosen.id not in (r.bundle.source, r.bundle.target)]
+        ribbons = [
+            r
+            for r in self._canvas.viewport.scene.ribbons
+            if chosen.id not in (r.projection.source, r.projection.target)
+        ]
         if not ribbons:
             self._document.refused.emit("There are no links to insert this layer into. Link two other layers first.")
             return
-        bundle = min(ribbons, key=lambda r: float(np.linalg.norm(r.middle - (chosen.x, chosen.y)))).bundle
+        ends = min(ribbons, key=lambda r: float(np.linalg.norm(r.middle - (chosen.x, chosen.y)))).projection
         self._document.edit_network(
             "Insert layer",
-            lambda n: layout.arrange(layers.insert_layer(n, chosen.id, bundle.source, bundle.target, seed)),
+            lambda n: layout.arrange(layers.insert_layer(n, chosen.id, ends.source, ends.target, seed)),
         )
 
     def add_shortcuts(self) -> None:
@@ -148,26 +154,44 @@ class NetworkEditor:
         self._document.edit_network("Lay out", layout.arrange)
         self._canvas.fit()
 
+    def arrange_as_in_snns(self) -> None:
+        if self._document.edit_network("Lay out as in SNNS", placing.as_in_snns):
+            self._canvas.fit()
+
+    def back_in_grid(self) -> None:
+        self._document.edit_network("Put back", lambda network: placing.back_in_grid(network, self._document.units))
+
+    def relink(self) -> None:
+        """Ask anew how to link the two layers that the first selected link joins."""
+        network, row = self._document.network, self._document.links[0]
+        ends = network.links.source[row], network.links.target[row]
+        sources, targets = (network.members(int(network.units.layer[end])) for end in ends)
+        self._canvas.ask_for_links(sources, targets)
+
     def align(self, edge: layers.Edge) -> None:
         keys = [layer.id for layer in self._document.selected_layers]
         self._document.edit_network("Align", lambda network: layers.align_layers(network, keys, edge))
 
     def move(self, dx: int, dy: int) -> None:
-        keys = [layer.id for layer in self._document.selected_layers]
-        self._document.edit_network(
-            "Move", lambda network: layers.move_layers(network, keys, 20 * dx, 20 * dy), ("move", keys)
-        )
+        """Move the selected units or the selected note by a step."""
+        document, rows = self._document, self._document.units
+        if (index := document.note) is not None:
+            moved = document.project.notes[index].moved(20 * dx, 20 * dy)
+            document.commit("Move note", document.project.with_note(index, moved), ("move note", index))
+        else:
+            key = "move", rows.tobytes()
+            document.edit_network("Move", lambda network: placing.move_units(network, rows, 20 * dx, 20 * dy), key)
 
     def slide(self) -> tuple[Paint, QSize]:
         """The network as a figure in its own proportions, on white, with thick lines."""
         size = (
-            self._canvas.stage.scene.bounds.size().scaled(1180, 640, Qt.AspectRatioMode.KeepAspectRatio)
+            self._canvas.viewport.scene.bounds.size().scaled(1180, 640, Qt.AspectRatioMode.KeepAspectRatio)
         ).toSize() + QSize(100, 80)
 
         def paint(painter: QPainter) -> None:
             with theme.using(replace(theme.PRESENTATION, least_text=16)):
                 painter.fillRect(QRectF(QPointF(), size), QColor(theme.current().paper))
-                self._canvas.paint_figure(painter, QRectF(QPointF(), size))
+                self._canvas.painting.paint_figure(painter, QRectF(QPointF(), size))
 
         return paint, size
 

@@ -7,17 +7,17 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from nnsim.core.arrays import Array
-from nnsim.gui.canvas import paint_links, paint_units
-from nnsim.gui.canvas.scene import Block, Ribbon
-from nnsim.gui.canvas.stage import Hit, Part
+from nnsim.gui.canvas import paint_units
+from nnsim.gui.canvas.scene import Block
+from nnsim.gui.canvas.viewport import Hit, Part
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.shapes import pill
 from nnsim.network import edits, layers, layout, wiring
 from nnsim.network.network import Network
+from nnsim.project.project import Project
 
 if TYPE_CHECKING:
     from nnsim.gui.canvas.view import Canvas
-
-_SNAP = 6  # pixels
 
 
 class Gesture:
@@ -30,8 +30,9 @@ class Gesture:
     def finish(self) -> None:
         pass
 
-    def preview(self, network: Network) -> Network:
-        return network
+    def preview(self, project: Project) -> Project:
+        """The `project` as the canvas shows it meanwhile."""
+        return project
 
     def paint(self, painter: QPainter) -> None:
         pass
@@ -55,58 +56,20 @@ class RubberBand(Gesture):
         return QRectF(self.start, self.now).normalized()
 
     def finish(self) -> None:
-        stage, document = self.canvas.stage, self.document
-        units = stage.units_in(self._area)
+        viewport, document = self.canvas.viewport, self.document
+        units = viewport.units_in(self._area)
         if len(units):
             document.select(np.union1d(units, document.units) if self._adds else units)
         else:
-            links = stage.links_in(self._area)
+            links = viewport.links_in(self._area)
             document.select(links=np.union1d(links, document.links) if self._adds else links)
 
     def paint(self, painter: QPainter) -> None:
         gold = theme.current().gold
-        paint_units.paint_marked(painter, self.canvas.stage, self.canvas.stage.units_in(self._area), gold)
+        paint_units.paint_marked(painter, self.canvas.viewport, self.canvas.viewport.units_in(self._area), gold)
         painter.setPen(QColor(gold))
         painter.setBrush(theme.alpha(gold, 0.1))
         painter.drawRect(self._area)
-
-
-class MoveLayers(Gesture):
-    """Layers snap to the centre lines of others. One without links can be dropped on a ribbon."""
-
-    def __init__(self, canvas: Canvas, start: QPointF, block: Block) -> None:
-        super().__init__(canvas, start)
-        network = self.document.network
-        if not np.isin(block.members, self.document.units).all():
-            self.document.select(block.members)
-        self._layer, self._keys = block.layer, [layer.id for layer in self.document.selected_layers]
-        self._can_insert = len(self._keys) == 1 and block.layer.id not in canvas.stage.scene.linked_layers
-        self._others = np.array([(a.x, a.y) for a in network.layers if a.id not in self._keys]).reshape(-1, 2)
-        self._shift = np.zeros(2)
-        self._ribbon: Ribbon | None = None
-
-    def move(self, to: QPointF) -> None:
-        zoom = self.canvas.camera.zoom
-        self._shift = np.array([(to - self.start).x(), (to - self.start).y()]) / zoom
-        for axis, gaps in enumerate((self._others - (self._layer.x, self._layer.y) - self._shift).T):
-            if len(gaps) and np.abs(gaps).min() * zoom <= _SNAP:
-                self._shift[axis] += gaps[np.abs(gaps).argmin()]
-        self._ribbon = self.canvas.stage.ribbon_at(to) if self._can_insert else None
-
-    def preview(self, network: Network) -> Network:
-        return layers.move_layers(network, self._keys, *self._shift.tolist())
-
-    def finish(self) -> None:
-        def inserted(network: Network) -> Network:
-            assert self._ribbon
-            bundle, seed = self._ribbon.bundle, self.document.fresh_seed
-            return layout.arrange(layers.insert_layer(network, self._layer.id, bundle.source, bundle.target, seed))
-
-        self.document.edit_network(*(("Insert layer", inserted) if self._ribbon else ("Move", self.preview)))
-
-    def paint(self, painter: QPainter) -> None:
-        if self._ribbon:
-            paint_links.paint_band(painter, self.canvas.stage, self._ribbon, theme.current().accent)
 
 
 class Resize(Gesture):
@@ -134,6 +97,7 @@ class Resize(Gesture):
 
         if self._shape != (layer.width, layer.height) and self.document.edit_network("Resize layer", resized):
             self.document.select(self.document.network.members(layer.id))
+            self.canvas.keep_in_view()
 
     def paint(self, painter: QPainter) -> None:
         (width, height), block, colours = self._shape, self._block, theme.current()
@@ -143,7 +107,7 @@ class Resize(Gesture):
         painter.setPen(QPen(QColor(colours.accent), 1.5, Qt.PenStyle.DashLine))
         painter.setBrush(theme.alpha(colours.accent, 0.12))
         painter.drawRect(area)
-        paint_links.pill(painter, self.now + QPointF(34, 16), f"{width}×{height}", colours.ink, colours.accent)
+        pill(painter, self.now + QPointF(34, 16), f"{width}×{height}", colours.ink, colours.accent)
 
 
 class DrawLink(Gesture):
@@ -151,7 +115,10 @@ class DrawLink(Gesture):
 
     def __init__(self, canvas: Canvas, start: QPointF, hit: Hit) -> None:
         super().__init__(canvas, start)
-        self._from_unit, self._has_left, self._origin = hit.part is Part.UNIT, False, hit
+        is_one = canvas.viewport.is_circle(hit) or (
+            hit.part is Part.UNIT and np.array_equal(self.document.units, [hit.row])
+        )
+        self._from_unit, self._has_left, self._origin = is_one, False, hit
         self._sources = self._units(hit)
         self._targets: Array | None = None
 
@@ -163,7 +130,11 @@ class DrawLink(Gesture):
         return selected if len(selected) > 1 else hit.block.members
 
     def move(self, to: QPointF) -> None:
-        self.now, hit = to, self.canvas.stage.hit(to)
+        self.aim(to, self.canvas.viewport.hit(to))
+
+    def aim(self, to: QPointF, hit: Hit) -> None:
+        """Follow the pointer `to` a pixel, under which lies this `hit`."""
+        self.now = to
         # Linking something to itself takes a trip out and back, so that a shaky click makes no link.
         self._has_left |= (hit.part, hit.row) != (self._origin.part, self._origin.row)
         is_near_start = not self._from_unit and (to - self.start).manhattanLength() < 24
@@ -187,17 +158,6 @@ class DrawLink(Gesture):
         accent = theme.current().accent
         for units in (self._sources, self._targets):
             if units is not None:
-                paint_units.paint_marked(painter, self.canvas.stage, units, accent)
+                paint_units.paint_marked(painter, self.canvas.viewport, units, accent)
         painter.setPen(QPen(QColor(accent), 2.5, Qt.PenStyle.DashLine, Qt.PenCapStyle.RoundCap))
         painter.drawLine(self.start, self.now)
-
-
-def gesture_for(canvas: Canvas, start: QPointF, hit: Hit, adds: bool) -> Gesture:
-    """For a drag with the left button. With Shift it always selects."""
-    if adds or hit.block is None:
-        return RubberBand(canvas, start, adds)
-    if hit.part is Part.CORNER:
-        return Resize(canvas, start, hit.block)
-    if hit.part is Part.PORT or (hit.part is Part.UNIT and canvas.stage.has_circles(hit.block)):
-        return DrawLink(canvas, start, hit)
-    return MoveLayers(canvas, start, hit.block)

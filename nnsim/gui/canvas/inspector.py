@@ -15,7 +15,7 @@ from nnsim.gui.document import Document
 from nnsim.gui.parts.widgets import Check, Choice, Field, NumberField, column, label
 from nnsim.gui.training.probe import Probe
 from nnsim.network import edits, layers
-from nnsim.network.activations import ACTIVATIONS, OUTPUT_FUNCTIONS, parse_activation, spell_activation
+from nnsim.network.activations import ACTIVATIONS, OUTPUT_FUNCTIONS, bias_name, parse_activation, spell_activation
 from nnsim.network.network import Layer, Network, Role
 
 _MIXED = "mixed"
@@ -56,15 +56,15 @@ class Inspector(QWidget):
         self._form = QFormLayout(
             verticalSpacing=4, fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow
         )
-        self._parameter_title = label()
         self._rows: dict[str, QWidget] = {
             "Layer": self.layer_name, "Size": self.size_field, "Name": self.name, "Role": self.role,
             "Activation": self.activation, "Parameter": self.parameter, "Output": self.output, "Bias": self.bias,
             "Value": self.initial, "Weight": self.weight, "Frozen": self.frozen,
         }  # fmt: skip
+        self._titles = {field: label(title) for title, field in self._rows.items()}
         for title, field in self._rows.items():
             field.setAccessibleName(title)
-            self._form.addRow(self._parameter_title if field is self.parameter else label(title), field)
+            self._form.addRow(self._titles[field], field)
         self.setLayout(column(self.heading, self._details, self._form, spacing=4))
         for signal in (document.selection_changed, document.changed, probe.updated):
             signal.connect(self._refresh)
@@ -170,6 +170,7 @@ class Inspector(QWidget):
             (self.initial, units.initial),
         ):
             self._show_value(field, values[rows])
+        self._titles[self.bias].setText("  ".join(bias_name(spelling or "")))
         self._show_frozen(units.frozen[rows])
         shown: list[QWidget] = [self.name, self.role, self.output]
         shown += [self.activation, self.bias, self.frozen] if is_computed else [self.initial]
@@ -178,7 +179,7 @@ class Inspector(QWidget):
             self.size_field.show_text(f"{layer.width}x{layer.height}" if layer.width > 1 else str(len(rows)))
             shown += [self.layer_name, self.size_field]
         if function and function.parameter and is_computed:
-            self._parameter_title.setText(function.parameter[0].title())
+            self._titles[self.parameter].setText(function.parameter[0].title())
             self.parameter.show_text(f"{parameter:g}")
             shown.append(self.parameter)
         return shown

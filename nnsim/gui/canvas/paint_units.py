@@ -5,13 +5,16 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
 
 from nnsim.core.arrays import Array
-from nnsim.gui.canvas.scene import CAPTION_WIDTH, Block
-from nnsim.gui.canvas.stage import TITLE_HEIGHT, Stage
+from nnsim.gui.canvas.scene import Block
+from nnsim.gui.canvas.viewport import TITLE_HEIGHT, Viewport
 from nnsim.gui.parts import theme
-from nnsim.network.activations import ACTIVATIONS
+from nnsim.gui.parts.shapes import pill
+from nnsim.network import layout
+from nnsim.network.activations import ACTIVATIONS, bias_name
 from nnsim.network.network import Network, Role
 
-_CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+_ALIGN = Qt.AlignmentFlag
+_CENTRE = _ALIGN.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 def _levels(network: Network, members: Array, values: Array, input_range: tuple[float, float]) -> Array:
@@ -24,36 +27,38 @@ def _levels(network: Network, members: Array, values: Array, input_range: tuple[
     return np.asarray((own - low) / (high - low))
 
 
-def paint_frames(painter: QPainter, stage: Stage) -> None:
-    """Beneath the links."""
+def paint_frames(painter: QPainter, viewport: Viewport) -> None:
+    """Paint the layers' frames, which lie beneath the links."""
     colours = theme.current()
     painter.setPen(QColor(colours.line))
-    painter.setBrush(QColor(colours.panel))
-    for block in stage.scene.blocks.values():
-        radius = min(14 if block.is_large else 6, 20 * stage.camera.zoom)
-        painter.drawRoundedRect(stage.camera.rect(block.frame), radius, radius)
+    for block in viewport.scene.blocks.values():
+        radius = min(14 if block.is_large else 6, 20 * viewport.camera.zoom)
+        painter.setBrush(theme.alpha(colours.panel, 1 if len(block.gridded) else 0.45))
+        painter.drawRoundedRect(viewport.camera.rect(block.frame), radius, radius)
 
 
 def paint_layer(
     painter: QPainter,
-    stage: Stage,
+    viewport: Viewport,
     block: Block,
     values: Array,
-    names: Array,
     input_range: tuple[float, float],
+    is_numbered: bool,
 ) -> None:
-    frame = stage.camera.rect(block.frame)
-    if not frame.adjusted(-80, -TITLE_HEIGHT, 80, 0).intersects(stage.view):
+    """Paint a layer's units with their `values`, and its title. With `is_numbered`, circles show their numbers."""
+    frame, scene = viewport.camera.rect(block.frame), viewport.scene
+    if not (len(block.loose) or frame.adjusted(-80, -TITLE_HEIGHT, 80, 0).intersects(viewport.area)):
         return
-    levels = _levels(stage.network, block.members, values, input_range)
-    if stage.scene.has_captions(block):
-        _paint_captions(painter, stage, block, names)
-        names = np.broadcast_to(np.array("", object), names.shape)
-    if stage.has_circles(block):
-        _paint_circles(painter, stage, block, values, levels, names)
-    else:
-        _paint_picture(painter, stage, block, levels, names)
-    layer, room = block.layer, max(frame.width(), 190 * stage.camera.zoom) + 24 * theme.current().weight
+    levels = _levels(viewport.network, block.members, values, input_range)
+    is_circle = viewport.network.units.is_loose[block.members] | viewport.has_circles(block)
+    if scene.captions[block.layer.id]:
+        _paint_captions(painter, viewport, block)
+    if not is_circle.all():
+        _paint_picture(painter, viewport, block, levels[~is_circle])
+    is_shown = is_circle & viewport.is_visible[block.members]
+    for row, level in zip(block.members[is_shown].tolist(), levels[is_shown].tolist(), strict=True):
+        _paint_circle(painter, viewport, block, row, values[row], level, is_numbered)
+    layer, room = block.layer, max(frame.width(), 190 * viewport.camera.zoom) + 24 * theme.current().weight
     size = (
         f"{layer.width}×{layer.height}"
         if layer.width * layer.height == len(block.members) and layer.width > 1
@@ -70,61 +75,62 @@ def paint_layer(
     )
 
 
-def _paint_captions(painter: QPainter, stage: Stage, block: Block, names: Array) -> None:
-    zoom, right = stage.camera.zoom, stage.camera.rect(block.frame).left() - 6
-    width = int(CAPTION_WIDTH * zoom) + 16
+def _paint_captions(painter: QPainter, viewport: Viewport, block: Block) -> None:
+    """Write the units' names beside their column."""
+    zoom, frame, room = viewport.camera.zoom, viewport.camera.rect(block.frame), viewport.scene.captions[block.layer.id]
+    width = int(abs(room) * zoom) + 16
+    left, side = (frame.right() + 9, _ALIGN.AlignLeft) if room > 0 else (frame.left() - 6 - width, _ALIGN.AlignRight)
     if block.pitch * zoom >= max(11, theme.current().least_text):
-        painter.setFont(theme.font(int(min(max(20 * zoom, 11), 16))))
+        painter.setFont(theme.font(int(min(max(20 * zoom, 11), 18, max(block.pitch * zoom - 2, 11)))))
         painter.setPen(QColor(theme.current().ink))
-        for row in block.members[stage.is_visible[block.members]].tolist():
-            text = painter.fontMetrics().elidedText(names[row], Qt.TextElideMode.ElideMiddle, width)
-            box = QRectF(right - width, float(stage.pixels[row, 1]) - 12, width, 24)
-            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+        for row in block.members[viewport.is_visible[block.members]].tolist():
+            text = painter.fontMetrics().elidedText(viewport.scene.names[row], Qt.TextElideMode.ElideMiddle, width)
+            box = QRectF(left, float(viewport.pixels[row, 1]) - 14, width, 28)
+            painter.drawText(box, side | _ALIGN.AlignVCenter, text)
 
 
-def _paint_circles(painter: QPainter, stage: Stage, block: Block, values: Array, levels: Array, names: Array) -> None:
-    colours, units, radius = theme.current(), stage.network.units, block.radius * stage.camera.zoom
-    visible = stage.is_visible[block.members]
-    rows, shades = block.members[visible].tolist(), colours.shades(levels[visible]).tolist()
-    for row, (x, y), level, shade in zip(rows, stage.pixels[rows].tolist(), levels[visible], shades, strict=True):
-        is_dashed = units.frozen[row] and block.is_large
-        painter.setPen(
-            QPen(
-                QColor(colours.muted),
-                1.4 if block.is_large else 1,
-                Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine,
-            )
-        )
-        painter.setBrush(QColor.fromRgba(shade))
-        painter.drawEllipse(QPointF(x, y), radius, radius)
-        if radius < max(13, 1.15 * colours.least_text):
-            continue
-        painter.setPen(colours.text_on(level))
-        box, name = (
-            QRectF(x - radius, y - radius, 2 * radius, 2 * radius),
-            names[row] if radius >= max(17, 1.6 * colours.least_text) else "",
-        )
-        if name:
-            painter.setFont(theme.font(int(min(radius * 0.46, 22))))
-            name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(radius * 1.6))
-            painter.drawText(box.translated(0, -0.42 * radius), _CENTRE, name)
+def _paint_circle(
+    painter: QPainter, viewport: Viewport, block: Block, row: int, value: float, level: float, is_numbered: bool
+) -> None:
+    colours, units, zoom = theme.current(), viewport.network.units, viewport.camera.zoom
+    (x, y), radius = viewport.pixels[row].tolist(), float(viewport.scene.radii[row]) * zoom
+    style = Qt.PenStyle.DashLine if units.frozen[row] and block.is_large else Qt.PenStyle.SolidLine
+    painter.setPen(QPen(QColor(colours.muted), 1.4 if block.is_large and radius > 12 else 1, style))
+    painter.setBrush(colours.shade(level))
+    painter.drawEllipse(QPointF(x, y), radius, radius)
+    box = QRectF(x - radius, y - radius, 2 * radius, 2 * radius)
+    holds_value, holds_name = radius >= max(13, 1.15 * colours.least_text), radius >= max(17, 1.6 * colours.least_text)
+    name = "" if viewport.scene.captions[block.layer.id] else viewport.scene.names[row]
+    name = str(units.id[row]) if is_numbered else name
+    painter.setPen(colours.text_on(level))
+    if name and holds_name:
+        painter.setFont(theme.font(int(min(radius * 0.46, 22))))
+        shown = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(radius * 1.6))
+        painter.drawText(box.translated(0, -0.42 * radius), _CENTRE, shown)
+        box.translate(0, 0.2 * radius)
+    if holds_value:
         painter.setFont(theme.font(int(min(radius * 0.58, 30)), bold=block.is_large))
-        painter.drawText(box.translated(0, 0.2 * radius * bool(name)), _CENTRE, theme.short(values[row]))
-        if block.is_large and radius >= 17 and units.role[row] in (Role.HIDDEN, Role.OUTPUT):
-            function = ACTIVATIONS.get(units.activation[row])
-            painter.setFont(theme.font(int(min(max(10, radius * 0.36), 20))))
-            painter.setPen(QColor(colours.muted))
-            symbol = "θ" if function and function.bias_sign < 0 else "b"
-            painter.drawText(
-                QRectF(x - 2 * radius, y + radius, 4 * radius, radius * 0.7),
-                _CENTRE,
-                f"{symbol} {theme.short(units.bias[row])}",
-            )
+        painter.drawText(box, _CENTRE, theme.short(value))
+    if is_numbered and not holds_name:  # the formulas speak of units by their numbers
+        if holds_value:
+            pill(painter, QPointF(x, y - radius - 2), name, colours.ink, colours.muted)
+        else:
+            painter.setFont(theme.font(11, bold=True))
+            painter.drawText(box, _CENTRE, name)
+    painter.setPen(QColor(colours.muted))
+    if units.is_loose[row] and len(block.gridded) and radius >= 12 and len(block.loose) <= 12 and not is_numbered:
+        painter.setFont(theme.font(11))
+        painter.drawText(QRectF(x - 80, y - radius - 11, 160, 1), _CENTRE, block.layer.name[:24])
+    has_room = block.is_large and radius >= 17 and (block.pitch >= layout.LARGE_PITCH or units.is_loose[row])
+    if has_room and units.role[row] in (Role.HIDDEN, Role.OUTPUT):
+        painter.setFont(theme.font(int(min(max(10, radius * 0.36), 20))))
+        below = QRectF(x - 2 * radius, y + radius, 4 * radius, max(radius * 0.7, colours.least_text))
+        painter.drawText(below, _CENTRE, f"{bias_name(units.activation[row])[1]} {theme.short(units.bias[row])}")
 
 
-def _paint_picture(painter: QPainter, stage: Stage, block: Block, levels: Array, names: Array) -> None:
-    colours, layer, grid = theme.current(), block.layer, stage.camera.rect(block.grid)
-    step, cells = block.pitch * stage.camera.zoom, stage.network.units.cell[block.members]
+def _paint_picture(painter: QPainter, viewport: Viewport, block: Block, levels: Array) -> None:
+    colours, layer, grid, names = theme.current(), block.layer, viewport.camera.rect(block.grid), viewport.scene.names
+    step, cells = block.pitch * viewport.camera.zoom, viewport.network.units.cell[block.gridded]
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     picture = theme.picture(levels, cells, layer.width, layer.height)
@@ -132,60 +138,68 @@ def _paint_picture(painter: QPainter, stage: Stage, block: Block, levels: Array,
     is_on_screen = painter.paintEngine().type() == QPaintEngine.Type.Raster
     painter.drawImage(grid, picture if is_on_screen else picture.scaled((grid.size() * 2).toSize()))
     if step >= 6:
-        shown = grid & stage.view
+        shown = grid & viewport.area & viewport.camera.rect(block.frame)
         xs, ys = (
             start + np.arange(count + 1) * step
             for start, count in ((grid.left(), layer.width), (grid.top(), layer.height))
         )
         painter.setPen(QPen(theme.alpha(colours.faint, 0.3), 0))
         painter.drawLines(
-            [QLineF(x, shown.top(), x, shown.bottom()) for x in xs[(xs >= 0) & (xs <= stage.view.right())].tolist()]
-            + [QLineF(shown.left(), y, shown.right(), y) for y in ys[(ys >= 0) & (ys <= stage.view.bottom())].tolist()]
+            [QLineF(x, shown.top(), x, shown.bottom()) for x in xs[(xs >= 0) & (xs <= viewport.area.right())].tolist()]
+            + [
+                QLineF(shown.left(), y, shown.right(), y)
+                for y in ys[(ys >= 0) & (ys <= viewport.area.bottom())].tolist()
+            ]
         )
     painter.restore()
-    if step >= max(12, colours.least_text) and stage.network.units.role[block.members[0]] == Role.OUTPUT:
+    is_named = viewport.network.units.role[block.members[0]] == Role.OUTPUT and not viewport.scene.captions[layer.id]
+    if is_named and step >= max(12, colours.least_text):
         painter.setFont(theme.font(int(min(max(step * 0.55, 9), 15))))
-        visible = stage.is_visible[block.members]
-        for row, level in zip(block.members[visible].tolist(), levels[visible].tolist(), strict=True):
+        visible = viewport.is_visible[block.gridded]
+        for row, level in zip(block.gridded[visible].tolist(), levels[visible].tolist(), strict=True):
             if names[row] and painter.fontMetrics().horizontalAdvance(names[row]) < step:
                 painter.setPen(colours.text_on(level))
-                x, y = stage.pixels[row].tolist()
+                x, y = viewport.pixels[row].tolist()
                 painter.drawText(QRectF(x - step, y - step, 2 * step, 2 * step), _CENTRE, names[row])
 
 
-def paint_marked(painter: QPainter, stage: Stage, rows: Array, colour: str, frames_layers: bool = True) -> None:
+def paint_marked(painter: QPainter, viewport: Viewport, rows: Array, colour: str, frames_layers: bool = True) -> None:
     """Rings around circles, a tint on pictures, and a frame around a layer that is marked as a whole."""
-    is_marked = np.zeros(stage.network.n_units, bool)
+    is_marked = np.zeros(viewport.network.n_units, bool)
     is_marked[rows] = True
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for block in stage.scene.blocks.values():
+    for block in viewport.scene.blocks.values():
         marked, layer = block.members[is_marked[block.members]], block.layer
         painter.setPen(QPen(QColor(colour), 2.5))
-        if frames_layers and len(marked) == len(block.members):
-            radius = min(14 if block.is_large else 6, 20 * stage.camera.zoom)
-            painter.drawRoundedRect(stage.camera.rect(block.frame), radius, radius)
-        elif stage.has_circles(block):
-            radius = block.radius * stage.camera.zoom + 2
-            for x, y in stage.pixels[marked[stage.is_visible[marked]]].tolist():
-                painter.drawEllipse(QPointF(x, y), radius, radius)
-        elif len(marked):
+        is_loose = viewport.network.units.is_loose[marked]
+        is_framed = frames_layers and len(marked) == len(block.members) > 1
+        if is_framed:
+            radius = min(14 if block.is_large else 6, 20 * viewport.camera.zoom)
+            painter.drawRoundedRect(viewport.camera.rect(block.frame), radius, radius)
+        ringed = marked if viewport.has_circles(block) and not is_framed else marked[is_loose]
+        for row in ringed[viewport.is_visible[ringed]].tolist():
+            radius = viewport.scene.radii[row] * viewport.camera.zoom + 2
+            painter.drawEllipse(QPointF(*viewport.pixels[row].tolist()), radius, radius)
+        if not (is_framed or viewport.has_circles(block) or is_loose.all()):
             pixels = np.zeros(layer.width * layer.height, np.uint32)
-            pixels[stage.network.units.cell[marked]] = theme.alpha(
+            pixels[viewport.network.units.cell[marked[~is_loose]]] = theme.alpha(
                 colour, 0.75 if frames_layers else 0.22 if len(marked) == len(block.members) else 0.5
             ).rgba()
             painter.drawImage(
-                stage.camera.rect(block.grid),
+                viewport.camera.rect(block.grid),
                 QImage(pixels.tobytes(), layer.width, layer.height, QImage.Format.Format_ARGB32),
             )
 
 
-def paint_handles(painter: QPainter, stage: Stage, block: Block) -> None:
+def paint_handles(painter: QPainter, viewport: Viewport, block: Block) -> None:
     """The port that links are drawn from, and the corner that resizes."""
-    colours, port = theme.current(), stage.camera.point(block.port)
+    colours, port = theme.current(), viewport.camera.point(block.port)
     painter.setPen(QPen(QColor(colours.paper), 1.5))
     painter.setBrush(QColor(colours.accent))
     painter.drawEllipse(port, 8, 8)
     painter.drawPolyline([port + QPointF(-1.5, -3.5), port + QPointF(2, 0), port + QPointF(-1.5, 3.5)])
+    if len(block.loose):
+        return
     painter.setPen(QPen(QColor(colours.accent), 1.5))
     painter.setBrush(QColor(colours.paper))
-    painter.drawRoundedRect(QRectF(-6, -6, 9, 9).translated(stage.camera.rect(block.frame).bottomRight()), 2, 2)
+    painter.drawRoundedRect(QRectF(-6, -6, 9, 9).translated(viewport.camera.rect(block.frame).bottomRight()), 2, 2)

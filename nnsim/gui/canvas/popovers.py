@@ -1,6 +1,7 @@
 """Small forms that open on the canvas, where the gesture ended."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
@@ -11,7 +12,7 @@ from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError, counted
 from nnsim.gui.document import NO_ROWS, Document
 from nnsim.gui.parts.forms import Form
-from nnsim.gui.parts.widgets import ARROWS, Choice, button, column, discard, label, row
+from nnsim.gui.parts.widgets import ARROWS, Choice, boxed, button, column, discard, label, row
 from nnsim.network import edits
 from nnsim.network.wiring import WIRINGS, Wiring
 
@@ -22,10 +23,13 @@ class Popover(QFrame):
     """Enter accepts and Escape closes. The window's one-key shortcuts rest meanwhile."""
 
     closed = Signal()
+    holds_rows = False  # of units or links, which an edit may put out of date
 
     def __init__(self, canvas: QWidget, at: QPointF) -> None:
         super().__init__(canvas)
         self.setObjectName("popover")
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self.setCursor(Qt.CursorShape.ArrowCursor)
         self._at = at
         self.preview = NO_ROWS, NO_ROWS  # sources and targets
 
@@ -37,6 +41,9 @@ class Popover(QFrame):
 
     def accept(self) -> None:
         raise NotImplementedError
+
+    def leave(self) -> None:
+        """The user has clicked elsewhere."""
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
@@ -54,6 +61,49 @@ class Popover(QFrame):
             self.accept()
         elif event.key() == Qt.Key.Key_Escape:
             self.closed.emit()
+
+
+class EntryPopover(Popover):
+    """One field. A click elsewhere keeps what was typed, and Tab asks for the next."""
+
+    tabbed = Signal(int)  # 1, or -1 with Shift
+    holds_rows = True
+
+    def __init__(
+        self, canvas: QWidget, at: QPointF, title: str, text: str, take: Callable[[str], object], width: int = 150
+    ) -> None:
+        """`take` gets the text if it was changed, and may refuse with an NnsimError."""
+        super().__init__(canvas, at)
+        self._take, self.entry, self.fault = take, QLineEdit(text), label(style="fault", wrap=True)
+        self.entry.setAccessibleName(f"{title} on the canvas")
+        self.entry.setFixedWidth(width)
+        self.entry.selectAll()
+        self.fault.hide()
+        self.open_with(column(row(label(title, "muted"), self.entry), self.fault, margin=6), self.entry)
+
+    def _is_taken(self) -> bool:
+        try:
+            if self.entry.isModified():
+                self._take(self.entry.text())
+                self.entry.setModified(False)
+        except NnsimError as error:
+            self.fault.setText(str(error))
+            self.fault.show()
+            return False
+        return True
+
+    def accept(self) -> None:
+        if self._is_taken():
+            self.closed.emit()
+
+    def leave(self) -> None:
+        self._is_taken()
+
+    def focusNextPrevChild(self, next: bool, /) -> bool:
+        if not self.isHidden() and self._is_taken():
+            self.closed.emit()
+            self.tabbed.emit(1 if next else -1)
+        return True
 
 
 class SizePopover(Popover):
@@ -78,7 +128,10 @@ class SizePopover(Popover):
 
 
 class LinkPopover(Popover):
+    """Asks how to link two groups. If they are linked already, it also offers to replace those links."""
+
     previewed = Signal()
+    holds_rows = True
 
     def __init__(self, canvas: QWidget, at: QPointF, document: Document, sources: Array, targets: Array) -> None:
         super().__init__(canvas, at + QPointF(14, 8))
@@ -98,9 +151,20 @@ class LinkPopover(Popover):
         self.form: Form[Wiring] = Form(WIRINGS[0](), with_help=False)
         self.count = label(style="help", wrap=True)
         self.count.setFixedWidth(190)
-        self._link = button("Link", self.accept, "primary")
+        self._link, self._replace = (
+            button("Link", partial(self._apply, False), "primary"),
+            button("Replace", partial(self._apply, True)),
+        )
+        self.replacing = label(style="help", wrap=True)
+        self.replacing.setFixedWidth(190)
+        self._replacement = boxed(row(self.replacing, self._replace))
         self._layout = column(
-            row(self.source, label("→"), self.target), grid, self.form, row(self.count, self._link), margin=10
+            row(self.source, label("→"), self.target),
+            grid,
+            self.form,
+            row(self.count, self._link),
+            self._replacement,
+            margin=10,
         )
         self.open_with(self._layout, self.buttons[WIRINGS[0].title])
         self._refresh()
@@ -134,25 +198,44 @@ class LinkPopover(Popover):
         self._refresh()
 
     def _refresh(self) -> None:
+        network, ends, surplus = self._document.network, (self.source.value, self.target.value), 0
         try:
-            links = edits.new_links(self._document.network, self.source.value, self.target.value, self.form.value)
+            links = edits.new_links(network, *ends, self.form.value)
+            surplus = len(edits.surplus_links(network, *ends, self.form.value))
         except NnsimError as error:
             self.preview = NO_ROWS, NO_ROWS
             self.count.setText(str(error))
         else:
             rows = np.random.default_rng(0).choice(len(links), min(len(links), _MOST_PREVIEWED), replace=False)
-            self.preview = links.source[rows], links.target[rows]
-            self.count.setText(counted(len(links), "new link") if len(links) else "These links are all there already.")
-        self._link.setEnabled(len(self.preview[0]) > 0)
+            self.preview, present = (links.source[rows], links.target[rows]), len(edits.links_between(network, *ends))
+            beside = f", beside the {present:,} that are there" if present else ""
+            self.count.setText(
+                counted(len(links), "new link") + beside if len(links) else "These links are all there already."
+            )
+            added = f", and add {len(links):,}" if len(links) else ""
+            self.replacing.setText(f"Keep {present - surplus:,} with their weights, remove {surplus:,}{added}.")
+        can_add = len(self.preview[0]) > 0
+        self._link.setEnabled(can_add)
+        self._link.setText("Add" if surplus else "Link")
+        self._replacement.setVisible(surplus > 0)
+        for widget in (self.count, self._link):
+            widget.setVisible(can_add or not surplus)
         self.previewed.emit()
 
     def accept(self) -> None:
+        """Enter adds the new links. If there are none, it replaces."""
         self.setFocus()  # a field that is being typed in reports its value
-        if self.form.confirm() and self._link.isEnabled():
-            ends, wiring, seed = (
-                (self.source.value, self.target.value),
+        self._apply(replaces=not self._link.isEnabled())
+
+    def _apply(self, replaces: bool) -> None:
+        self.setFocus()
+        if self.form.confirm() and (self._replacement.isVisible() if replaces else self._link.isEnabled()):
+            title, edit = ("Replace links", edits.reconnect) if replaces else ("Link", edits.connect)
+            source, target, wiring, seed = (
+                self.source.value,
+                self.target.value,
                 self.form.value,
                 self._document.fresh_seed,
             )
-            self._document.edit_network("Link", lambda network: edits.connect(network, *ends, wiring, seed))
+            self._document.edit_network(title, lambda network: edit(network, source, target, wiring, seed))
             self.closed.emit()

@@ -4,15 +4,15 @@ import time
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from nnsim.core.arrays import Array
-from nnsim.gui.canvas import paint_links, paint_units
-from nnsim.gui.canvas.scene import bezier
-from nnsim.gui.canvas.stage import Stage, strongest
+from nnsim.gui.canvas import paint_units
+from nnsim.gui.canvas.viewport import Viewport, inside, strongest
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.shapes import bezier, pill, pill_box
 from nnsim.network.network import Network
 
 _SECONDS = 2.4  # of movement after each step
@@ -45,30 +45,52 @@ class Lighting:
         self.light = light
         self._canvas.update()
 
-    def on(self, stage: Stage) -> Spotlight | None:
-        return self.light if self.light and stage.scene.is_wired_like(self.light.network) else None
+    def on(self, viewport: Viewport) -> Spotlight | None:
+        return self.light if self.light and viewport.scene.is_wired_like(self.light.network) else None
 
-    def paint(self, painter: QPainter, stage: Stage) -> None:
-        light, colours, passed = self.on(stage), theme.current(), (time.perf_counter() - self._since) / _SECONDS
+    def paint(self, painter: QPainter, viewport: Viewport) -> None:
+        light, colours, passed = self.on(viewport), theme.current(), (time.perf_counter() - self._since) / _SECONDS
         if light is None or passed > 1:
             self._timer.stop()
         if light is None:
             return
         colour, rows = (
             colours.signal if light.is_backward else colours.accent,
-            strongest(stage.network, light.links, _MOST_LINKS),
+            strongest(viewport.network, light.links, _MOST_LINKS),
         )
-        paint_units.paint_marked(painter, stage, light.units, colour, frames_layers=False)
+        paint_units.paint_marked(painter, viewport, light.units, colour, frames_layers=False)
         share = passed * _TRIPS % 1 if passed < 1 else 0.85
-        places = stage.camera.points(bezier(stage.scene.curves(rows), 61))[
+        places = viewport.camera.points(bezier(viewport.scene.curves(rows), 61))[
             :, round(60 * (1 - share if light.is_backward else share))
         ]
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
         for x, y in places.tolist():
             painter.drawEllipse(QPointF(x, y), *[(6 if len(rows) < 12 else 3) * colours.weight**0.5] * 2)
-        for unit, delta in light.deltas.items():
-            x, y = stage.pixels[unit].tolist()
-            radius = stage.scene.radii[unit] * stage.camera.zoom
-            above = QPointF(x - radius - 2.2 * theme.font(12).pixelSize(), y - radius)
-            paint_links.pill(painter, above, f"δ {delta:.3g}".replace("-", "−"), colours.signal, colours.signal)
+        _paint_deltas(painter, viewport, light.deltas)
+
+
+def delta_boxes(viewport: Viewport, deltas: dict[int, float]) -> list[tuple[QRectF, str]]:
+    """A badge for each unit's δ, at the place around it that covers the fewest arrowheads, units and other badges."""
+    scene, zoom, found = viewport.scene, viewport.camera.zoom, list[tuple[QRectF, str]]()
+    curves = viewport.camera.points(bezier(scene.curves(viewport.single_links), 21))
+    heads, lines = curves[:, -2:].reshape(-1, 2), curves[:, [4, 6, 10, 14]].reshape(-1, 2)
+    for unit, delta in deltas.items():
+        text, centre = f"δ {delta:.3g}".replace("-", "−"), QPointF(*viewport.pixels[unit].tolist())
+        box, radius = pill_box(centre, text, has_border=True), float(scene.radii[unit]) * zoom
+        across, up = box.width() / 2 + radius, box.height() / 2 + radius
+        shifts = (across - 0.4 * radius, 0.3 * radius - up), (across + 4, 0), (0, -up - 4), (0, up + 0.8 * radius)
+
+        def cost(place: QRectF, radius: float = radius, unit: int = unit) -> float:
+            near = inside(viewport.pixels, place.adjusted(-radius, -radius, radius, radius))
+            clashes = inside(heads, place.adjusted(-5, -5, 5, 5)).sum() + near.sum() - near[unit]
+            clashes += sum(place.intersects(other) for other, _ in found) + (not viewport.area.contains(place))
+            return float(clashes + 0.1 * inside(lines, place).sum())
+
+        found.append((min((box.translated(*shift) for shift in shifts), key=cost), text))
+    return found
+
+
+def _paint_deltas(painter: QPainter, viewport: Viewport, deltas: dict[int, float]) -> None:
+    for box, text in delta_boxes(viewport, deltas):
+        pill(painter, box.center(), text, theme.current().signal, theme.current().signal)

@@ -30,7 +30,7 @@ class ExerciseActions:
         Gallery(self._window, self.open).open()
 
     def open(self, path: Path) -> None:
-        """Without its path, so that saving cannot replace it."""
+        """Open an exercise. The document forgets its `path`, so that saving cannot replace the file."""
 
         def take(project: Project) -> None:
             if self._window.files.may_discard():
@@ -73,7 +73,7 @@ class ExerciseActions:
         def check(exercise: Exercise, demands: Demands) -> None:
             self._draft = exercise, demands
             exercise = replace(
-                exercise, views=tuple(window.views.open_ids), is_logarithmic=window.graph.logarithmic.isChecked()
+                exercise, id="", views=tuple(window.views.open_ids), is_logarithmic=window.graph.logarithmic.isChecked()
             )
             window.tasks.start("Checking the goals", lambda _: handout(project, exercise, demands.keeps_network), save)
 

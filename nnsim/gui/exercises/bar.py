@@ -150,8 +150,8 @@ class ExerciseBar(QFrame):
         self._is_busy = False
         if history is self._document.history and not done.cancelled():
             self.met |= done.result()
-            if done.result() and self._is_solved and (exercise := self._document.project.exercise):
-                preferences.remember_solved(exercise.title)
+            if done.result() and self._is_solved and (exercise := self._document.project.exercise) and exercise.id:
+                preferences.remember_solved(exercise.id)
             self._show_text()
 
     def _train_on(self, index: int) -> None:

@@ -7,9 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QTabWidget, QWidget
 
 from nnsim.core.parameters import Declared, parameter
 from nnsim.errors import NnsimError, counted
@@ -22,11 +21,11 @@ from nnsim.experiments.trials import replayed, with_trial
 from nnsim.experiments.values import split_values, suggested_values
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
+from nnsim.gui.parts.chart import Chart
 from nnsim.gui.parts.forms import Form
 from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.shell.files import Files
 from nnsim.gui.tables.grid import RowsView
-from nnsim.gui.views.drawing import Frame
 from nnsim.project.experiment import Experiment, Trial
 from nnsim.project.project import Project
 from nnsim.rules import Rule
@@ -72,18 +71,6 @@ def _summary(experiment: Experiment) -> str:
     return f"{', '.join(factors) or 'restarts'} ({counted(len(experiment.trials), 'trial')})"
 
 
-class _Chart(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.figure: Figure | None = None
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.figure:
-            with QPainter(self) as painter:
-                Frame.within(self.figure, QRectF(self.rect())).paint(painter)
-
-
 class ExperimentsPage(QWidget):
     trial_opened = Signal()
     _progressed = Signal(object, object)
@@ -97,7 +84,7 @@ class ExperimentsPage(QWidget):
         self._listed: tuple[Experiment, ...] = ()
         self._summing_up = Latest(tasks, "Summing up the trials")
         self._tasks = tasks
-        self.charts = [(_Chart(), label(style="help", wrap=True)) for _ in range(2)]
+        self.charts = [(Chart("Chart of the trials"), label(style="help", wrap=True)) for _ in range(2)]
         self.grids, self.tabs = (RowsView("Settings compared"), RowsView("Trials")), QTabWidget()
         for grid, title in zip(self.grids, ("Summary", "Every trial"), strict=True):
             self.tabs.addTab(grid, title)

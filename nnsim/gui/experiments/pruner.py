@@ -42,7 +42,8 @@ class Pruner(QObject):
             self._kernels.wait(task)
             network, due = project.network, 0.0
             for number, network in enumerate(how.stages(project, task.report)):
-                time.sleep(max(due - time.perf_counter(), 0) * (number < _SLOW_STAGES))
+                if number < _SLOW_STAGES:
+                    time.sleep(max(due - time.perf_counter(), 0))
                 if time.perf_counter() >= due:
                     self._staged.emit(task, network)
                     due = time.perf_counter() + _SECONDS_A_STAGE

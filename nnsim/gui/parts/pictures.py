@@ -43,7 +43,7 @@ def pdf_of(pages: Sequence[Paint], size: QSize) -> bytes:
 
 
 def picture_of(paint: Paint, size: QSize, path: Path) -> bytes:
-    """In the format of the path's extension."""
+    """The bytes of what `paint` draws at this `size`, in the format of the path's extension."""
     kind, buffer = path.suffix.lower(), QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if kind == ".pdf":

@@ -18,6 +18,13 @@ from nnsim.gui.shell import preferences
 from nnsim.locations import resources
 
 
+@cache
+def _shade_table(lowest: str, highest: str) -> Array:
+    low, high = (np.array(QColor(end).getRgb(), np.float32)[:3] for end in (lowest, highest))
+    rgb = (low + np.linspace(0, 1, 256)[:, None] * (high - low)).astype(np.uint32)
+    return np.asarray(0xFF000000 | rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2])
+
+
 @dataclass(frozen=True)
 class Theme:
     paper: str
@@ -42,10 +49,12 @@ class Theme:
 
     def shades(self, levels: Array) -> Array:
         """ARGB values for levels from 0 to 1."""
-        off, on = (np.array(QColor(end).getRgb(), np.float32)[:3] for end in (self.off, self.on))
-        rgb = (off + np.linspace(0, 1, 256)[:, None] * (on - off)).astype(np.uint32)
-        table = 0xFF000000 | rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2]
+        table = _shade_table(self.off, self.on)
         return np.asarray(table[(np.clip(np.nan_to_num(levels), 0, 1) * 255).astype(np.uint8)])
+
+    def shade(self, level: float) -> QColor:
+        """The colour for one `level` from 0 to 1."""
+        return QColor.fromRgba(int(_shade_table(self.off, self.on)[int(min(max(level, 0), 1) * 255)]))
 
     def text_on(self, level: float) -> QColor:
         return QColor(self.paper if level > 0.52 else self.ink)
@@ -75,7 +84,7 @@ def current() -> Theme:
 
 
 def follow_system(application: QApplication) -> None:
-    """Unless the user has chosen light or dark."""
+    """Apply the system's theme, unless the user has chosen light or dark."""
     wanted = preferences.settings().value("theme") or os.environ.get("NNSIM_THEME")
     is_dark = wanted == "dark" if wanted else application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     apply(application, PRESENTATION if _is_presenting else DARK if is_dark else LIGHT)
@@ -99,7 +108,7 @@ def _reapply() -> None:
 
 @contextmanager
 def using(theme: Theme) -> Iterator[None]:
-    """For painting something that is not on the screen."""
+    """Make a `theme` the current one for a while, to paint something that is not on the screen."""
     global _current
     usual, _current = _current, theme
     try:

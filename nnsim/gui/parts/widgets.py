@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from PySide6.QtCore import QEvent, QLocale, QPoint, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QLocale, QPoint, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -63,6 +63,19 @@ def close_button(name: str, action: Callable[[], object]) -> QToolButton:
     return result
 
 
+def tool_button(action: QAction, style: Qt.ToolButtonStyle) -> QToolButton:
+    """A button for an `action`. It keeps its own text and icon, which a default action would overwrite."""
+    result = QToolButton(toolButtonStyle=style)
+    result.setText(action.text())
+    result.setIconSize(QSize(18, 18))
+    result.setToolTip(f"{action.text()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    result.setEnabled(action.isEnabled())
+    result.clicked.connect(action.trigger)
+    action.enabledChanged.connect(result.setEnabled)
+    return result
+
+
 def _fill[Box: QBoxLayout](box: Box, parts: Iterable[Part], margin: int, spacing: int) -> Box:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)
@@ -109,7 +122,7 @@ def later(action: Callable[[], object]) -> None:
 
 
 def invitation(title: str, hint: str, *offers: QWidget) -> QWidget:
-    """For a page with nothing to show yet."""
+    """A `title`, a `hint` and some buttons, centred on a page that has nothing to show yet."""
     lines = row(None, label(title, "figure"), None), row(None, label(hint, "muted"), None), row(None, *offers, None)
     return boxed(column(None, *lines, None, spacing=12))
 
@@ -184,22 +197,28 @@ class Field(QLineEdit):
             self.setCursorPosition(0)
 
 
+def plain_number(text: str, whole: bool = False) -> str:
+    """A typed number as Python spells it. 1,000 epochs are a thousand, being `whole`, and a rate of 0,5 is a half."""
+    text = text.strip().replace("−", "-")
+    for locale in (QLocale(QLocale.Language.English), QLocale(QLocale.Language.German)) if whole else ():
+        number, is_valid = locale.toLongLong(text)
+        if is_valid:
+            return str(number)
+    return text.replace(",", ".")
+
+
 class NumberField(Field):
     """Space applies the number and goes on to the window, which trains."""
 
     def __init__(self, action: Callable[[str], object], whole: bool = False) -> None:
-        super().__init__(lambda text: action(self._plain(text, whole)))
+        super().__init__(lambda text: action(plain_number(text, whole)))
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
 
-    @staticmethod
-    def _plain(text: str, whole: bool) -> str:
-        """1,000 epochs are a thousand, and a rate of 0,5 is a half."""
-        text = text.strip().replace("−", "-")
-        for locale in (QLocale(QLocale.Language.English), QLocale(QLocale.Language.German)) if whole else ():
-            number, is_valid = locale.toLongLong(text)
-            if is_valid:
-                return str(number)
-        return text.replace(",", ".")
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A word such as "off" is selected by a click, so that a number takes its place."""
+        super().mousePressEvent(event)
+        if self.text().isalpha():
+            self.selectAll()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):

@@ -1,6 +1,6 @@
 """The Data page: the sets, the table of one, and the tools that paint patterns."""
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from nnsim.gui.background import Tasks
@@ -40,6 +40,10 @@ class DataPage(QWidget):
         self.setLayout(row(self.sets, middle, self.tools, spacing=0))
         document.changed.connect(self._follow)
         document.pattern_changed.connect(self._follow)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The painting tools grow with the window."""
+        self.tools.setFixedWidth(max(330, min(int(0.36 * self.width()), self.height() - 40)))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()

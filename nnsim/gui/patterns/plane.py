@@ -6,9 +6,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from nnsim.core.arrays import Array
-from nnsim.gui.canvas.scene import polygon
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.frame import colour_of
+from nnsim.gui.parts.shapes import polygon
 from nnsim.gui.parts.widgets import Choice, column, label, row
 from nnsim.gui.training.probe import Probe
 from nnsim.patterns import pattern_edits
@@ -39,16 +40,8 @@ class Plane(QWidget):
         side = min(self.width(), self.height()) - 12
         return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
 
-    def _places(self, patterns: Patterns) -> Array:
-        """Each pattern's x and y."""
-        return (
-            patterns.inputs
-            if patterns.targets is None or patterns.n_inputs == 2
-            else np.hstack([patterns.inputs, patterns.targets])
-        )
-
     def _range(self) -> tuple[float, float]:
-        places = self._places(self.patterns)
+        places = places_of(self.patterns)
         return float(np.floor(places.min(initial=0))), float(np.ceil(places.max(initial=1)))
 
     def _pixels(self, places: Array) -> Array:
@@ -73,7 +66,7 @@ class Plane(QWidget):
 
         def painted(project: Project) -> Project:
             if event.buttons() & Qt.MouseButton.RightButton:
-                near = np.linalg.norm(self._places(patterns) - ends[1], axis=1) < 0.05 * (high - low)
+                near = np.linalg.norm(places_of(patterns) - ends[1], axis=1) < 0.05 * (high - low)
                 changed = patterns.take(~near)
             elif patterns.n_inputs == 1:
                 changed = pattern_edits.paint_curve(patterns, ends, (high - low) / _CURVE_STEPS)
@@ -90,10 +83,7 @@ class Plane(QWidget):
         if patterns.targets is None or not fits_the_plane(patterns.n_inputs, patterns.n_outputs):
             return
         rows = np.arange(0, len(patterns), len(patterns) // _MOST_SHOWN + 1)
-        targets, places = patterns.targets[rows], self._places(patterns)[rows]
-        classes = (
-            targets.argmax(axis=1) if patterns.n_outputs > 1 else (targets[:, 0] <= sum(patterns.levels or (0, 1)) / 2)
-        )
+        places, classes = places_of(patterns)[rows], classes_of(patterns)[rows]
         result = reading.whole_set if reading.patterns is patterns else None
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -110,11 +100,31 @@ class Plane(QWidget):
                 answers = np.hstack([places[:, :1], np.nan_to_num(result.outputs[rows])])
                 painter.drawPolyline(polygon(self._pixels(answers[np.argsort(answers[:, 0])])))
             painter.setPen(Qt.PenStyle.NoPen)
-            for (x, y), kind in zip(
-                self._pixels(places).tolist(), (classes * (patterns.n_inputs == 2)).tolist(), strict=True
-            ):
-                painter.setBrush(QColor(colours.curves[kind % len(colours.curves)]))
-                painter.drawRoundedRect(QRectF(x - 3.5, y - 3.5, 7, 7), *(1, 1) if kind % 2 else (3.5, 3.5))
+            for (x, y), kind in zip(self._pixels(places).tolist(), classes.tolist(), strict=True):
+                paint_point(painter, QPointF(x, y), kind, 3.5)
+
+
+def places_of(patterns: Patterns) -> Array:
+    """Each pattern's x and y: its two inputs, or its input and its target."""
+    if patterns.targets is None or patterns.n_inputs == 2:
+        return patterns.inputs
+    return np.hstack([patterns.inputs, patterns.targets])
+
+
+def classes_of(patterns: Patterns) -> Array:
+    """For each pattern, the number of its colour and shape. The points of a curve all have the first."""
+    if patterns.targets is None or patterns.n_inputs == 1:
+        return np.zeros(len(patterns), int)
+    if patterns.n_outputs > 1:
+        return np.asarray(patterns.targets.argmax(axis=1))
+    return np.asarray(patterns.targets[:, 0] <= sum(patterns.levels or (0, 1)) / 2, int)
+
+
+def paint_point(painter: QPainter, at: QPointF, kind: int, radius: float) -> None:
+    """Paint a point of the class `kind`, in the colour and the shape that the decision regions give it."""
+    rounding = 1 if kind % 2 else radius
+    painter.setBrush(QColor(colour_of(kind)))
+    painter.drawRoundedRect(QRectF(at.x() - radius, at.y() - radius, 2 * radius, 2 * radius), rounding, rounding)
 
 
 def fits_the_plane(n_inputs: int, n_outputs: int) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QListWidget, QMenu, QWidget
 
+from nnsim.core.parameters import Declared
 from nnsim.errors import counted
 from nnsim.gui.background import Tasks
 from nnsim.gui.document import Document

@@ -47,7 +47,7 @@ class PatternModel(QAbstractTableModel):
             if len(set(inputs) - {""}) != patterns.n_inputs or len(inputs) != patterns.n_inputs:
                 inputs = [f"x{k + 1}" for k in range(patterns.n_inputs)]
             fits = 0 < network.n_outputs == patterns.n_outputs
-            outputs = output_names(network, patterns) if fits else range(1, patterns.n_outputs + 1)
+            outputs = output_names(network, patterns, sign="") if fits else range(1, patterns.n_outputs + 1)
             titles = ["class", *inputs, *(f"→ {name}" for name in outputs)]
         if titles != self._titles or len(patterns or ()) != self.rowCount():
             self.beginResetModel()

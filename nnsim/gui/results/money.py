@@ -12,14 +12,14 @@ from nnsim.errors import NnsimError, counted
 from nnsim.evaluation.scores import Scores
 from nnsim.evaluation.summary import amount, lifts
 from nnsim.gui.document import Document
-from nnsim.gui.parts import theme
-from nnsim.gui.parts.plot import Plot
+from nnsim.gui.parts.chart import Chart
 from nnsim.gui.parts.widgets import boxed, button, column, label, later, row
 from nnsim.gui.tables.grid import Grid
 from nnsim.project.project import Project
 from nnsim.tables.cells import value_of
 from nnsim.tables.payoffs import Payoffs
 from nnsim.tables.table import distinct_names
+from nnsim.views.figure import Dots, Figure, Line
 
 _THRESHOLDS = np.linspace(0, 1, 1001)
 
@@ -43,7 +43,7 @@ class Money(QWidget):
             label(style="fault", wrap=True),
         )
         self.plot, self.slider = (
-            Plot(),
+            Chart("Income against threshold"),
             QSlider(Qt.Orientation.Horizontal),
         )
         self.slider.setMaximum(len(_THRESHOLDS) - 1)
@@ -108,17 +108,16 @@ class Money(QWidget):
         if threshold is not None:
             self._thresholds[round(threshold * self.slider.maximum())] = threshold
         self._incomes = payoffs.income_by_threshold(scores.answers, scores.actual, focus, self._thresholds)
-        self.plot.start(f"Threshold on the probability of '{name}'", "Income")
-        self.plot.line(_THRESHOLDS[[0, -1]], np.full(2, money.nothing), theme.current().muted, is_guide=True)
-        self.plot.line(_THRESHOLDS, self._incomes, theme.current().accent)
+        marks = [
+            Line(_THRESHOLDS[[0, -1]], np.full(2, money.nothing), "muted", 1, True),
+            Line(_THRESHOLDS, self._incomes),
+        ]
         if threshold is not None:
-            self.plot.line(
-                np.full(2, threshold),
-                np.array([self._incomes.min(), self._incomes.max()]),
-                theme.current().gold,
-                is_guide=True,
+            marks.append(
+                Line(np.full(2, threshold), np.array([self._incomes.min(), self._incomes.max()]), "gold", 1, True)
             )
-        self._dot = self.plot.dots(np.zeros(1), np.zeros(1), theme.current().gold, size=12)
+        figure = Figure.of(*marks, titles=(f"Threshold on the probability of '{name[:30]}'", "Income"))
+        self._figure = replace(figure, across=(-0.01, 1.01))
         if is_new:
             self._show_cells(payoffs)
             self.slider.setValue(round((0.5 if threshold is None else threshold) * self.slider.maximum()))
@@ -127,7 +126,8 @@ class Money(QWidget):
     def _show_threshold(self) -> None:
         if self._scores is not None and self._payoffs:
             threshold, income = self._thresholds[self.slider.value()], self._incomes[self.slider.value()]
-            self._dot.setData([threshold], [income])
+            dot = Dots(np.array([threshold]), np.array([income]), "gold", 12)
+            self.plot.show_figure(replace(self._figure, marks=[*self._figure.marks, dot]))
             picked = counted(int((self._scores.answers[:, self._payoffs.focus] > threshold).sum()), "row")
             self.reading.setText(
                 f"Above {threshold:.3f}: {picked}, income {amount(income)}, lift {amount(income - self._incomes[-1])}. "

@@ -12,10 +12,11 @@ from nnsim.errors import counted
 from nnsim.evaluation import summary
 from nnsim.evaluation.scores import Scores
 from nnsim.gui.parts import theme
-from nnsim.gui.parts.plot import Plot
+from nnsim.gui.parts.chart import Chart
 from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.tables.grid import ROOT, Grid, Index, Role, RowsView
 from nnsim.tables.table import Table
+from nnsim.views.figure import Dots, Figure, Line, evenly
 
 _DIAGONAL = np.array([0.0, 1.0])
 
@@ -66,7 +67,10 @@ class Quality(QWidget):
         self.focus.setAccessibleName("Class looked for")
         self.focus.setFixedWidth(130)
         self.focus.activated.connect(self._draw)
-        self.plots, self._titles = (Plot(), Plot()), (label(style="heading"), label(style="heading"))
+        self.plots, self._titles = (
+            (Chart("First chart"), Chart("Second chart")),
+            (label(style="heading"), label(style="heading")),
+        )
         for title in self._titles:
             title.setFixedHeight(28)
         self.rows, self._which = RowsView("Answered rows"), label(style="heading")
@@ -114,7 +118,7 @@ class Quality(QWidget):
         self._show_rows()
 
     def _draw(self) -> None:
-        scores, colours, (first, second) = self._scores, theme.current(), self.plots
+        scores, (first, second) = self._scores, self.plots
         if scores is None:
             return
         if scores.classes:
@@ -124,9 +128,9 @@ class Quality(QWidget):
                 (first, "the other rows", scores.roc(self.focus.value)),
                 (second, "all rows", scores.gain(self.focus.value)),
             ):
-                plot.start(f"Share of {across} picked", f"'{name[:12]}' found")
-                plot.line(_DIAGONAL, _DIAGONAL, colours.faint, is_guide=True)
-                plot.line(x, y, colours.accent)
+                marks = Line(_DIAGONAL, _DIAGONAL, "faint", 1, is_dashed=True), Line(evenly(x, 600), evenly(y, 600))
+                axes = f"Share of {across} picked", f"'{name[:12]}' found"
+                plot.show_figure(Figure(list(marks), (-0.02, 1.02), (-0.02, 1.02), axes))
         else:
             titles = "Prediction against truth", "Residuals"
             actual, predicted = scores.actual.ravel(), scores.answers.ravel()
@@ -135,9 +139,8 @@ class Quality(QWidget):
                 (first, "True value", actual, ends),
                 (second, "True value less prediction", actual - predicted, 0 * ends),
             ):
-                plot.start("Prediction", up)
-                plot.line(ends, guide, colours.muted, is_guide=True)
-                plot.dots(predicted, values, colours.accent)
+                dots = Dots(evenly(predicted, 1800), evenly(values, 1800), size=5)
+                plot.show_figure(Figure.of(Line(ends, guide, "muted", 1, True), dots, titles=("Prediction", up)))
         for heading, title in zip(self._titles, titles, strict=True):
             heading.setText(title)
 

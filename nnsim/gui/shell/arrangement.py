@@ -1,28 +1,46 @@
 """Which of the window's panes are on show: for the page, with one maximised, or in a presentation."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
+from nnsim.gui.canvas.camera import Camera
+from nnsim.gui.canvas.tools import Tool
 from nnsim.gui.parts import theme
 
 if TYPE_CHECKING:
     from nnsim.gui.shell.window import Window
 
 
+_RETURN_MS = 800  # a window manager may animate the end of the full screen
+
+
+class _Layout(NamedTuple):
+    """What a presentation puts back at its end."""
+
+    state: Qt.WindowState
+    page: QWidget
+    maximised: QWidget | None
+    splitters: tuple[list[int], list[int]]
+    camera: Camera | None  # None if the drawing was fitted
+
+
 class Arrangement:
     def __init__(self, window: Window) -> None:
         self._window = window
         self._maximised: QWidget | None = None
-        self._state_before: Qt.WindowState | None = None
+        self._before: _Layout | None = None
+        self._returning: _Layout | None = None
+        self._return = QTimer(window, singleShot=True, interval=_RETURN_MS)
+        self._return.timeout.connect(self._forget_layout)
 
     @property
     def is_presenting(self) -> bool:
-        return self._state_before is not None
+        return self._before is not None
 
     def maximise(self, pane: QWidget | None) -> None:
-        """Or restore all panes, if one is maximised."""
+        """Show a `pane` alone. If one is shown alone already, restore all instead."""
         self._maximised = None if self._maximised else pane
         self.apply()
 
@@ -30,14 +48,42 @@ class Arrangement:
         self.maximise(None)
 
     def toggle_presentation(self) -> None:
-        window, before = self._window, self._state_before
-        self._state_before = window.windowState() if before is None else None
+        window, canvas, before = self._window, self._window.canvas, self._before
+        if before is None:
+            splitters, camera = (
+                (window.left.sizes(), window.across.sizes()),
+                None if canvas.is_fitted else canvas.camera,
+            )
+            self._before = self._returning or _Layout(
+                window.windowState(), window.page, self._maximised, splitters, camera
+            )
+        else:
+            self._before = None
+        self._returning = before
         theme.present(self.is_presenting)
-        window.show_page(window.network_page)
-        window.setWindowState(Qt.WindowState.WindowFullScreen if before is None else before)
+        canvas.choose_tool(Tool.SELECT)
+        window.show_page(before.page if before else window.network_page)
+        window.setWindowState(before.state if before else Qt.WindowState.WindowFullScreen)
         window.views.refresh()
         window.probe.refresh()
-        window.canvas.fit()
+        canvas.fit()
+        if before:
+            self.maximise(before.maximised)
+            self._return.start()
+            QTimer.singleShot(0, window, self.put_layout_back)
+
+    def put_layout_back(self) -> None:
+        """The window leaves the full screen in steps, after each of which this gives the panes their old sizes."""
+        window, before = self._window, self._returning
+        if before:
+            window.left.setSizes(before.splitters[0])
+            window.across.setSizes(before.splitters[1])
+            if before.camera:
+                window.canvas.look(before.camera)
+
+    def _forget_layout(self) -> None:
+        self.put_layout_back()
+        self._returning = None
 
     def apply(self) -> None:
         window, presenting = self._window, self.is_presenting
@@ -54,9 +100,17 @@ class Arrangement:
             window.side: (alone is None and not presenting) or window.page is window.experiments_page,
             window.strip_holder: is_about_training and not presenting,
             window.answers_holder: not has_view,
+            window.rule_bar: presenting,
             window.top_bar.readings: is_about_training,
-            **dict.fromkeys((window.rail, window.status, window.menuBar(), *window.top_bar.extras), not presenting),
+            **dict.fromkeys(
+                (window.tool_palette, window.rail, window.status, window.menuBar(), *window.top_bar.extras),
+                not presenting,
+            ),
         }
         for widget, is_shown in shown.items():
             widget.setVisible(is_shown)
+        if window.shows_canvas and shown[window.upper]:
+            window.notices.float_over(window.network_page)
+        else:
+            window.notices.stand_in(window.centre, 1)
         window.views.show_alone(window.views.first if presenting or alone is window.views else None)

@@ -118,7 +118,7 @@ class Autosave(QObject):
             self.save_now()
 
     def save_now(self) -> None:
-        """Or remove the copy, if nothing is unsaved."""
+        """Copy the unsaved work. If nothing is unsaved, remove the copy."""
         document, slot = self._document, self.slot
         project, path, stamp, is_modified = document.project, document.path, document.stamp, document.is_modified
 

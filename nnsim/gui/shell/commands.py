@@ -24,7 +24,7 @@ class Command:
     run: Callable[[], object]
     shortcut: str = ""  # alternatives are parted by "; "
     is_enabled: Callable[[], object] = lambda: True
-    id: str = ""  # by default the title, without its dots
+    id: str = ""  # for buttons and context menus to find it by, so that its title is free to change
 
 
 # By menu: "Network/Align" is a submenu, "Network/" or "Network//" goes on after it, and None a separator.
@@ -33,7 +33,8 @@ Menus = dict[str, list[Command | None]]
 
 class Commands:
     def __init__(self, window: QMainWindow, menus: Menus) -> None:
-        self.actions: dict[str, QAction] = {}  # by id
+        self.all: list[QAction] = []
+        self.actions: dict[str, QAction] = {}  # those with an id
         self.menus: dict[str, QMenu] = {}
         self._conditions: list[tuple[QAction, Callable[[], object]]] = []
         for path, commands in menus.items():
@@ -51,7 +52,9 @@ class Commands:
         self.refresh()
 
     def _action(self, window: QMainWindow, command: Command, place: str) -> QAction:
-        action = self.actions[command.id or command.title.rstrip("…")] = QAction(command.title, window)
+        self.all.append(action := QAction(command.title, window))
+        if command.id:
+            self.actions[command.id] = action
         action.setShortcuts(QKeySequence.listFromString(command.shortcut))
         action.setData(place)
         action.triggered.connect(lambda: command.run())
@@ -66,8 +69,13 @@ class Commands:
         for action, is_enabled in self._conditions:
             action.setEnabled(bool(is_enabled()))
 
-    def fill(self, menu: QMenu, ids: Iterable[str]) -> QMenu:
-        menu.addActions([self.actions[each] for each in ids])
+    def fill(self, menu: QMenu, ids: Iterable[str | None]) -> QMenu:
+        """The `menu` with the commands of these `ids` added. None is a separator."""
+        for each in ids:
+            if each is None:
+                menu.addSeparator()
+            else:
+                menu.addAction(self.actions[each])
         return menu
 
 

@@ -14,6 +14,7 @@ from nnsim.extensions import Extension
 from nnsim.formats.files import Stamp, stamp_of
 from nnsim.gui.background import Task
 from nnsim.gui.shell.commands import Command
+from nnsim.gui.training.rule_choice import RuleChoice
 from nnsim.project.project import Project
 from nnsim.rules.missing import restored
 
@@ -26,7 +27,7 @@ _stamps: dict[Path, Stamp] = {}
 
 
 def _prepared(path: Path, _: Task) -> Extension:
-    """With its kernels compiled, so that training starts at once."""
+    """Load the extension at `path` and compile its kernels, so that training starts at once."""
     from nnsim.engine.kernels.activation import selector_of
     from nnsim.training.trainer import rule_kernel
 
@@ -78,7 +79,7 @@ class Extensions(QObject):
         self._window.tasks.start(f"Loading {path.name}", partial(_prepared, path), self._take, can_cancel=False)
 
     def show_loaded(self) -> None:
-        """For a new window."""
+        """Offer what earlier windows have loaded in this one too."""
         for extension in extensions.LOADED.values():
             _stamps.setdefault(extension.path, stamp_of(extension.path))
             self._show(extension)
@@ -115,7 +116,8 @@ class Extensions(QObject):
                 action.setCheckable(True)
             window.commands.actions[kind.id].setText(kind.title)
             window.views.add(kind)
-        window.control_panel.rule_choice.list_rules()
+        for choice in window.findChildren(RuleChoice):
+            choice.list_rules()
         window.inspector.list_activations()
         with collect_warnings():  # a parameter that has gone is plain to see in the form
             if _renewed(document.project, extension) is not document.project:

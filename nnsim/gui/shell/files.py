@@ -14,7 +14,7 @@ from nnsim.families import TEMPLATES
 from nnsim.formats import registry
 from nnsim.formats.files import Stamp, are_same, has_changed, kind_of, stamp_of, stem_of
 from nnsim.formats.images import load_images
-from nnsim.formats.nearby import fitting_pattern_files
+from nnsim.formats.nearby import fitting_pattern_files, with_classes_from_nearby
 from nnsim.formats.results import save_results
 from nnsim.formats.tables.reader import TABLE_KINDS, is_table
 from nnsim.formats.tables.writer import TABLE_WRITTEN, save_table
@@ -26,6 +26,8 @@ from nnsim.gui.shell import preferences
 from nnsim.locations import examples
 from nnsim.network.network import Network
 from nnsim.patterns.generators import ImageGrid
+from nnsim.patterns.naming import own_names
+from nnsim.patterns.patterns import Patterns
 from nnsim.project import starts
 from nnsim.project.project import PatternSet, Project
 from nnsim.project.templates import Sizes, template
@@ -36,6 +38,7 @@ _Button = QMessageBox.StandardButton
 
 class Files(QObject):
     said = Signal(str)
+    typing_wanted = Signal()  # before saving, so that nothing half typed is left out
     table_wanted = Signal(Path)
     table_saved = Signal(Path)  # within a project, for the first time under this name
     found_nearby = Signal(list)  # pattern files
@@ -44,13 +47,14 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._document, self.tasks = window, document, tasks
         self._saving: Task | None = None
+        self._sources: list[tuple[Network | Patterns, Path, Stamp]] = []  # what was opened from files of its own
 
     def _folder(self) -> Path:
         known = [path for path in (self._document.path, *preferences.recent_files()) if path]
         return next((path.parent for path in known if not path.is_relative_to(examples())), Path.cwd())
 
     def _choose(self, title: str, filters: Sequence[str], mode: QFileDialog.FileMode, name: str = "") -> list[Path]:
-        """With a `name`, for saving."""
+        """Let the user choose files to open or, if a `name` is proposed, one to save."""
         dialog = QFileDialog(self._window, title, str(self._folder()))
         dialog.setFileMode(mode)
         dialog.setNameFilters(filters)
@@ -65,6 +69,7 @@ class Files(QObject):
 
     def take_typing(self) -> None:
         """A cell or a field hands over what is typed in it when it loses the focus."""
+        self.typing_wanted.emit()
         if isinstance(typed_in := self._window.focusWidget(), QLineEdit):
             before = set(self.tasks.running)
             typed_in.clearFocus()
@@ -144,7 +149,13 @@ class Files(QObject):
         def read(task: Task) -> list[tuple[Path, Project]]:
             if sum(registry.format_of(path).holds_network for path in ordered) > 1:
                 raise NnsimError("A window holds one network. Open the others in new windows.")
-            return [(path, registry.load_project(path)) for path in ordered]
+            loaded = [(path, registry.load_project(path)) for path in ordered]
+            if registry.format_of(ordered[0]).holds_network or own_names(before.network):
+                return loaded
+            return [
+                (path, each.with_patterns(0, with_classes_from_nearby(path, registry.patterns_in(each))))
+                for path, each in loaded
+            ]
 
         def take(loaded: list[tuple[Path, Project]]) -> None:
             path, project = loaded[0]
@@ -161,11 +172,25 @@ class Files(QObject):
         if ordered:
             self.tasks.start(f"Opening {ordered[0].name}", read, take)
 
+    def source_of(self, part: Network | Patterns) -> Path | None:
+        """The `.net` or pattern file that holds this `part` of the project as it is, if one does."""
+        for loaded, path, stamp in reversed(self._sources):
+            is_same = loaded is part or (
+                isinstance(loaded, Network) and isinstance(part, Network) and loaded.computes_like(part)
+            )
+            if is_same and stamp_of(path) == stamp:
+                return path.absolute()
+        return None
+
     def _open_document(self, path: Path, stamp: Stamp, project: Project, before: Project) -> None:
         preferences.remember_file(path)
         if kind_of(path) != ".nnsim":
             # SNNS users open patterns and network in either order.
             project = replace(starts.project_for(project.network), sets=self._fitting_sets(before, project.network))
+        held = [each.patterns for each in project.sets]
+        self._sources = [each for each in self._sources if any(each[0] is patterns for patterns in held)]
+        if kind_of(path) != ".nnsim":
+            self._sources.append((project.network, path, stamp))
         self._document.open(project, path, stamp)
         if not project.sets and not project.recipe:
             self.tasks.start(
@@ -177,6 +202,7 @@ class Files(QObject):
     def _add_patterns(self, path: Path, loaded: Project, is_first: bool) -> None:
         document, patterns = self._document, registry.patterns_in(loaded)
         preferences.remember_file(path)
+        self._sources.append((patterns, path, stamp_of(path)))
         if document.is_greeting and patterns.n_inputs != document.network.n_inputs:
             document.open(starts.blank_project())
         # Until something is changed, all is still in the files that it came from.
@@ -235,7 +261,7 @@ class Files(QObject):
     def destination(self, title: str, kinds: Sequence[str], stem: str = "") -> list[Path]:
         titles = (
             {kind: each.title for kind, each in registry.FORMATS.items()}
-            | {".res": "SNNS results", ".html": "Report"}
+            | {".res": "SNNS results", ".html": "Report", ".txt": "Text"}
             | TABLE_WRITTEN
             | PICTURES
         )
@@ -316,16 +342,22 @@ class Files(QObject):
         for path in self.destination(title, kinds, stem):
             self.write(path, write, can_cancel)
 
-    def write(self, path: Path, write: Callable[[Path, Task], None], can_cancel: bool = False) -> None:
+    def write(
+        self,
+        path: Path,
+        write: Callable[[Path, Task], None],
+        can_cancel: bool = False,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """Let `write` fill the file at `path` off the window's thread, and `then` go on, or say that it is saved."""
         if (own := self._document.path) and kind_of(own) == ".nnsim" and are_same(own, path):
             self.tasks.failed.emit(f"{path.name} is this project, and an export holds less. Give it another name.")
             return
-        self.tasks.start(
-            f"Saving {path.name}", partial(write, path), lambda _: self.said.emit(f"Saved {path}."), can_cancel
-        )
+        done = then or partial(self.said.emit, f"Saved {path}.")
+        self.tasks.start(f"Saving {path.name}", partial(write, path), lambda _: done(), can_cancel)
 
     def export_picture(self, title: str, paint: Paint, size: QSize, numbers: Callable[[], Table] | None = None) -> None:
-        """With `numbers`, a table can be chosen instead."""
+        """Ask for a file, and save what `paint` draws. With `numbers`, the user may choose a table instead."""
         for path in self.destination(
             f"Export {title}", [*PICTURES, *([".csv"] if numbers else [])], title.lower().replace(" ", "_")
         ):

@@ -9,15 +9,18 @@ from PySide6.QtWidgets import QApplication
 from nnsim.autofit.modelling import study_in
 from nnsim.experiments.pruning import Pruning, Rewiring
 from nnsim.families import TEMPLATES
+from nnsim.gui.canvas.tools import Tool
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.pictures import print_picture
 from nnsim.gui.parts.widgets import ARROWS
 from nnsim.gui.shell.commands import Command, Menus
+from nnsim.gui.training.scripting import copy_as_python
 from nnsim.gui.training.worker import Pace
 from nnsim.gui.views.registry import VIEWS
 from nnsim.locations import examples
 from nnsim.network.layers import Edge
 from nnsim.patterns.generators import GENERATORS
+from nnsim.views.curves import shown_runs
 
 if TYPE_CHECKING:
     from nnsim.gui.shell.window import Window
@@ -60,16 +63,16 @@ def _file(window: Window) -> Menus:
         "File/New network": [
             Command(f"{each.title}…", partial(files.new_network, key)) for key, each in TEMPLATES.items()
         ],
-        "File//": [Command("Open…", files.choose_and_open, "Ctrl+O")],
+        "File//": [Command("Open…", files.choose_and_open, "Ctrl+O", id="open")],
         "File/Open recent": [],
         "File/Open example": [
             *(
-                Command(f"{title} example", partial(files.open, [examples() / name for name in names]))
+                Command(f"{title} example", partial(files.open, [examples() / name for name in names]), id=names[0])
                 for title, names in _EXAMPLES.items()
             ),
             None,
             *(
-                Command(f"{title} example", partial(window.tables.open_example, *names))
+                Command(f"{title} example", partial(window.tables.open_example, *names), id=names[0])
                 for title, names in _TABLE_EXAMPLES.items()
             ),
         ],
@@ -80,7 +83,7 @@ def _file(window: Window) -> Menus:
             Command("Save as…", files.save_as, "Ctrl+Shift+S"),
             Command("Export network…", files.export_network, "", lambda: document.network.n_units),
             Command("Export model…", files.export_network, "", lambda: document.project.recipe),
-            Command("Export patterns…", files.export_patterns, "", lambda: document.patterns),
+            Command("Export patterns…", files.export_patterns, "", lambda: document.patterns, id="export-patterns"),
             Command(
                 "Export results…",
                 files.export_results,
@@ -93,6 +96,14 @@ def _file(window: Window) -> Menus:
                 lambda: files.export_picture("Network", *window.network_editor.slide()),
                 "",
                 lambda: document.network.n_units,
+                id="export-canvas",
+            ),
+            Command(
+                "Export the graph…",
+                window.graph.export,
+                "",
+                lambda: shown_runs(document.project.runs),
+                id="export-graph",
             ),
             Command(
                 "Print the canvas…",
@@ -112,7 +123,7 @@ def _edit(window: Window) -> Menus:
 
     def has_selection() -> object:
         return (
-            len(document.units) + len(document.links)
+            len(document.units) + len(document.links) or document.note is not None
             if window.shows_canvas
             else window.page is not window.data_page or document.patterns
         )
@@ -122,7 +133,10 @@ def _edit(window: Window) -> Menus:
             for action in filter(None, map(window.editing, actions)):
                 action()
 
-        return Command(title, run, shortcut, lambda: all(map(window.editing, actions)) and is_enabled())
+        def can_run() -> object:
+            return all(map(window.editing, actions)) and is_enabled()
+
+        return Command(title, run, shortcut, can_run, id="-".join(actions))
 
     def on_canvas(title: str, run: Callable[[], object], shortcut: str) -> Command:
         return Command(title, run, shortcut, lambda: window.shows_canvas)
@@ -132,8 +146,8 @@ def _edit(window: Window) -> Menus:
 
     return {
         "&Edit": [
-            Command("Undo", document.undo, "Ctrl+Z", lambda: document.history.undo_title),
-            Command("Redo", document.redo, "Ctrl+Shift+Z; Ctrl+Y", lambda: document.history.redo_title),
+            Command("Undo", document.undo, "Ctrl+Z", lambda: document.history.undo_title, id="undo"),
+            Command("Redo", document.redo, "Ctrl+Shift+Z; Ctrl+Y", lambda: document.history.redo_title, id="redo"),
             None,
             editing(
                 "Cut",
@@ -158,8 +172,8 @@ def _edit(window: Window) -> Menus:
             on_canvas("Previous unit or link", partial(editor.select_next, -1), "Up"),
             on_canvas("Also the next unit or link", partial(editor.select_next, 1, True), "Shift+Down"),
             on_canvas("Also the previous unit or link", partial(editor.select_next, -1, True), "Shift+Up"),
-            Command("Incoming links", partial(editor.select_links, True), "I", has_units),
-            Command("Outgoing links", partial(editor.select_links, False), "O", has_units),
+            Command("Incoming links", partial(editor.select_links, True), "I", has_units, id="incoming"),
+            Command("Outgoing links", partial(editor.select_links, False), "O", has_units, id="outgoing"),
         ],
     }
 
@@ -176,31 +190,67 @@ def _network(window: Window) -> Menus:
     def has_links() -> object:
         return window.shows_canvas and len(document.links)
 
+    def has_name() -> object:
+        return layers() or document.note is not None
+
     return {
         "&Network": [
-            Command("Add layer or network…", canvas.ask_for_size, "N", lambda: window.shows_canvas),
-            Command("Link…", editor.link, "L", has_units),
-            Command("Mark as source of links", editor.mark_source, "M", layers),
-            Command("Add all shortcuts", editor.add_shortcuts, "", has_units),
-            Command("Add context layer", editor.add_context, "", lambda: layers() == 1),
-            Command("Insert layer into nearest links", editor.insert_layer, "", lambda: layers() == 1),
+            Command("Add layer or network…", canvas.ask_for_size, "N", lambda: window.shows_canvas, id="add-layer"),
+            Command("Add unit", canvas.add_unit, "Shift+U", lambda: window.shows_canvas, id="add-unit"),
+            Command("Add note…", canvas.add_note, "Shift+T", lambda: window.shows_canvas),
+            Command("Link…", editor.link, "L", has_units, id="link"),
+            Command("Mark as source of links", editor.mark_source, "M", layers, id="mark-source"),
+            Command("Add all shortcuts", editor.add_shortcuts, "", has_units, id="add-shortcuts"),
+            Command("Add context layer", editor.add_context, "", lambda: layers() == 1, id="add-context"),
+            Command(
+                "Insert layer into nearest links", editor.insert_layer, "", lambda: layers() == 1, id="insert-layer"
+            ),
             None,
             Command(
-                "Rename, resize or change…",
+                "Resize or change…",
                 window.inspector.focus_first_field,
                 "F2",
                 lambda: layers() or has_links(),
+                id="inspect",
             ),
+            Command("Rename…", canvas.entries.rename, "Shift+F2", has_name, id="rename"),
+            Command(
+                "Type weight or bias…",
+                canvas.entries.type_number,
+                "",
+                lambda: canvas.entries.has_number,
+                id="type-number",
+            ),
+            Command("Show as a matrix", canvas.show_matrix, "X", has_links, id="matrix"),
+            Command("Link these layers anew…", editor.relink, "", has_links, id="relink"),
             Command("Raise weight", partial(canvas.nudge_weights, 1), "W", has_links),
             Command("Lower weight", partial(canvas.nudge_weights, -1), "S", has_links),
             None,
-            Command("Lay out automatically", editor.arrange, "A", has_units),
+            Command("Lay out automatically", editor.arrange, "A", has_units, id="arrange"),
+            Command("Lay out as in SNNS", editor.arrange_as_in_snns, "Shift+A", has_units, id="as-in-snns"),
+            Command(
+                "Put back in the grid",
+                editor.back_in_grid,
+                "",
+                lambda: document.network.units.is_loose[document.units].any(),
+                id="back-in-grid",
+            ),
+        ],
+        "Network/Tool": [
+            Command(
+                f"{tool.name.title()} tool",
+                partial(canvas.choose_tool, tool),
+                tool.key,
+                lambda: window.shows_canvas,
+                id=tool.id,
+            )
+            for tool in Tool
         ],
         "Network/Align": [
             Command(f"Align {edge}", partial(editor.align, edge), "", lambda: layers() > 1) for edge in get_args(Edge)
         ],
         "Network/Move": [
-            Command(f"Move {key.lower()}", partial(editor.move, *step), f"Alt+{key}", layers)
+            Command(f"Move {key.lower()}", partial(editor.move, *step), f"Alt+{key}", has_name)
             for key, step in _DIRECTIONS.items()
         ],
     }
@@ -224,8 +274,8 @@ def _patterns(window: Window) -> Menus:
 
     return {
         "&Patterns": [
-            Command("Next pattern", partial(step, 1), "Right", lambda: document.patterns),
-            Command("Previous pattern", partial(step, -1), "Left", lambda: document.patterns),
+            Command("Next pattern", partial(step, 1), "Right", lambda: document.patterns, id="next-pattern"),
+            Command("Previous pattern", partial(step, -1), "Left", lambda: document.patterns, id="previous-pattern"),
             None,
             on_data_page("Add row", page.table.add_row, "Ins", needs_set=True),
             on_data_page("Move rows up", partial(page.table.move_rows, -1), "Ctrl+Shift+Up", needs_set=True),
@@ -284,10 +334,12 @@ def _train(window: Window) -> Menus:
 
     return {
         "&Train": [
-            Command("Train or pause", window.train_or_pause, "Space"),
-            Command("Step", controller.step, "."),
-            Command("Reset", controller.reset, "Ctrl+R", lambda: document.project.origin),
-            Command("New weights", controller.new_weights, "Ctrl+I", lambda: document.network.n_units),
+            Command("Train or pause", window.train_or_pause, "Space", id="train"),
+            Command("Step", controller.step, ".", id="step"),
+            Command("Reset", controller.reset, "Ctrl+R", lambda: document.project.origin, id="reset"),
+            Command(
+                "New weights", controller.new_weights, "Ctrl+I", lambda: document.network.n_units, id="new-weights"
+            ),
             Command("Back in time", partial(controller.step_in_time, -1), "Shift+Left", lambda: document.project.runs),
             Command(
                 "Forward in time", partial(controller.step_in_time, 1), "Shift+Right", lambda: document.project.runs
@@ -299,27 +351,51 @@ def _train(window: Window) -> Menus:
             ),
             Command("Compare the course's four font settings", compare, "", lambda: document.network.n_links),
             None,
-            Command("Clear earlier runs", window.graph.clear_earlier_runs, "", lambda: document.project.runs),
+            Command(
+                "Clear earlier runs",
+                window.graph.clear_earlier_runs,
+                "",
+                lambda: document.project.runs,
+                id="clear-runs",
+            ),
+            Command(
+                "Copy as Python",
+                partial(copy_as_python, document, window.files),
+                "",
+                lambda: document.project.runs,
+                id="script",
+            ),
         ],
         "Train/Pace": [Command(pace.value, partial(controller.set_pace, pace)) for pace in Pace],
     }
 
 
 def _view(window: Window) -> Menus:
-    canvas = window.canvas
+    canvas, document = window.canvas, window.document
     return {
         "&View": [
-            Command("Network", partial(window.show_page, window.network_page), "Ctrl+1"),
-            Command("Data", window.show_data, "Ctrl+2"),
-            Command("Experiments", partial(window.show_page, window.experiments_page), "Ctrl+3"),
-            Command("Results", partial(window.show_page, window.results_page), "Ctrl+4"),
+            Command("Network", partial(window.show_page, window.network_page), "Ctrl+1", id="network"),
+            Command("Data", window.show_data, "Ctrl+2", id="data"),
+            Command("Experiments", partial(window.show_page, window.experiments_page), "Ctrl+3", id="experiments"),
+            Command("Results", partial(window.show_page, window.results_page), "Ctrl+4", id="results"),
             None,
-            Command("Fit", canvas.fit, "F", lambda: window.shows_canvas),
-            Command("Zoom in", partial(canvas.zoom, 1.4), "+; =; Ctrl++", lambda: window.shows_canvas),
-            Command("Zoom out", partial(canvas.zoom, 1 / 1.4), "-; Ctrl+-", lambda: window.shows_canvas),
+            Command("Fit", canvas.fit, "F", lambda: window.shows_canvas, id="fit"),
+            Command("Zoom in", partial(canvas.zoom, 1.4), "+; =; Ctrl++", lambda: window.shows_canvas, id="zoom-in"),
+            Command("Zoom out", partial(canvas.zoom, 1 / 1.4), "-; Ctrl+-", lambda: window.shows_canvas, id="zoom-out"),
+            Command("Show all epochs", window.graph.show_all, "", lambda: document.project.runs, id="show-all-epochs"),
             None,
-            Command("Maximise or restore the page", partial(window.arrangement.maximise, window.upper), "F11"),
-            Command("Maximise or restore the graph", partial(window.arrangement.maximise, window.graph), "Shift+F11"),
+            Command(
+                "Maximise or restore the page",
+                partial(window.arrangement.maximise, window.upper),
+                "F11",
+                id="maximise-page",
+            ),
+            Command(
+                "Maximise or restore the graph",
+                partial(window.arrangement.maximise, window.graph),
+                "Shift+F11",
+                id="maximise-graph",
+            ),
             Command("Maximise or restore the top view", partial(window.arrangement.maximise, window.views), "Ctrl+F11"),
             Command("Presentation", window.arrangement.toggle_presentation, "F5"),
         ],
@@ -343,7 +419,7 @@ def _view(window: Window) -> Menus:
             ),
         ],
         "E&xercises": [
-            Command("Exercises…", window.exercises.choose, "Ctrl+E"),
+            Command("Exercises…", window.exercises.choose, "Ctrl+E", id="exercises"),
             Command("Run the solution", window.exercise_bar.solve, "", lambda: window.document.project.exercise),
             Command("Make an exercise…", window.exercises.make, "", lambda: window.document.network.n_units),
         ],

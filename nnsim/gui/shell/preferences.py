@@ -6,6 +6,8 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QSettings
 
+from nnsim.project.exercise import Exercise
+
 _MOST_RECENT = 10
 
 
@@ -26,8 +28,13 @@ def recent_files() -> list[Path]:
     return [Path(name) for name in texts("recent")]
 
 
-def remember_solved(title: str) -> None:
-    settings().setValue("solved", [*dict.fromkeys([*texts("solved"), title])])
+def remember_solved(exercise_id: str) -> None:
+    settings().setValue("solved", [*dict.fromkeys([*texts("solved"), exercise_id])])
+
+
+def is_solved(exercise: Exercise) -> bool:
+    """Whether this user has solved an `exercise`. Version 0.1.0 noted titles, not ids."""
+    return not {exercise.id, exercise.title}.isdisjoint(texts("solved"))
 
 
 def remember_file(path: Path) -> None:

@@ -5,9 +5,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton
 
 from nnsim.gui.parts import theme
-from nnsim.gui.shell.top_bar import tool_button
+from nnsim.gui.parts.widgets import tool_button
 
-_PAGES = "Network", "Data", "Experiments", "Results"
+_PAGES = "network", "data", "experiments", "results"  # their commands and their icons
 _STYLE = Qt.ToolButtonStyle.ToolButtonTextUnderIcon
 
 
@@ -18,19 +18,19 @@ class Rail(QToolBar):
         inside = QToolButton(toolButtonStyle=_STYLE, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         inside.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         inside.setMenu(views)
-        self._buttons = {title: tool_button(actions[title], _STYLE) for title in _PAGES}
-        self._buttons |= {"Inside": inside, "Exercises": tool_button(actions["Exercises"], _STYLE)}
-        for title, each in self._buttons.items():
+        inside.setText("Inside")
+        self._buttons = {command: tool_button(actions[command], _STYLE) for command in _PAGES}
+        self._buttons |= {"inside": inside, "exercises": tool_button(actions["exercises"], _STYLE)}
+        for command, each in self._buttons.items():
             if each is inside:
                 self.addSeparator()
-            each.setText(title)
-            each.setCheckable(title in _PAGES)
+            each.setText(each.text().rstrip("…"))
+            each.setCheckable(command in _PAGES)
             each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             self.addWidget(each)
 
     def show_page(self, current: int) -> None:
-        for number, (title, each) in enumerate(self._buttons.items()):
+        colours = theme.current()
+        for number, (command, each) in enumerate(self._buttons.items()):
             each.setChecked(number == current)
-            each.setIcon(
-                theme.icon(title.lower(), theme.current().accent if number == current else theme.current().muted)
-            )
+            each.setIcon(theme.icon(command, colours.accent if number == current else colours.muted))

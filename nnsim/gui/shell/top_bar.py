@@ -2,31 +2,26 @@
 
 import math
 
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLabel, QToolBar, QToolButton
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLabel, QToolBar
 
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
-from nnsim.gui.parts.widgets import Choice, boxed, label, row
+from nnsim.gui.parts.widgets import Choice, boxed, label, row, tool_button, tooltip
 from nnsim.gui.training.controller import Controller
 from nnsim.gui.training.probe import Probe
 from nnsim.gui.training.worker import Pace
+from nnsim.project.project import PatternSet
 
-_BUTTONS = {"Train or pause": "train", "Step": "step", "Reset": "reset", "New weights": "dice"}
+_BUTTONS = {"train": "train", "step": "step", "reset": "reset", "new-weights": "dice"}  # icons by command
 
 
-def tool_button(action: QAction, style: Qt.ToolButtonStyle) -> QToolButton:
-    """Keeps its own text and icon, which a default action would overwrite."""
-    result = QToolButton(toolButtonStyle=style)
-    result.setText(action.text())
-    result.setIconSize(QSize(18, 18))
-    result.setToolTip(f"{action.text()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
-    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    result.setEnabled(action.isEnabled())
-    result.clicked.connect(action.trigger)
-    action.enabledChanged.connect(result.setEnabled)
-    return result
+def _name_of(measured: PatternSet) -> str:
+    name = measured.patterns.name
+    if measured.use == "unused" or not name:
+        return f"on {name or f'the {measured.use} set'}"
+    return f"on {name}" if measured.use in name else f"on {name} ({measured.use})"
 
 
 class TopBar(QToolBar):
@@ -35,23 +30,27 @@ class TopBar(QToolBar):
         self.setObjectName("top")
         self._document, self._controller, self._probe = document, controller, probe
         self.buttons = {
-            title: tool_button(actions[title], Qt.ToolButtonStyle.ToolButtonTextBesideIcon) for title in _BUTTONS
+            each: tool_button(actions[each], Qt.ToolButtonStyle.ToolButtonTextBesideIcon) for each in _BUTTONS
         }
-        self.buttons["Train or pause"].setObjectName("primary")
+        self.buttons["train"].setObjectName("primary")
         self.pace = Choice((pace.value, pace) for pace in Pace)
         self.pace.setAccessibleName("Pace")
         self.pace.setFixedWidth(176)
         self.pace.on_choice(controller.set_pace)
         self.figures: dict[str, QLabel] = {}
         pacing = boxed(row(label("   Pace", "muted"), self.pace))
-        self.extras = pacing, self.buttons["New weights"], self.buttons["Step"]  # a presentation does without
+        self.extras = pacing, self.buttons["new-weights"], self.buttons["step"]  # a presentation does without
         layout = row(*self.buttons.values(), pacing, None)
+        self.set_name = label(style="muted")
+        self.set_name.setAccessibleName("Measured set")
         figures = row(spacing=14)
-        for title, width in (("Epoch", 110), ("SSE", 112), ("Accuracy", 70)):
+        for title, width in (("Epoch", 96), ("SSE", 92), ("Accuracy", 62)):
             self.figures[title] = label("–", "figure")
             self.figures[title].setAccessibleName(title)
             self.figures[title].setMinimumWidth(width)
             figures.addLayout(row(label(title, "muted"), self.figures[title]))
+        figures.addWidget(self.set_name)
+        figures.setContentsMargins(0, 0, 10, 0)
         self.readings = boxed(figures)
         layout.addWidget(self.readings)
         self.addWidget(boxed(layout))
@@ -65,11 +64,11 @@ class TopBar(QToolBar):
         super().changeEvent(event)
 
     def _show_state(self) -> None:
-        for title, name in _BUTTONS.items():
-            self.buttons[title].setIcon(theme.icon(name, theme.current().ink))
+        for command, name in _BUTTONS.items():
+            self.buttons[command].setIcon(theme.icon(name, theme.current().ink))
         text = "Pause" if self._controller.is_running else "Train"
-        self.buttons["Train or pause"].setText(text)
-        self.buttons["Train or pause"].setIcon(theme.icon(text.lower(), "white"))
+        self.buttons["train"].setText(text)
+        self.buttons["train"].setIcon(theme.icon(text.lower(), "white"))
         self.pace.show_value(self._controller.pace)
 
     def _show_figures(self) -> None:
@@ -81,7 +80,8 @@ class TopBar(QToolBar):
         self.figures["Accuracy"].setText(
             "–" if result is None or math.isnan(result.accuracy) else f"{math.floor(result.accuracy * 1000) / 10:g}%"
         )
-        for title in ("SSE", "Accuracy"):
-            self.figures[title].setToolTip(
-                f"Of the weights as they are now, on all {len(patterns or ()):,} patterns on show"
-            )
+        measured = next((each for each in self._document.project.sets if each.patterns is patterns), None)
+        name = "" if measured is None else _name_of(measured)
+        self.set_name.setText(self.set_name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 200))
+        for each in (self.figures["SSE"], self.figures["Accuracy"], self.set_name):
+            each.setToolTip(tooltip(f"Of the weights as they are now, {name}: all {len(patterns or ()):,} patterns"))

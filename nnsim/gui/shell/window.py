@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QSplitter,
     QStackedWidget,
     QTabWidget,
+    QToolBar,
     QWidget,
 )
 
@@ -22,6 +23,7 @@ from nnsim.formats.project.mending import view_id
 from nnsim.gui.background import Kernels, Tasks
 from nnsim.gui.canvas.editor import NetworkEditor
 from nnsim.gui.canvas.inspector import Inspector
+from nnsim.gui.canvas.tools import Palette, Tool
 from nnsim.gui.canvas.view import Canvas
 from nnsim.gui.document import Document
 from nnsim.gui.exercises.actions import ExerciseActions
@@ -35,6 +37,7 @@ from nnsim.gui.shell import preferences
 from nnsim.gui.shell.arrangement import Arrangement
 from nnsim.gui.shell.autosave import Autosave, Slot
 from nnsim.gui.shell.commands import Commands, Finder
+from nnsim.gui.shell.context_menus import ContextMenus
 from nnsim.gui.shell.diagnostics import Diagnostics
 from nnsim.gui.shell.extensions import Extensions
 from nnsim.gui.shell.files import Files
@@ -47,9 +50,10 @@ from nnsim.gui.shell.top_bar import TopBar
 from nnsim.gui.tables.actions import TableActions
 from nnsim.gui.tables.page import TablePage
 from nnsim.gui.training.answers import Answers
-from nnsim.gui.training.control_panel import ControlPanel
+from nnsim.gui.training.control_panel import ControlPanel, RulePanel
 from nnsim.gui.training.controller import Controller
 from nnsim.gui.training.error_graph import ErrorGraph
+from nnsim.gui.training.log import Log
 from nnsim.gui.training.probe import Probe
 from nnsim.gui.training.strip import PatternStrip
 from nnsim.gui.views.pane import Surroundings
@@ -60,10 +64,6 @@ from nnsim.project.project import Project
 from nnsim.rules import Perceptron
 
 _SIZE = QSize(1366, 768)
-_CANVAS_MENU = (
-    "Add layer or network", "Link", "Mark as source of links", "Rename, resize or change", "Copy", "Paste", "Duplicate",
-    "Delete", "Add context layer", "Lay out automatically", "Fit",
-)  # fmt: skip
 
 
 class Window(QMainWindow):
@@ -75,12 +75,13 @@ class Window(QMainWindow):
         self.document = document = Document(starts.blank_project())
         self.tasks, self.autosave = Tasks(self), Autosave(document, self)
         self.controller, self.probe = Controller(document, kernels, self), Probe(document, kernels, self)
-        self.files = Files(self, document, self.tasks)
+        self.files, self.log = Files(self, document, self.tasks), Log(document)
         self.status = Status(document, self.tasks, kernels)
         self.setStatusBar(self.status)
         self.tables = TableActions(self, document, self.tasks, self.files, kernels)
         self.arrangement = Arrangement(self)
         self._build_panes(kernels)
+        self.files.typing_wanted.connect(self.canvas.leave_popover)
         self.document.replaced.connect(self._start_afresh)
         self.exercises = ExerciseActions(self)
         self.extensions = Extensions(self)
@@ -97,7 +98,7 @@ class Window(QMainWindow):
         for key, restore in (
             ("geometry", self.restoreGeometry),
             ("splitter", self.left.restoreState),
-            ("across", self._across.restoreState),
+            ("across", self.across.restoreState),
         ):
             if isinstance(stored := preferences.settings().value(key), QByteArray):
                 restore(stored)
@@ -111,9 +112,9 @@ class Window(QMainWindow):
         self.notices, self.canvas = Notices(), Canvas(document, probe)
         self.network_editor, self.answers = NetworkEditor(self.canvas), Answers(document, probe)
         self.answers_holder = boxed(row(self.answers))
-        beside = row(self.canvas, self.answers_holder, spacing=0)
-        beside.setStretch(0, 1)
-        self.network_page = boxed(beside)
+        self._beside = row(self.canvas, self.answers_holder, spacing=0)
+        self._beside.setStretch(0, 1)
+        self.network_page = boxed(self._beside)
         self.data_page = DataPage(document, probe, self.tasks)
         self.table_page = TablePage(document, self.tasks, self.tables)
         self.results_page = ResultsPage(document, self.tasks, kernels, self.tables)
@@ -126,7 +127,7 @@ class Window(QMainWindow):
         self._pages.setMinimumSize(300, 200)  # or the widest page would set it for all
         for page in (self.network_page, self._data_tabs, self.experiments_page, self.results_page):
             self._pages.addWidget(page)
-        self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document)
+        self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document, self.controller, self.files)
         self.strip_holder = boxed(column(self.strip))
         self.upper = boxed(column(self._pages, self.strip_holder, spacing=0))
         self.left = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
@@ -143,30 +144,36 @@ class Window(QMainWindow):
         self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
         pool, trials = ThreadPoolExecutor(1, "views"), self.experiments_page
-        self.views = Views(Surroundings(document, self.controller, self.canvas, self.files, kernels, pool))
+        self.views = Views(Surroundings(document, self.controller, self.canvas, self.files, kernels, self.log, pool))
         self.exercise_bar = ExerciseBar(self.controller, document, self.tasks, kernels, pool, lambda: trials.outcome)
-        self._across = across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
+        self.across = across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
         for pane in (self.left, self.views):
             across.addWidget(pane)
         across.setSizes([560, 460])
-        centre = column(self.exercise_bar, self.notices, across, spacing=0)
-        centre.setStretch(2, 1)
+        self.centre = centre = column(self.exercise_bar, across, spacing=0)
+        centre.setStretch(1, 1)
         self.setCentralWidget(boxed(row(centre, self.side, spacing=0)))
 
     def _build_bars(self) -> None:
         actions, menus = self.commands.actions, self.commands.menus
         self.top_bar = TopBar(self.document, self.controller, self.probe, actions)
         self.addToolBar(self.top_bar)
+        self.addToolBarBreak()
+        self.rule_bar = QToolBar("Rule", movable=False)  # for a presentation, which has no control panel
+        self.rule_bar.setObjectName("top")
+        self.rule_bar.addWidget(RulePanel(self.document, is_row=True))
+        self.addToolBar(self.rule_bar)
         self.views_menu = self.commands.fill(QMenu(self), VIEWS)
         self.rail = Rail(actions, self.views_menu)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.rail)
         for view in VIEWS:
             actions[view].setCheckable(True)
-        self.addActions(list(actions.values()))  # so that the keys work while the menus are hidden
-        self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["Open"]])
-        self.data_page.sets.more_menu.addActions([*menus["Patterns/Change set"].actions(), actions["Export patterns"]])
+        self.addActions(self.commands.all)  # so that the keys work while the menus are hidden
+        self.data_page.sets.new_menu.addActions([*menus["Patterns/New set"].actions(), actions["open"]])
+        self.data_page.sets.more_menu.addActions([*menus["Patterns/Change set"].actions(), actions["export-patterns"]])
         menus["File/Open recent"].aboutToShow.connect(self._list_recent_files)
-        self._canvas_menu = self.commands.fill(QMenu(self), _CANVAS_MENU)
+        self.context_menus, self.tool_palette = ContextMenus(self), Palette(actions)
+        self._beside.insertWidget(0, self.tool_palette)
 
     def _connect(self) -> None:
         document = self.document
@@ -183,6 +190,8 @@ class Window(QMainWindow):
         self.tasks.warned.connect(self._warn)
         for saying in (self.data_page.sets.said, self.controller.said, self.files.said, self.pruner.said):
             saying.connect(self.status.showMessage)
+            saying.connect(self.log.note)
+        self.controller.logged.connect(self.log.note)
         self.controller.state_changed.connect(self._follow_training)
         document.about_to_edit.connect(partial(self.notices.withdraw, "error"))
         self.controller.stuck.connect(self._offer_new_weights)
@@ -201,12 +210,11 @@ class Window(QMainWindow):
             event.connect(partial(self.show_page, page))
         for made in (self.tables.prepared, self.tables.fitted, self.experiments_page.trial_opened):
             made.connect(self.canvas.fit)
-        self.canvas.menu_wanted.connect(self._show_canvas_menu)
-        self.canvas.inspection_wanted.connect(self.inspector.focus_first_field)
+        self.canvas.tool_changed.connect(self.tool_palette.show_tool)
+        self.notices.resized.connect(self.canvas.cover)
         self.graph.double_clicked.connect(partial(self.arrangement.maximise, self.graph))
-        self.graph.scrubbed.connect(self.controller.rewind)
         self.views.double_clicked.connect(partial(self.arrangement.maximise, self.views))
-        for follow in (self.arrangement.restore, self._refresh):
+        for follow in (self.canvas.refit, self.arrangement.restore, self._refresh):
             self.views.changed.connect(follow)
         self.strip.double_clicked.connect(partial(self.arrangement.maximise, self.upper))
 
@@ -259,7 +267,10 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         if self.arrangement.is_presenting and not (
-            self.canvas.popover or len(self.document.units) or len(self.document.links)
+            self.canvas.popover
+            or len(self.document.units)
+            or len(self.document.links)
+            or self.canvas.tool is not Tool.SELECT
         ):
             self.arrangement.toggle_presentation()
         self.canvas.cancel()
@@ -279,7 +290,7 @@ class Window(QMainWindow):
         self.document.open(starts.first_project(), is_greeting=True)
         offers = [
             ("Exercises", self.exercises.choose),
-            ("Font example", self.commands.actions["Font example"].trigger),
+            ("Font example", self.commands.actions["font_untrained.net"].trigger),
             ("Draw your own", self.files.new),
         ]
         self.notices.post("hint", "This network is to learn XOR. Press Space to train.", offers)
@@ -325,11 +336,12 @@ class Window(QMainWindow):
         self._manual.activateWindow()
 
     def list_shortcuts(self) -> None:
-        finder = Finder(self, (each for each in self.commands.actions.values() if not each.shortcut().isEmpty()))
+        finder = Finder(self, (each for each in self.commands.all if not each.shortcut().isEmpty()))
         finder.setWindowTitle("Keyboard shortcuts")
         finder.open()
 
     def complain(self, message: str) -> None:
+        self.log.note(message)
         if not any(message.startswith(text) for text in self.notices.texts.values()):
             self.notices.post("error", message, is_problem=True)
 
@@ -356,8 +368,8 @@ class Window(QMainWindow):
         for view in self.views.entries:
             self.commands.actions[view].setChecked(view in self.views.open_ids)
         history = self.document.history
-        for title, step in (("Undo", history.undo_title), ("Redo", history.redo_title)):
-            self.commands.actions[title].setText(f"{title} {(step or '').lower()}".strip())
+        for command, title, step in (("undo", "Undo", history.undo_title), ("redo", "Redo", history.redo_title)):
+            self.commands.actions[command].setText(f"{title} {(step or '').lower()}".strip())
         self.setWindowTitle(f"{self.document.title}{' •' if self.document.is_modified else ''} – nnsim")
 
     def _list_recent_files(self) -> None:
@@ -368,11 +380,8 @@ class Window(QMainWindow):
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
 
-    def _show_canvas_menu(self, at: QPoint) -> None:
-        self._canvas_menu.popup(at)
-
     def find_command(self) -> None:
-        Finder(self, self.commands.actions.values()).open()
+        Finder(self, self.commands.all).open()
 
     def show_about(self) -> None:
         from importlib.metadata import version
@@ -383,14 +392,26 @@ class Window(QMainWindow):
             f"nnsim {version('nnsim')}\nA neural network simulator, the successor to SNNS and JavaNNS.",
         )
 
+    def _begins_number(self, event: QKeyEvent) -> bool:
+        return self.shows_canvas and self.canvas.entries.begins_number(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A number that no field has taken is for the selection on the canvas."""
+        if self._begins_number(event):
+            self.canvas.entries.type_number(event.text())
+        else:
+            super().keyPressEvent(event)
+
     def event(self, event: QEvent) -> bool:
         if (
             event.type() == QEvent.Type.ShortcutOverride
             and isinstance(event, QKeyEvent)
-            and uses_key(self.focusWidget(), event)
+            and (uses_key(self.focusWidget(), event) or self._begins_number(event))
         ):
             event.accept()
             return True
+        if event.type() == QEvent.Type.Resize and hasattr(self, "rail"):
+            QTimer.singleShot(0, self, self.arrangement.put_layout_back)
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "rail"):
             self.views.refresh()
             self.rail.show_page(self._pages.currentIndex())
@@ -417,7 +438,7 @@ class Window(QMainWindow):
         self.probe.close()
         self.autosave.close()
         preferences.settings().setValue("geometry", self.saveGeometry())
-        for key, splitter in (("splitter", self.left), ("across", self._across)):
+        for key, splitter in (("splitter", self.left), ("across", self.across)):
             preferences.settings().setValue(key, splitter.saveState())
         preferences.settings().setValue("views", self.views.open_ids)
         self.closed.emit()

@@ -115,7 +115,7 @@ class TableActions(QObject):
         self._tasks.start(title, partial(work, before), done)
 
     def change_table(self, title: str, change: Callable[[Table], Table]) -> None:
-        """For a change after which each row is still in its place."""
+        """Apply a `change` to the table that leaves each row in its place."""
 
         def changed(project: Project, _: Task) -> Project:
             study = modelling.study_in(project)

@@ -131,11 +131,11 @@ class RowsView(Grid):
         for number, column in enumerate(table.columns[:_SIZED_COLUMNS]):
             longest = max(column.cells(slice(200)), key=len, default="")
             widest = max(map(self.fontMetrics().horizontalAdvance, [column.name, column.kind, longest]))
-            self.setColumnWidth(number, max(min(widest + 26, 340), self.columnWidth(number) * is_alike))
+            self.setColumnWidth(number, max(min(widest + 26, 340), self.columnWidth(number) if is_alike else 0))
 
     @property
     def selected_rows(self) -> Array:
-        """Of the table."""
+        """The selected rows, by their numbers in the table."""
         selection = self.selectionModel().selection()
         return (
             self.cells.rows[:0]

@@ -1,130 +1,104 @@
-"""The error of each run against the epoch."""
+"""The error of each run against the epoch, and a second measure beside it if wanted."""
 
-import html
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
-import pyqtgraph as pg  # isort: skip  (after PySide6, which tells it the binding)
-
-from nnsim.engine import history
+from nnsim.core.arrays import Array
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
-from nnsim.gui.parts.plot import Plot
+from nnsim.gui.parts.chart import kept_within
+from nnsim.gui.parts.frame import Frame
 from nnsim.gui.parts.widgets import Check, Choice, button, column, label, row
+from nnsim.gui.shell.files import Files
+from nnsim.gui.training.controller import Controller
+from nnsim.gui.training.curve_chart import CurveChart
 from nnsim.optimisers.rule import Procedure
-from nnsim.project.project import RunRecord
+from nnsim.project.runs import RunRecord
+from nnsim.project.timeline import place_of
+from nnsim.views.curves import ACCURACY, MEASURES, MSE, SSE, Curves, Key, curves_table, differ_in_size, shown_runs
+from nnsim.views.figure import Dots, Figure, Span
 
-_MOST_RUNS = 6
-_MOST_BUCKETS = 400  # about one for every two pixels
-_LOG_FLOOR = 1e-12
-
-
-class Measure(NamedTuple):
-    title: str
-    column: int
-    validation_column: int
-    scale: Any  # (run, patterns) -> factor
-
-
-MEASURES = (
-    Measure("SSE", history.SSE, history.VALIDATION_SSE, lambda run, count: 1),
-    Measure("MSE", history.SSE, history.VALIDATION_SSE, lambda run, count: 1 / max(count, 1)),
-    Measure("SSE per output", history.SSE, history.VALIDATION_SSE, lambda run, count: 1 / max(run.n_outputs, 1)),
-    Measure("Accuracy in %", history.ACCURACY, history.VALIDATION_ACCURACY, lambda run, count: 100),
-    Measure(
-        "Cross-entropy",
-        history.CROSS_ENTROPY,
-        history.VALIDATION_CROSS_ENTROPY,
-        lambda run, count: 1 / max(count, 1),
-    ),
-)
-_SSE, _MSE, _SSE_PER_OUTPUT = MEASURES[:3]
-
-
-def _differ_in_size(runs: list[RunRecord]) -> bool:
-    return len({count for run in runs for count in (run.n_patterns, run.n_validation) if count}) > 1
+_FEWEST_EPOCHS = 2  # in view
+_EXPORTED = QSize(760, 400)  # for each measure
 
 
 class ErrorGraph(QWidget):
     double_clicked = Signal()
-    scrubbed = Signal(int, float, object)  # run, epoch, and a key for the whole drag
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, controller: Controller, files: Files) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._controller, self._files = document, controller, files
         self.measure = Choice((each.title, each) for each in MEASURES)
-        self.measure.setAccessibleName("Measure")
-        self.logarithmic = Check("Log scale")
-        self._clear = button("Clear earlier", self.clear_earlier_runs)
-        self._hint = label(style="help")
+        self.second = Choice([("alone", None), *((f"and {each.title}", each) for each in MEASURES)])
+        self.charts = CurveChart("Curves"), CurveChart("Curves of the second measure")
+        self.logarithmic, self._hint = Check("Log scale"), label(style="help")
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.plot = Plot()
-        self._legend = self.plot.addLegend(offset=(-4, 2), verSpacing=-7, labelTextSize="8pt")
-        self.curves: dict[tuple[int, bool], Any] = {}  # by run number, and whether it is the validation curve
-        self._drawn: dict[tuple[int, bool], RunRecord] = {}
-        self._held: tuple[int, object] | None = None
+        self._fit = button("Show all", self.show_all, "small")
+        self._clear = button("Clear earlier", self.clear_earlier_runs, "small")
+        self._export = button("Export…", self.export, "small")
+        self._across: Span | None = None  # None: all epochs
+        self._ups: dict[CurveChart, Span] = {}  # those that were set by hand
         self._is_measure_chosen = False
-        tools = row(self.measure, label("by epoch", "muted"), self.logarithmic, self._hint, self._clear, spacing=12)
+        tools = row(self.measure, self.second, self.logarithmic, self._hint, self._fit, self._clear, self._export)
         tools.setStretch(3, 1)
-        self.setMinimumHeight(150)
         tools.setContentsMargins(10, 6, 10, 0)
-        self.setLayout(column(tools, self.plot, spacing=2))
+        self._plots = row(*self.charts, spacing=0)
+        self.setLayout(column(tools, self._plots, spacing=0))
+        self.setMinimumSize(300, 150)
         self.setObjectName("sheet")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
 
         self._timer = QTimer(self, singleShot=True, interval=70)
         self._timer.timeout.connect(self._draw)
+        for chart, choice, name in zip(
+            self.charts, (self.measure, self.second), ("Measure", "Second measure"), strict=True
+        ):
+            choice.setAccessibleName(name)
+            choice.activated.connect(self._rescale)
+            chart.scrubbed.connect(self._scrub)
+            chart.zoomed.connect(partial(self._zoom, chart))
+            chart.panned.connect(partial(self._pan, chart))
+        self.measure.activated.connect(self._keep_measure)
+        self.logarithmic.toggled.connect(self._rescale)
         document.changed.connect(self._schedule)
-        self.measure.activated.connect(self._choose_measure)
-        document.replaced.connect(self._forget_measure)
-        self.logarithmic.toggled.connect(self._restyle)
+        document.replaced.connect(self._start_afresh)
         self._restyle()
+
+    @property
+    def curves(self) -> dict[Key, tuple[Array, Array]]:
+        """The epochs and the heights that are drawn for the first measure."""
+        return self.charts[0].curves
+
+    @property
+    def _runs(self) -> dict[int, RunRecord]:
+        return shown_runs(self._document.project.runs)
 
     def clear_earlier_runs(self) -> None:
         project = self._document.project
         self._document.commit("Clear runs", replace(project, runs=project.runs[-1:] if project.origin else ()))
 
-    def _place(self, event: QMouseEvent) -> tuple[float, float]:
-        at = self.plot.getViewBox().mapSceneToView(
-            self.plot.mapToScene(self.plot.mapFrom(self, event.position().toPoint()))
-        )
-        return at.x(), at.y()
+    def show_all(self) -> None:
+        """Undo any zoom."""
+        self._across = None
+        self._rescale()
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Takes hold of the nearest curve. Only a drag goes back in time, so a stray click changes nothing."""
-        (x, y), self._held = self._place(event), None
-        points = {
-            key[0]: curve.getData() for key, curve in self.curves.items() if not key[1] and len(curve.getData()[0])
-        }
-        if points and self.plot.geometry().contains(event.position().toPoint()):
-            nearest = min(
-                reversed(points),
-                key=lambda k: (
-                    not points[k][0][0] - 1 <= x <= points[k][0][-1],
-                    np.nan_to_num(abs(np.interp(x, *points[k]) - y)),
-                ),
-            )
-            self._held = nearest, object()
+    def export(self) -> None:
+        """As a picture in a figure's proportions, or as a table of every epoch."""
+        self._draw()
+        figures = [self._figure(chart, has_legend=True) for chart in self._charts_in_use]
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._held and self._held[0] < len(self._document.project.runs):
-            self.scrubbed.emit(self._held[0], self._place(event)[0], self._held[1])
+        def paint(painter: QPainter) -> None:
+            for number, figure in enumerate(figures):
+                room = QRectF(0, number * _EXPORTED.height(), _EXPORTED.width(), _EXPORTED.height())
+                Frame.within(replace(figure, titles=("Epoch", figure.titles[1])), room).paint(painter)
 
-    def _show_cursor(self) -> None:
-        """Where the network is from, if from the past."""
-        project, places = self._document.project, list[tuple[float, float]]()
-        for (number, is_validation), run in self._drawn.items():
-            if project.is_branch and not is_validation and any(each is project.network for each in run.states):
-                (x, y), epoch = self.curves[number, False].getData(), project.network.progress.epochs
-                places += [(epoch, float(np.interp(epoch, x, y)))] if len(x) else []
-        self.cursor_dot.setData(pos=places[-1:])
-        if places:
-            self._hint.setText("Training branches off here.")
+        size = QSize(_EXPORTED.width(), _EXPORTED.height() * len(figures))
+        self._files.export_picture("Error graph", paint, size, partial(curves_table, self._runs))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()
@@ -132,115 +106,113 @@ class ErrorGraph(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._schedule()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_wide = self.width() > 2 * self.height()
+        self._plots.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
+        self._schedule()
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_timer"):
             self._restyle()
+
+    def _restyle(self) -> None:
+        for choice, width in ((self.measure, 126), (self.second, 150)):
+            choice.setMaximumWidth(int(width * theme.current().weight ** 0.6))
+            choice.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._draw()
 
     def _schedule(self) -> None:
         if self.isVisible() and not self._timer.isActive():
             self._timer.start()
 
-    def _choose_measure(self) -> None:
-        self._is_measure_chosen = True
-        self._restyle()
+    def _scrub(self, number: int, epoch: float, merge_key: object) -> None:
+        if number < len(self._document.project.runs):
+            self._controller.rewind(number, epoch, merge_key)
 
-    def _forget_measure(self) -> None:
-        self._is_measure_chosen = False
-        self._schedule()
-
-    def _propose_measure(self, runs: list[RunRecord]) -> None:
-        """A sum over fewer patterns is smaller, so sets of different sizes are compared per pattern."""
-        proposed = _MSE if _differ_in_size(runs) else _SSE
-        if not self._is_measure_chosen and self.measure.value is not proposed:
-            self.measure.show_value(proposed)
-            self._drawn = {}
-
-    def _restyle(self) -> None:
-        colours = theme.current()
-        self.plot.restyle()
-        self._legend.setLabelTextColor(colours.ink)
-        self._legend.setLabelTextSize(f"{theme.font(11).pixelSize()}px")
-        self.plot.getAxis("left").setWidth(5.3 * theme.font(11).pixelSize())
-        self.measure.setFixedWidth(int(140 * colours.weight**0.6))
-        self._legend.setBrush(theme.alpha(colours.paper, 0.8))
-        self.plot.getAxis("left").setStyle(maxTickLevel=int(self.logarithmic.isChecked()))
-        self.plot.getAxis("left").setLogMode(self.logarithmic.isChecked())
-        self._drawn = {}
+    def _zoom(self, chart: CurveChart, across: Span, up: Span, is_upright: bool) -> None:
+        if not self._runs:
+            return
+        if not is_upright:
+            self._across = kept_within(across, self._all_epochs(), _FEWEST_EPOCHS)
+        elif 1e-7 * max(abs(up[1]), 1e-20) < up[1] - up[0] < (600 if self.logarithmic.isChecked() else 1e30):
+            self._ups[chart] = up
         self._draw()
 
-    def _draw(self) -> None:
-        runs = self._document.project.runs
-        wanted = {
-            (number, is_validation): run
-            for number, run in [pair for pair in enumerate(runs) if not pair[1].is_hidden][-_MOST_RUNS:]
-            for is_validation in (False, True)[: 1 + (run.n_validation > 0)]
-        }
-        self._propose_measure(list(wanted.values()))
-        if {key: run.name for key, run in wanted.items()} != {
-            key: run.name for key, run in self._drawn.items()
-        } or not wanted:
-            self._make_curves(wanted)
-        for key, run in wanted.items():
-            if self._drawn.get(key) is not run:
-                self.curves[key].setData(*self._points(run, key[1]))
-        self._drawn = wanted
-        self._clear.setVisible(len(runs) > (self._document.project.origin is not None))
-        self._frame(runs)
-        self._show_cursor()
+    def _pan(self, chart: CurveChart, across: Span, up: Span) -> None:
+        self._across = kept_within(across, self._all_epochs(), _FEWEST_EPOCHS)
+        if chart in self._ups:  # otherwise the heights follow the epochs in view
+            self._ups[chart] = up
+        self._draw()
 
-    def _make_curves(self, wanted: dict[tuple[int, bool], RunRecord]) -> None:
-        self.plot.clear()
-        self.cursor_dot = self.plot.dots(np.empty(0), np.empty(0), theme.current().gold, size=13)
-        self.cursor_dot.setZValue(1)
-        self._legend.clear()
-        self.curves, self._drawn, colours = {}, {}, theme.current().curves
-        for (number, is_validation), run in wanted.items():
-            style = Qt.PenStyle.DashLine if is_validation else Qt.PenStyle.SolidLine
-            curve = pg.PlotCurveItem(
-                pen=pg.mkPen(colours[number % len(colours)], width=2 * theme.current().weight, style=style),
-                antialias=True,
-            )
-            # Separate segments are drawn many times faster than one wide, jagged path.
-            curve.setSegmentedLineMode("off" if is_validation else "on")
-            curve.opts["pen"].setCapStyle(Qt.PenCapStyle.FlatCap)
-            self.plot.addItem(curve)
-            name = run.name + (
-                f", on {run.trained_on[:30]}" if len({each.trained_on for each in wanted.values()}) > 1 else ""
-            )
-            self._legend.addItem(curve, html.escape(f"{number + 1}: validation" if is_validation else name))
-            self.curves[number, is_validation] = curve
-        self._legend.setVisible(bool(wanted))
+    def _keep_measure(self) -> None:
+        self._is_measure_chosen = True
 
-    def _points(self, run: RunRecord, is_validation: bool) -> tuple[Any, Any]:
-        measure = self.measure.value
-        epochs, values = run.curve.points(measure.validation_column if is_validation else measure.column, _MOST_BUCKETS)
-        values = values * measure.scale(run, run.n_validation if is_validation else run.n_patterns)
-        values = np.log10(np.maximum(values, _LOG_FLOOR)) if self.logarithmic.isChecked() else values
-        if len(epochs) == 1:  # a line needs two ends
-            epochs, values = epochs[0] + np.array([-0.2, 0.2]), values.repeat(2)
-        return (epochs + float(run.first_epoch))[np.isfinite(values)], values[np.isfinite(values)]
+    def _rescale(self) -> None:
+        self._ups = {}
+        QTimer.singleShot(0, self, self._draw)
 
-    def _frame(self, runs: tuple[RunRecord, ...]) -> None:
-        values = np.concatenate([np.empty(0), *(curve.getData()[1] for curve in self.curves.values())])
-        low, high = (values.min(), values.max()) if len(values) else (0, 1)
-        if not self.logarithmic.isChecked():
-            low = 0
-        epochs = max((run.first_epoch + run.curve.epochs for run in self._drawn.values()), default=0)
+    def _start_afresh(self) -> None:
+        self._is_measure_chosen = False
+        self.show_all()
+
+    def _all_epochs(self) -> Span:
+        project = self._document.project
+        done = max((run.first_epoch + run.curve.epochs for run in self._runs.values()), default=0)
         # An axis that stays put lets the eye follow the curve.
-        planned = (
-            runs[-1].first_epoch + runs[-1].settings.epochs
-            if runs
-            and self._document.project.origin
-            and not (runs[-1].settings.goal or isinstance(runs[-1].rule, Procedure))
-            else 0
-        )
-        end = max(epochs, min(planned, 10 * max(epochs, 100)), 10)
-        self.plot.setRange(
-            xRange=(0, end), yRange=(low, high + 0.06 * (high - low) if high > low else low + 1), padding=0
-        )
-        if not epochs:
-            self._hint.setText("No run yet.")
-        elif self.measure.value in (_SSE, _SSE_PER_OUTPUT) and _differ_in_size(list(self._drawn.values())):
-            self._hint.setText("These sum over sets of different sizes. Compare them by MSE.")
-        else:
-            self._hint.setText("Drag to go back." if len(values) else "This measure does not apply to these runs.")
+        planned = 0
+        if (run := project.open_run) and self._controller.is_under_way and not isinstance(run.rule, Procedure):
+            planned = 0 if project.settings.goal else run.first_epoch + project.settings.epochs
+        if len(self._controller.under_way) > 1:  # epochs are long, so few will be seen
+            return 0, max(done + 1, min(planned, 2 * done + 2))
+        return 0, max(done, min(planned, 10 * max(done, 100)), 2 if done else 10)
+
+    @property
+    def _charts_in_use(self) -> tuple[CurveChart, ...]:
+        return self.charts if self.second.value else self.charts[:1]
+
+    def _figure(self, chart: CurveChart, has_legend: bool) -> Figure:
+        assert chart.source
+        return chart.source.figure(self._ups.get(chart), self._across is not None, has_legend)
+
+    def _draw(self) -> None:
+        project, runs, whole = self._document.project, self._runs, self._all_epochs()
+        # A sum over fewer patterns is smaller, so sets of different sizes are compared per pattern.
+        if not self._is_measure_chosen:
+            self.measure.show_value(MSE if differ_in_size(runs) else SSE)
+        self._across = self._across and kept_within(self._across, whole, _FEWEST_EPOCHS)
+        under_way = self._controller.under_way
+        if not (runs and list(runs.values())[-1] is project.open_run):
+            under_way = under_way[:0]
+        place, in_use = place_of(project) if project.is_branch else None, self._charts_in_use
+        is_wide = self._plots.direction() == QBoxLayout.Direction.LeftToRight
+        for chart, choice in zip(in_use, (self.measure, self.second), strict=False):
+            is_logarithmic = self.logarithmic.isChecked() and choice.value is not ACCURACY
+            chart.source = Curves(runs, choice.value, is_logarithmic, self._across or whole, under_way)
+            chart.curves = chart.source.points
+            figure = self._figure(chart, has_legend=chart is in_use[-1 if is_wide else 0])
+            x, y = chart.curves.get((place[0], False), ((), ())) if place else ((), ())
+            if len(x):  # where the network is from
+                epoch = np.array([project.network.progress.epochs])
+                figure.marks.append(Dots(epoch, np.interp(epoch, x, y), "gold", 13))
+            chart.show_figure(figure)
+        self.charts[1].setVisible(len(in_use) > 1)
+        self._plots.setStretch(0, 2)
+        self._plots.setStretch(1, 3 if is_wide else 2)  # the legend stands beside the second
+        self._fit.setVisible(self._across is not None or bool(self._ups))
+        self._clear.setVisible(len(project.runs) > (1 if project.origin else 0))
+        self._export.setVisible(bool(runs) and theme.current().weight == 1)
+        self._hint.setText(self._advice(runs, is_past=place is not None))
+        self._hint.setToolTip(self._hint.text())
+
+    def _advice(self, runs: dict[int, RunRecord], is_past: bool) -> str:
+        if not runs:
+            return "by epoch. No run yet."
+        if is_past:
+            return "Training branches off here."
+        if self.measure.value.scale in ("sum", "per output") and differ_in_size(runs):
+            return "These sum over sets of different sizes. Compare them by MSE."
+        for chart in self._charts_in_use:
+            has_points = any(len(x) for x, _ in chart.curves.values())
+            if chart.source and not has_points and not self._across and any(run.curve.epochs for run in runs.values()):
+                return f"{chart.source.measure.title} does not apply to these runs."
+        return "by epoch. Scroll to zoom; drag a curve to go back."

@@ -52,6 +52,7 @@ class Snapshot:
     network: Network
     position: int  # in the epoch
     pattern: int
+    estimate: list[float]  # the epoch with its fraction, then the history's columns as far as they can be judged
 
 
 class Worker(threading.Thread):
@@ -63,6 +64,7 @@ class Worker(threading.Thread):
         self.snapshot: Snapshot | None = None
         self.history: queue.SimpleQueue[Array] = queue.SimpleQueue()
         self.moments: queue.SimpleQueue[Network] = queue.SimpleQueue()
+        self.adjustments: queue.SimpleQueue[tuple[float, Request]] = queue.SimpleQueue()  # each with its epoch
         self.trainer: Trainer | None = None  # the window may touch it only once the thread has ended
         self.accuracy = math.nan  # of the last weights on the training set, once the epochs are over
         self.error: Exception | None = None
@@ -75,6 +77,7 @@ class Worker(threading.Thread):
         try:
             self.trainer = trainer = self._make_trainer()
             self._train(trainer)
+            self._round_off(trainer)
             self._publish(trainer, is_last=True)
             if trainer.stop is Stop.EPOCHS:
                 self.accuracy = trainer.accuracy()
@@ -88,8 +91,11 @@ class Worker(threading.Thread):
         while not self._paused.is_set():
             if request is not self.request:
                 credit = credit if request is None else min(credit, 1)
+                if request is not None:
+                    self._round_off(trainer)
                 request = self.request
                 trainer.adjust(request.rule, request.settings)
+                self.adjustments.put((trainer.epochs_behind, request))
             if trainer.stop is not Stop.RUNNING or (self._one_step and credit < 1):
                 return
             now = time.perf_counter()
@@ -112,6 +118,12 @@ class Worker(threading.Thread):
             if credit < 1 and not self._one_step:
                 self._paused.wait(0.01)
 
+    def _round_off(self, trainer: Trainer) -> None:
+        """Pauses and changes fall between two epochs where nobody can tell, so that a script can repeat the run."""
+        if self.request.pace is not Pace.PATTERN:
+            trainer.finish_short_epoch()
+
     def _publish(self, trainer: Trainer, is_last: bool = False) -> None:
         self.history.put(trainer.take_history())
-        self.snapshot = Snapshot(trainer.network(with_memory=is_last), trainer.position, trainer.last_pattern)
+        estimate = [trainer.epochs_behind, *trainer.estimate()]
+        self.snapshot = Snapshot(trainer.network(with_memory=is_last), trainer.position, trainer.last_pattern, estimate)

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from nnsim.errors import NnsimError
 from nnsim.gui.background import Kernels
 from nnsim.gui.canvas.view import Canvas
 from nnsim.gui.document import Document
+from nnsim.gui.parts.frame import Frame
 from nnsim.gui.parts.widgets import Choice, button, close_button, column, label, row
 from nnsim.gui.shell.files import Files
 from nnsim.gui.training.controller import Controller
-from nnsim.gui.views.drawing import Frame
+from nnsim.gui.training.log import Log
 from nnsim.tables.table import Table
 from nnsim.views.figure import Figure, Subject, View
 
@@ -34,6 +35,7 @@ class Surroundings:
     canvas: Canvas
     files: Files
     kernels: Kernels
+    log: Log
     pool: ThreadPoolExecutor  # one thread for all views, so that their results arrive one by one
 
 
@@ -113,7 +115,7 @@ class Pane(QFrame):
         raise NotImplementedError
 
     def paint(self, painter: QPainter) -> None:
-        self.body.render(painter, QPointF().toPoint())
+        raise NotImplementedError
 
     def picture_size(self) -> QSize:
         return self.body.size()
@@ -174,6 +176,14 @@ class Pane(QFrame):
 
     def export(self) -> None:
         self.around.files.export_picture(self.title, self.paint, self.picture_size(), self.table)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Export…", self.export).setEnabled(self._export.isVisible())
+        menu.addAction("Maximise or restore", self.double_clicked.emit)
+        menu.addAction("Close", self.closed.emit)
+        menu.popup(event.globalPos())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QTimer
 from PySide6.QtGui import QPainter
 
+from nnsim.gui.parts.frame import Frame
 from nnsim.gui.parts.widgets import Choice, button
-from nnsim.gui.views.drawing import Frame
 from nnsim.gui.views.pane import Pane, Surroundings
 from nnsim.network.family import RANDOM_ORDERS, SYNCHRONOUS_ORDERS, traits_of
 from nnsim.tables.table import Table

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from nnsim.gui.parts.widgets import boxed, column, discard, later
 from nnsim.gui.views.handles import ActivationPane, RegionsPane, SurfacePane
+from nnsim.gui.views.log import LogPane
 from nnsim.gui.views.pane import FigurePane, Pane, Surroundings
 from nnsim.gui.views.recall import RecallPane
 from nnsim.gui.views.runs import RunsPane
@@ -45,6 +46,7 @@ VIEWS: dict[str, Entry] = {
     **_entry(Sequence),
     **_entry(Map),
     RecallPane.ID: Entry(RecallPane.TITLE, RecallPane),
+    LogPane.ID: Entry(LogPane.TITLE, LogPane),
 }
 _LEAST_HEIGHT = 320
 
@@ -81,7 +83,7 @@ class Views(QScrollArea):
         self.changed.emit()
 
     def open_only(self, ids: Iterable[str]) -> None:
-        """Those that no loaded extension has are left out."""
+        """Open the views with these `ids` and close the others. An unknown id is skipped."""
         for view in [*self.open_ids, *reversed(dict.fromkeys(each for each in ids if each in self.entries))]:
             self.toggle(view)
 

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView
 
 from nnsim.engine import history
@@ -15,10 +15,13 @@ from nnsim.errors import NnsimError
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.widgets import button, later, row
 from nnsim.gui.tables.grid import Grid
+from nnsim.gui.training.scripting import copy_as_python
 from nnsim.gui.views.pane import Pane, Surroundings
-from nnsim.project.project import RunRecord
+from nnsim.project.runs import RunRecord, describe_changes
 from nnsim.tables.table import Column, Table
 from nnsim.views.figure import Subject
+
+_LINE, _MARGIN = 26, 10  # pixels, in an exported picture
 
 
 def compared(runs: tuple[RunRecord, ...]) -> Table:
@@ -48,12 +51,19 @@ def compared(runs: tuple[RunRecord, ...]) -> Table:
     columns += [
         Column.of_floats(name, np.array(values)) for name, values in results.items() if not np.isnan(values).all()
     ]
-    return Table(
-        (
-            *columns,
-            *(Column.of_text(key, cells) for key, cells in differing.items() if len(set(cells)) > 1 or len(runs) == 1),
-        )
-    )
+    columns += [Column.of_text(key, cells) for key, cells in differing.items() if len(set(cells)) > 1 or len(runs) == 1]
+    changes = ["; ".join(f"{text} after {int(epoch):,}" for epoch, text in describe_changes(run)) for run in runs]
+    return Table((*columns, Column.of_text("Changes", changes)) if any(changes) else tuple(columns))
+
+
+def _texts(table: Table) -> list[list[str]]:
+    """Each column's cells."""
+    return [
+        ["" if np.isnan(v) else f"{float(f'{v:.5g}') if v % 1 else v:,.10g}" for v in c.values]
+        if c.kind == "number"
+        else c.cells()
+        for c in table.columns
+    ]
 
 
 class RunsPane(Pane):
@@ -68,7 +78,14 @@ class RunsPane(Pane):
         self.grid.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.grid.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self._cells.itemChanged.connect(self._take)
-        self.tools.addLayout(row(button("Restore", self._restore), button("Delete", self._delete), None))
+        self.tools.addLayout(
+            row(
+                button("Restore", self._restore),
+                button("Delete", self._delete),
+                button("Copy as Python", self._copy_script),
+                None,
+            )
+        )
         self.caption.setText(
             "Untick a run to hide its curve, and double-click to name it. Drag along a curve to go back in time."
         )
@@ -82,10 +99,7 @@ class RunsPane(Pane):
             return
         self._cells.clear()
         self._cells.setHorizontalHeaderLabels(self._table.names)
-        columns = [
-            [f"{v:,.5g}".replace("nan", "") for v in c.values] if c.kind == "number" else c.cells()
-            for c in self._table.columns
-        ]
+        columns = _texts(self._table)
         for number, (run, texts) in enumerate(zip(runs, zip(*columns, strict=True), strict=True)):
             name, *others = map(QStandardItem, texts)
             name.setCheckable(True)
@@ -101,6 +115,28 @@ class RunsPane(Pane):
     def table(self) -> Table:
         return self._table
 
+    def _widths(self) -> list[int]:
+        metrics = QFontMetrics(theme.font(13, bold=True))
+        columns = zip(self._table.names, _texts(self._table), strict=True)
+        return [max(map(metrics.horizontalAdvance, (title, *cells))) + 20 for title, cells in columns]
+
+    def picture_size(self) -> QSize:
+        return QSize(sum(self._widths()) + 2 * _MARGIN, (len(self._table) + 1) * _LINE + 2 * _MARGIN)
+
+    def paint(self, painter: QPainter) -> None:
+        """Paint the whole table for an export, however little of it is in view."""
+        colours, left, widths = theme.current(), _MARGIN, self._widths()
+        painter.setPen(QColor(colours.ink))
+        for column, cells, width in zip(self._table.columns, _texts(self._table), widths, strict=True):
+            side = Qt.AlignmentFlag.AlignRight if column.kind == "number" else Qt.AlignmentFlag.AlignLeft
+            for number, text in enumerate((column.name, *cells)):
+                painter.setFont(theme.font(13, bold=not number))
+                box = QRectF(left + 10, _MARGIN + number * _LINE, width - 20, _LINE)
+                painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, text)
+            left += width
+        painter.setPen(QColor(colours.faint))
+        painter.drawLine(_MARGIN, _MARGIN + _LINE, left, _MARGIN + _LINE)
+
     def _take(self, item: QStandardItem) -> None:
         changes = {"name": item.text().strip() or "Run", "is_hidden": item.checkState() != Qt.CheckState.Checked}
         later(partial(self._change, item.row(), changes))
@@ -111,7 +147,7 @@ class RunsPane(Pane):
         self.document.commit("Change run", replace(project, runs=runs))
 
     def _restore(self) -> None:
-        """Its weights, its rule and its settings."""
+        """Bring back the selected run's weights, rule and settings."""
         self.document.about_to_edit.emit()
         if 0 <= (number := self.grid.currentIndex().row()) < len(self.document.project.runs):
             run, key = self.document.project.runs[number], object()
@@ -121,6 +157,10 @@ class RunsPane(Pane):
             self.document.commit(
                 "Restore run", replace(self.document.project, rule=run.rule, settings=run.settings), key
             )
+
+    def _copy_script(self) -> None:
+        if 0 <= (number := self.grid.currentIndex().row()) < len(self.document.project.runs):
+            copy_as_python(self.document, self.around.files, number)
 
     def _delete(self) -> None:
         number = self.grid.currentIndex().row()

@@ -12,7 +12,7 @@ from PySide6.QtSvg import QSvgRenderer
 from nnsim.formula.typesetting import tex
 from nnsim.gui.parts import theme
 from nnsim.optimisers.explaining import Equation
-from nnsim.views.worked import Step
+from nnsim.views.worked import WorkedStep
 
 _GAP = 5
 
@@ -39,7 +39,7 @@ def _set(latex: str, size: int, colour: str) -> Piece:
 def pieces_of(equation: Equation, size: int, colours: theme.Theme, is_question: bool = False) -> list[Piece]:
     """A question keeps its formula, and leaves the numbers to the reader."""
     result = r"\;?" if is_question else tex(equation.result, bracket=False)
-    parts = [equation.formula, equation.filled * (not is_question and equation.filled != result)]
+    parts = [equation.formula, "" if is_question or equation.filled == result else equation.filled]
     pieces = [
         _set(equation.left, size, colours.ink),
         *(_set(f"{{}}= {part}", size, colours.ink) for part in parts if part),
@@ -50,11 +50,11 @@ def pieces_of(equation: Equation, size: int, colours: theme.Theme, is_question: 
 class SetStep(NamedTuple):
     """Made off the window's thread, as typesetting takes its time."""
 
-    step: Step
+    step: WorkedStep
     lines: list[list[Piece]]
 
     @classmethod
-    def of(cls, step: Step, size: int, colours: theme.Theme, is_question: bool = False) -> SetStep:
+    def of(cls, step: WorkedStep, size: int, colours: theme.Theme, is_question: bool = False) -> SetStep:
         is_question &= step.phase != "pattern"
         lines = [pieces_of(each, size, colours, is_question) for each in step.equations]
         return cls(step, lines)
@@ -70,7 +70,7 @@ class SetStep(NamedTuple):
                 rows[-1].append(piece)
                 used += piece.width
             for number, pieces in enumerate(rows):
-                x = left.width * (number > 0)
+                x = left.width if number else 0
                 scale = min(1, (width - x) / sum(each.width for each in pieces))
                 ascent = max(each.ascent for each in pieces) * scale
                 for each in pieces:

@@ -13,17 +13,17 @@ from PySide6.QtWidgets import QScrollArea
 
 from nnsim.gui.canvas.spotlight import Spotlight
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.frame import Frame
 from nnsim.gui.parts.pictures import save_bytes
 from nnsim.gui.parts.widgets import Check, button, row
 from nnsim.gui.views import worksheet
-from nnsim.gui.views.drawing import Frame
 from nnsim.gui.views.pane import Body, Pane, Surroundings
 from nnsim.gui.views.typesetting import SetStep
 from nnsim.network.network import Role
 from nnsim.optimisers.explaining import Sketch
 from nnsim.tables.table import Table
 from nnsim.views.figure import Dots, Figure, Line, Mark, Subject, span_of
-from nnsim.views.worked import Step, Worked
+from nnsim.views.worked import Worked, WorkedStep
 
 _SKETCH_HEIGHT = 190
 
@@ -145,7 +145,7 @@ class WorkedPane(Pane):
     def paint(self, painter: QPainter) -> None:
         if (page := self.page) is None:
             return
-        step: Step = page.set_step.step
+        step: WorkedStep = page.set_step.step
         width, font = self._sheet.width() - 8, theme.font(14, bold=True)
         painter.fillRect(self._sheet.rect(), QColor(theme.current().paper))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -169,7 +169,7 @@ class WorkedPane(Pane):
         unknown = np.flatnonzero(worked.before.units.role != Role.INPUT)
 
         def paint_network(painter: QPainter, area: QRectF) -> None:
-            self.around.canvas.paint_figure(painter, area, unknown, is_numbered=True)
+            self.around.canvas.painting.paint_figure(painter, area, unknown, is_numbered=True)
 
         def save(path: Path, steps: tuple[list[SetStep], list[SetStep]]) -> None:
             content = worksheet.worksheet(worked, *steps, paint_network)

@@ -9,7 +9,7 @@ from nnsim.network.network import Layer, Network
 
 
 @dataclass(frozen=True, eq=False)
-class Bundle:
+class Projection:
     source: int  # layer ids
     target: int
     rows: Array  # of the link table
@@ -27,7 +27,7 @@ def members_by_layer(network: Network) -> dict[int, Array]:
     return _grouped(network.units.layer)
 
 
-def find_bundles(network: Network) -> list[Bundle]:
+def find_projections(network: Network) -> list[Projection]:
     layers, members = sorted(network.layers, key=lambda layer: layer.id), members_by_layer(network)
     place = np.searchsorted([layer.id for layer in layers], network.units.layer)
     place = place.astype(np.min_scalar_type(-(len(layers) ** 2) - 1))  # short integers sort in linear time
@@ -35,7 +35,7 @@ def find_bundles(network: Network) -> list[Bundle]:
     for key, rows in _grouped(place[network.links.source] * len(layers) + place[network.links.target]).items():
         source, target = (layers[each] for each in divmod(key, len(layers)))
         kind = _kind(network, rows, source, len(members[source.id]), len(members[target.id]), source is target)
-        found.append(Bundle(source.id, target.id, rows, kind))
+        found.append(Projection(source.id, target.id, rows, kind))
     return found
 
 

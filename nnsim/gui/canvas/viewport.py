@@ -8,8 +8,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 
 from nnsim.core.arrays import Array, Bools
+from nnsim.gui.canvas import notes
 from nnsim.gui.canvas.camera import Camera
-from nnsim.gui.canvas.scene import Block, Ribbon, Scene, bezier, polygon
+from nnsim.gui.canvas.scene import Block, Ribbon, Scene
+from nnsim.gui.parts.shapes import bezier, polygon
 from nnsim.network.network import Network
 
 _CIRCLE_PITCH = 52  # pixels; from here on a layer's units are circles, and its links are drawn singly
@@ -26,13 +28,15 @@ class Part(Enum):
     LAYER = auto()
     LINK = auto()
     RIBBON = auto()
+    NOTE = auto()
+    TIP = auto()  # of a note's arrow
 
 
 @dataclass(frozen=True)
 class Hit:
     part: Part = Part.NOTHING
     block: Block | None = None
-    row: int = -1  # of the unit or the link
+    row: int = -1  # of the unit or the link, or the place of the note
     ribbon: Ribbon | None = None
 
 
@@ -46,14 +50,23 @@ def inside(points: Array, area: QRectF) -> Bools:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Viewport:
     scene: Scene
     network: Network  # wired like the scene's, with the weights of now
     camera: Camera
-    view: QRectF
+    area: QRectF
 
     def has_circles(self, block: Block) -> bool:
-        return block.pitch * self.camera.zoom >= (20 if block.is_large else _CIRCLE_PITCH)
+        """Whether the units in a `block`'s grid are drawn as circles. Loose ones always are."""
+        return not len(block.gridded) or block.pitch * self.camera.zoom >= (8 if block.is_large else _CIRCLE_PITCH)
+
+    def is_circle(self, hit: Hit) -> bool:
+        """Whether a `hit` is on a unit that is drawn by itself."""
+        return (
+            hit.part is Part.UNIT
+            and hit.block is not None
+            and (self.has_circles(hit.block) or hit.row in hit.block.loose)
+        )
 
     @cached_property
     def pixels(self) -> Array:
@@ -63,11 +76,11 @@ class Stage:
     @cached_property
     def is_visible(self) -> Bools:
         margin = float(self.scene.radii.max(initial=0)) * self.camera.zoom
-        return inside(self.pixels, self.view.adjusted(-margin, -margin, margin, margin))
+        return inside(self.pixels, self.area.adjusted(-margin, -margin, margin, margin))
 
     def is_revealed(self, ribbon: Ribbon) -> bool:
         """Whether the camera is so close that the ribbon has come apart into links."""
-        blocks = (self.scene.blocks[key] for key in (ribbon.bundle.source, ribbon.bundle.target))
+        blocks = (self.scene.blocks[key] for key in (ribbon.projection.source, ribbon.projection.target))
         return not ribbon.is_few and any(
             self.has_circles(block)
             and (not block.is_large or self.camera.zoom > 1.5)
@@ -78,7 +91,7 @@ class Stage:
     @cached_property
     def revealed_links(self) -> tuple[Array, int]:
         """The strongest of the links that touch a visible unit, and how many those are in all."""
-        parts = [ribbon.bundle.rows for ribbon in self.scene.ribbons if self.is_revealed(ribbon)]
+        parts = [ribbon.projection.rows for ribbon in self.scene.ribbons if self.is_revealed(ribbon)]
         rows, links = np.concatenate([np.empty(0, np.intp), *parts]), self.network.links
         rows = rows[self.is_visible[links.source[rows]] | self.is_visible[links.target[rows]]]
         return strongest(self.network, rows, _MOST_REVEALED), len(rows)
@@ -88,16 +101,29 @@ class Stage:
         return np.concatenate([self.scene.few_links, self.revealed_links[0]])
 
     def hit(self, pixel: QPointF) -> Hit:
-        for block in reversed(self.scene.blocks.values()):
+        """What lies under a `pixel`, topmost first."""
+        for number, note in reversed(list(enumerate(self.scene.notes))):
+            if note.tip and (pixel - self.camera.point(QPointF(*note.tip))).manhattanLength() <= _REACH + 5:
+                return Hit(Part.TIP, row=number)
+            if notes.is_at(note, self.camera, pixel):
+                return Hit(Part.NOTE, row=number)
+        blocks = list(reversed(self.scene.blocks.values()))
+        for block in blocks:
+            if (unit := self._circle_at(block.loose, pixel)) >= 0:
+                return Hit(Part.UNIT, block, unit)
+        for block in blocks:
             frame = self.camera.rect(block.frame)
-            for part, handle in (
-                (Part.PORT, self.camera.point(block.port)),
-                (Part.CORNER, frame.bottomRight()),
-            ):
-                if (pixel - handle).manhattanLength() <= _REACH + 5:
-                    return Hit(part, block)
+            # A layer of one small circle must not be all handles.
+            if (unit := self._circle_at(block.gridded, pixel) if block.is_large else -1) >= 0:
+                return Hit(Part.UNIT, block, unit)
+            if (pixel - self.camera.point(block.port)).manhattanLength() <= _REACH + 5:
+                return Hit(Part.PORT, block)
+            if not len(block.loose) and (pixel - frame.bottomRight()).manhattanLength() <= _REACH + 5:
+                return Hit(Part.CORNER, block)
+            if not len(block.gridded):  # its links can be reached through the frame
+                frame.setHeight(_REACH)
             if frame.adjusted(0, -TITLE_HEIGHT, 0, 0).contains(pixel):
-                unit = self._unit_at(block, pixel)
+                unit = self._circle_at(block.gridded, pixel) if self.has_circles(block) else self._cell_at(block, pixel)
                 return Hit(Part.LAYER if unit < 0 else Part.UNIT, block, unit)
         link = self._link_at(pixel)
         if link >= 0:
@@ -109,13 +135,15 @@ class Stage:
         place, rule = self.camera.place(pixel), Qt.FillRule.WindingFill
         return next((r for r in self.scene.ribbons if polygon(r.outline).containsPoint(place, rule)), None)
 
-    def _unit_at(self, block: Block, pixel: QPointF) -> int:
-        offsets = np.abs(self.pixels[block.members] - (pixel.x(), pixel.y())) / self.camera.zoom
-        if self.has_circles(block):
-            found = np.flatnonzero(np.linalg.norm(offsets, axis=1) <= block.radius + 2)
-        else:
-            found = np.flatnonzero(offsets.max(axis=1) <= block.pitch / 2)
-        return int(block.members[found[0]]) if len(found) else -1
+    def _circle_at(self, rows: Array, pixel: QPointF) -> int:
+        distances = np.linalg.norm(self.pixels[rows] - (pixel.x(), pixel.y()), axis=1)
+        found = rows[distances <= self.scene.radii[rows] * self.camera.zoom + 2]
+        return int(found[-1]) if len(found) else -1
+
+    def _cell_at(self, block: Block, pixel: QPointF) -> int:
+        offsets = np.abs(self.pixels[block.gridded] - (pixel.x(), pixel.y())) / self.camera.zoom
+        found = block.gridded[offsets.max(axis=1) <= block.pitch / 2]
+        return int(found[0]) if len(found) else -1
 
     def _link_at(self, pixel: QPointF) -> int:
         rows = self.single_links

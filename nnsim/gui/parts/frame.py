@@ -7,14 +7,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from nnsim.core.arrays import Array
-from nnsim.gui.canvas.paint_links import arrow
-from nnsim.gui.canvas.scene import polygon
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.shapes import arrow, polygon, segments
 from nnsim.views.figure import Band, Boxes, Colour, Dots, Figure, Line, Picture, Text, round_ticks
 
 _ALIGN = Qt.AlignmentFlag
 _FAR = 1e4  # pixels; Qt is slow or wrong with lines that reach much further
 _MOST_IN_LEGEND = 8
+_SAMPLE_WIDTH = 30  # of the line or dot before a label
 
 
 def colour_of(colour: Colour) -> str:
@@ -47,16 +47,33 @@ def _image(picture: Picture) -> QImage:
     return QImage(pixels.tobytes(), levels.shape[1], levels.shape[0], QImage.Format.Format_ARGB32).copy()
 
 
-def _named(figure: Figure) -> list[Line | Dots]:
-    return [mark for mark in figure.marks if isinstance(mark, Line | Dots) and mark.label][:_MOST_IN_LEGEND]
-
-
 def _entry_width(mark: Line | Dots) -> float:
-    return QFontMetricsF(theme.font(11)).horizontalAdvance(mark.label[:50]) + 38
+    return QFontMetricsF(theme.font(11)).horizontalAdvance(mark.label) + _SAMPLE_WIDTH + 8
 
 
-def _legend_width(figure: Figure) -> float:
-    return sum(map(_entry_width, _named(figure)))
+Legend = list[tuple[Line | Dots, QRectF]]
+
+
+def _legend(figure: Figure, room: QRectF, line: float) -> tuple[Legend, QRectF]:
+    """A box for each entry of the legend, and the room that is left. It lies outside the plot, to hide nothing."""
+    named = [mark for mark in figure.marks if isinstance(mark, Line | Dots) and mark.label][:_MOST_IN_LEGEND]
+    widths = [min(_entry_width(mark), room.width() - 8) for mark in named]
+    if not named:
+        return [], room
+    if room.width() > 4 * room.height() and len(named) * line <= room.height():  # height is scarce: to the right
+        width = min(max(widths), room.width() * 0.36)
+        left = room.right() - width
+        boxes = [QRectF(left, room.top() + 6 + k * line, width, line) for k in range(len(named))]
+        return list(zip(named, boxes, strict=True)), room.adjusted(0, 0, -width, 0)
+    boxes, x, y = [], room.left(), room.top() + 2
+    for width in widths:
+        if x + width > room.right():
+            x, y = room.left(), y + line
+        boxes.append(QRectF(x, y, width, line))
+        x += width
+    spare = room.right() - max(box.right() for box in boxes)
+    boxes = [box.translated(spare / 2, 0) for box in boxes]
+    return list(zip(named, boxes, strict=True)), room.adjusted(0, y + line - room.top() - 2, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -64,43 +81,38 @@ class Frame:
     """A figure's place among the pixels."""
 
     figure: Figure
-    area: QRectF
+    area: QRectF  # of the plot alone
     ticks: tuple[dict[float, str], dict[float, str]]
-    has_inline_legend: bool  # in one line above the plot, where it hides nothing
+    legend: Legend
+    tick_width: float  # of the texts on the upright axis
 
     @classmethod
     def within(cls, figure: Figure, room: QRectF) -> Frame:
+        """Lay a `figure` out in this `room`, with its axes and its legend."""
         metrics, (given_x, given_y) = QFontMetricsF(theme.font(11)), figure.ticks
         line = metrics.height() + 2
-        up = round_ticks(figure.up, room.height() / line / 4) if given_y is None else given_y
-        left = (
-            min(max(map(metrics.horizontalAdvance, up.values()), default=0), room.width() / 4)
-            + 10
-            + line * bool(figure.titles[1])
-        )
-        is_inline = _legend_width(figure) < room.width() - 20
+        legend, room = _legend(figure, room, line)
+        up = round_ticks(figure.up, max(room.height() / line / 4, min(room.height() / line / 2, 5)))
+        up = up if given_y is None else given_y
+        tick_width = min(max(map(metrics.horizontalAdvance, up.values()), default=0), room.width() / 4)
+        if given_y is None:  # so that the plot stands still while the numbers change
+            tick_width = max(tick_width, metrics.horizontalAdvance("0.00"))
         numbers = round_ticks(figure.across, 6).values() if given_x is None else ()
-        right = max(
-            12, max(map(metrics.horizontalAdvance, numbers), default=0) / 2 + 2
-        )  # the last may stand on the edge
-        area = room.adjusted(
-            left,
-            8 + line * (is_inline and _legend_width(figure) > 0),
-            -right,
-            -4 - line * ((given_x != {}) + bool(figure.titles[0])),
-        )
+        widest = max(map(metrics.horizontalAdvance, numbers), default=0)
+        left = tick_width + 10 + (line if figure.titles[1] else 0)
+        below = 4 + (line if given_x != {} else 0) + (line if figure.titles[0] else 0)
+        area = room.adjusted(left, 8, -max(12, widest / 2 + 2), -below)  # the last number may stand on the edge
         area.setSize(area.size().expandedTo(QRectF(0, 0, 10, 10).size()))
         if figure.is_square:
             width, height = np.ptp(figure.across), np.ptp(figure.up)
             scale, centre = min(area.width() / width, area.height() / height), area.center()
             area = QRectF(0, 0, width * scale, height * scale)
             area.moveCenter(centre)
-        return cls(
-            figure,
-            area,
-            (round_ticks(figure.across, area.width() / line / 4) if given_x is None else given_x, up),
-            is_inline,
-        )
+            if legend and legend[0][1].bottom() < area.top():  # it stays next to the plot
+                drop = max(area.top() - 6 - legend[-1][1].bottom(), 0)
+                legend = [(mark, box.translated(0, drop)) for mark, box in legend]
+        across = round_ticks(figure.across, area.width() / max(line * 4, widest + line)) if given_x is None else given_x
+        return cls(figure, area, (across, up), legend, tick_width)
 
     def pixels(self, x: Array | float, y: Array | float) -> Array:
         (left, right), (bottom, top), area = self.figure.across, self.figure.up, self.area
@@ -126,6 +138,8 @@ class Frame:
         painter.save()
         painter.setClipRect(self.area.adjusted(-1, -1, 1, 1))
         for mark in self.figure.marks:
+            if isinstance(mark, Text) and mark.is_flag:
+                continue
             if isinstance(mark, Picture):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.is_smooth)
                 image, (rect,) = (
@@ -155,9 +169,25 @@ class Frame:
                 painter.drawRects(self._rects(mark.corners))
             else:
                 _paint_series(painter, mark, self.pixels(mark.x, mark.y))
+        self._paint_flags(painter)
         painter.restore()
         self._paint_axes(painter)
         self._paint_legend(painter)
+
+    def _paint_flags(self, painter: QPainter) -> None:
+        painter.setFont(theme.font(11))
+        metrics, taken = QFontMetricsF(painter.font()), list[QRectF]()
+        for mark in self.figure.marks:
+            if isinstance(mark, Text) and mark.is_flag:
+                x, y = self.pixels(mark.x, mark.y)[0].tolist()
+                box = QRectF(x + 3, y + 1, metrics.horizontalAdvance(mark.text) + 4, metrics.height())
+                box.moveRight(min(box.right(), self.area.right()))
+                lower = (box.translated(0, k * box.height()) for k in range(3))
+                if free := next((each for each in lower if not any(map(each.intersects, taken))), None):
+                    taken.append(free)
+                    painter.fillRect(free, theme.alpha(theme.current().paper, 0.75))
+                    painter.setPen(QColor(colour_of(mark.colour)))
+                    painter.drawText(free, _ALIGN.AlignCenter, mark.text)
 
     def _paint_axes(self, painter: QPainter) -> None:
         colours, area, (across, up) = theme.current(), self.area, self.ticks
@@ -168,10 +198,7 @@ class Frame:
         if any(self.figure.titles):
             painter.drawRect(area)
         painter.setPen(QColor(colours.muted))
-        end, widest = (
-            -_FAR,
-            min(max(map(metrics.horizontalAdvance, up.values()), default=0), int(area.left()) - line - 6),
-        )
+        end, widest = -_FAR, int(self.tick_width)
         for value, text in across.items():
             x, half = float(self.pixels(value, 0)[0, 0]), metrics.horizontalAdvance(text[:14]) / 2 + 3
             if x - half > end:
@@ -184,7 +211,7 @@ class Frame:
                 painter.drawText(
                     QRectF(0, y - line, area.left() - 5, 2 * line), _ALIGN.AlignRight | _ALIGN.AlignVCenter, text
                 )
-        below = QRectF(area.center().x() - 300, area.bottom() + 2 + line * bool(across), 600, line)
+        below = QRectF(area.center().x() - 300, area.bottom() + 2 + (line if across else 0), 600, line)
         painter.drawText(below, _ALIGN.AlignCenter, self.figure.titles[0])
         painter.save()
         painter.translate(area.left() - widest - 8, area.center().y())
@@ -193,23 +220,14 @@ class Frame:
         painter.restore()
 
     def _paint_legend(self, painter: QPainter) -> None:
-        named, colours, line = _named(self.figure), theme.current(), painter.fontMetrics().height() + 1
-        if self.has_inline_legend:
-            x, y = max(self.area.center().x() - _legend_width(self.figure) / 2 - 12, 0), self.area.top() - line / 2 - 3
-        else:
-            x, y = self.area.left() + 4, self.area.top() + 7 + line / 2
-            painter.fillRect(
-                QRectF(x, y - line / 2 - 3, max(map(_entry_width, named), default=0), line * len(named) + 6),
-                theme.alpha(colours.paper, 0.8),
-            )
-        for mark in named:
+        for mark, box in self.legend:
+            x, y = box.left(), box.center().y()
             sample = [[x + 6, y], [x + 24, y]] if isinstance(mark, Line) else [[x + 18, y]]
             _paint_series(painter, mark._replace(size=8) if isinstance(mark, Dots) else mark, np.array(sample))
-            painter.setPen(QColor(colours.ink))
-            painter.drawText(
-                QRectF(x + 30, y - line, _entry_width(mark), 2 * line), _ALIGN.AlignVCenter, mark.label[:50]
-            )
-            x, y = (x + _entry_width(mark), y) if self.has_inline_legend else (x, y + line)
+            painter.setPen(QColor(theme.current().ink))
+            words = box.adjusted(_SAMPLE_WIDTH, 0, 0, 0)
+            text = painter.fontMetrics().elidedText(mark.label, Qt.TextElideMode.ElideMiddle, int(words.width()))
+            painter.drawText(words, _ALIGN.AlignVCenter, text)
 
 
 def _paint_series(painter: QPainter, mark: Line | Dots, points: Array) -> None:
@@ -217,22 +235,14 @@ def _paint_series(painter: QPainter, mark: Line | Dots, points: Array) -> None:
     if isinstance(mark, Dots):
         size = mark.size * weight**0.5
         painter.setPen(QPen(QColor(theme.current().paper), 1) if 6 < mark.size < 15 else Qt.PenStyle.NoPen)
-        painter.setBrush(theme.alpha(colour.name(), 1 if mark.size < 15 else 0.6))
+        painter.setBrush(theme.alpha(colour.name(), 0.6 if mark.size >= 15 or len(points) > 500 else 1))
         rects = [QRectF(x - size / 2, y - size / 2, size, size) for x, y in points.tolist()]
         for rect in rects:
             (painter.drawRect if mark.is_square else painter.drawEllipse)(rect)
         return
-    painter.setPen(
-        QPen(
-            colour,
-            mark.width * weight,
-            Qt.PenStyle.DashLine if mark.is_dashed else Qt.PenStyle.SolidLine,
-            Qt.PenCapStyle.FlatCap,
-        )
-    )
-    if mark.is_dashed:
-        painter.drawPolyline(polygon(points))
-    else:  # separate segments are drawn many times faster than one wide, jagged path
-        painter.drawLines([QPointF(x, y) for x, y in np.repeat(points, 2, axis=0)[1:-1].tolist()])
+    if len(points) < 2:
+        return
+    pen = QPen(colour, mark.width * weight, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
+    painter.strokePath(segments(points, mark.is_dashed), pen)
     if mark.has_arrow:
         arrow(painter, np.array([points[-2], points[-1] + (points[-1] - points[-2]) * 0.1]), 10 * weight, colour)

@@ -1,0 +1,240 @@
+"""The links between two layers as a matrix, in which they are painted on and off, and their weights typed."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QWidget
+
+from nnsim.core.arrays import Array
+from nnsim.errors import counted
+from nnsim.formats.snns.snns_text import number
+from nnsim.gui.canvas.popovers import Popover
+from nnsim.gui.document import Document
+from nnsim.gui.parts import theme
+from nnsim.gui.parts.chart import ZoomChart, kept_within
+from nnsim.gui.parts.widgets import NumberField, button, close_button, column, label, row
+from nnsim.network import edits
+from nnsim.network.network import Network
+from nnsim.views.figure import Boxes, Figure, Mark, Picture, Span, Text
+
+MOST_CELLS = 4_000_000
+_CELL_WIDTH, _CELL_HEIGHT = 46, 26  # pixels, from which a cell shows its weight
+_MOST_TICKS = 30
+
+
+class _Cells(ZoomChart):
+    """The left button paints, and the others pan."""
+
+    stroked = Signal(object, bool)  # the cells so far, as rows of down and across; whether the stroke is over
+    clicked = Signal(int, int)
+
+    def __init__(self) -> None:
+        super().__init__("Matrix of links")
+        self._path: list[QPointF] = []
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def _touched(self) -> Array:
+        frame = self.frame
+        assert frame
+        places = np.array([frame.place(pixel) for pixel in self._path])
+        along = np.append(0, np.abs(np.diff(places, axis=0)).max(axis=1).cumsum())
+        steps = np.append(np.arange(0, along[-1], 0.25), along[-1])
+        x, y = (np.interp(steps, along, axis) for axis in places.T)
+        (left, right), (bottom, top) = frame.figure.across, frame.figure.up
+        return np.asarray(np.floor(np.c_[-y, x][(left <= x) & (x < right) & (bottom < y) & (y <= top)]), np.intp)
+
+    @property
+    def _is_stroke(self) -> bool:
+        return any((each - self._path[0]).manhattanLength() > 4 for each in self._path)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        frame, is_left = self.frame, event.button() == Qt.MouseButton.LeftButton
+        self._path = [event.position()] if is_left and frame and frame.area.contains(event.position()) else []
+        if not self._path:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if self._path:
+            self._path.append(event.position())
+            if self._is_stroke:
+                self.stroked.emit(self._touched(), False)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self._path and len(cells := self._touched()):
+            if self._is_stroke:
+                self.stroked.emit(cells, True)
+            else:
+                self.clicked.emit(*cells[0].tolist())
+        self._path = []
+
+
+class MatrixPopover(Popover):
+    """A row for each unit of the target layer, and a column for each of the source."""
+
+    def __init__(self, canvas: QWidget, at: QPointF, document: Document, source: int, target: int) -> None:
+        super().__init__(canvas, at)
+        self._document, self._keys = document, (source, target)
+        self._wired: Network | None = None
+        self._sources, self._targets = (document.network.members(key) for key in self._keys)
+        self._rows: Array = np.empty((0, 0), np.int32)  # each cell's link, or -1
+        self._across: Span | None = None
+        self._up: Span | None = None
+        self._stroke: Array | None = None
+        self.cells, self._heading, self._chosen = _Cells(), label(style="title"), label(style="muted")
+        self.weight, self._remove = NumberField(self._set_weight), button("Remove", self._remove_link, "small")
+        self.weight.setAccessibleName("Weight in the matrix")
+        self.weight.setFixedWidth(84)
+        width = min(max(len(self._sources) * _CELL_WIDTH + 110, 380), canvas.width() - 32, 900)
+        self.cells.setFixedSize(width, min(len(self._targets) * _CELL_HEIGHT + 64, max(canvas.height() - 120, 90)))
+        hint = label("Drag to paint links on or off. Click one to type its weight. Scroll to zoom.", "help", wrap=True)
+        for text in (self._heading, self._chosen):
+            text.setMaximumWidth(width - 170)
+        footer = row(self._chosen, None, self.weight, self._remove)
+        heading = row(self._heading, None, close_button("Close the matrix", self.closed.emit))
+        self.open_with(column(heading, self.cells, hint, footer, margin=10, spacing=2), canvas)
+        self.cells.stroked.connect(self._paint_stroke)
+        self.cells.clicked.connect(self._choose)
+        self.cells.zoomed.connect(self._look)
+        self.cells.panned.connect(self._look)
+        document.changed.connect(self._refresh)
+        document.selection_changed.connect(self._refresh)
+        self._refresh()
+
+    def accept(self) -> None:
+        """Enter has set the weight already, and the matrix stays."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            return False  # Space trains, and the weights can be watched
+        return super().event(event)
+
+    def _look(self, across: Span, up: Span) -> None:
+        if self.cells.frame and self.cells.figure:
+            # The axis with the narrower cells zooms in first.
+            old, area = self.cells.figure, self.cells.frame.area
+            wide, tall = area.width() / np.ptp(old.across), area.height() / np.ptp(old.up)
+            is_closer = np.ptp(across) < 0.99 * np.ptp(old.across)
+            across = old.across if is_closer and wide > max(2.2 * tall, 0) and tall < _CELL_HEIGHT else across
+            up = old.up if is_closer and tall > 0.8 * wide and wide < _CELL_WIDTH else up
+        self._across = kept_within(across, (0, len(self._sources)), 3)
+        self._up = kept_within(up, (-len(self._targets), 0), 3)
+        self._refresh()
+
+    def _link_rows(self, network: Network) -> Array:
+        if self._wired is None or network.links.source is not self._wired.links.source:
+            self._wired, links = network, network.links
+            rows = edits.links_between(network, self._sources, self._targets)
+            self._rows = np.full((len(self._targets), len(self._sources)), -1, np.int32)
+            self._rows[
+                self._targets.searchsorted(links.target[rows]), self._sources.searchsorted(links.source[rows])
+            ] = rows
+        return self._rows
+
+    @property
+    def _selected(self) -> tuple[int, int] | None:
+        """The cell of the one selected link."""
+        network, chosen = self._document.network, self._document.links
+        if len(chosen) != 1:
+            return None
+        down = np.flatnonzero(self._targets == network.links.target[chosen[0]])
+        across = np.flatnonzero(self._sources == network.links.source[chosen[0]])
+        return (int(down[0]), int(across[0])) if len(down) and len(across) else None
+
+    def _refresh(self) -> None:
+        network = self._document.network
+        members = (np.flatnonzero(network.units.layer == key) for key in self._keys)
+        if self.isHidden() or not all(map(np.array_equal, members, (self._sources, self._targets), strict=True)):
+            if not self.isHidden():
+                self.closed.emit()
+            return
+        rows, selected = self._link_rows(network), self._selected
+        source, target = (network.layer(key).name[:30] for key in self._keys)
+        self._heading.setText(f"{source} → {target}: {counted(int((rows >= 0).sum()), 'link')}")
+        self.cells.show_figure(self._figure(network, (f"from {source}", f"to {target}")))
+        for widget in (self.weight, self._remove):
+            widget.setEnabled(selected is not None)
+        ends = selected and (network.label(self._sources[selected[1]]), network.label(self._targets[selected[0]]))
+        self._chosen.setText(f"From {ends[0]} to {ends[1]}" if ends else "")
+        self.weight.show_text(f"{network.weights[rows[selected]]:.6g}" if selected else "")
+
+    def _figure(self, network: Network, titles: tuple[str, str]) -> Figure:
+        """Only the cells in view. Their height is the row's number, downwards."""
+        across, up = self._across or (0, len(self._sources)), self._up or (-len(self._targets), 0)
+        left, right, top, bottom = math.floor(across[0]), math.ceil(across[1]), math.floor(-up[1]), math.ceil(-up[0])
+        rows = self._rows.copy() if self._stroke is not None else self._rows
+        weights = np.append(network.weights, [0, np.nan])  # of a link being painted, and of none
+        if self._stroke is not None:
+            was_linked = self._rows[tuple(self._stroke[0])] >= 0
+            touched = tuple(self._stroke.T)
+            rows[touched] = -1 if was_linked else np.where(rows[touched] < 0, -2, rows[touched])
+        shown = weights[rows[top:bottom, left:right]]
+        bottom, right = top + shown.shape[0], left + shown.shape[1]
+        # Even a weight of 0 is tinted, so that it differs from no link.
+        strengths = np.abs(shown) / max(np.abs(np.nan_to_num(shown)).max(initial=0), 1e-9)
+        levels = np.where(shown < 0, -1, 1) * (0.16 + 0.54 * strengths)
+        marks: list[Mark] = [Picture(levels, (left, right), (-bottom, -top), "signed")]
+        wide, tall = (self.cells.width() - 90) / np.ptp(across), (self.cells.height() - 50) / np.ptp(up)
+        if min(wide, tall) >= 7:
+            columns = [(x, -bottom, x + 1, -top) for x in range(left, right)]
+            lines = [(left, -y - 1, right, -y) for y in range(top, bottom)]
+            marks.append(Boxes(np.array([*columns, *lines], float), "line", is_outline=True))
+        if wide >= 38 and tall >= 15:
+            cells = np.argwhere(~np.isnan(shown)).tolist()
+            marks += [Text(left + x + 0.5, -top - y - 0.5, theme.short(shown[y, x])) for y, x in cells]
+        if selected := self._selected:
+            y, x = selected
+            marks.append(Boxes(np.array([[x, -y - 1, x + 1, -y]], float), "gold", is_outline=True))
+        ticks = _ticks(network, self._sources, across, 1), _ticks(network, self._targets, (-up[1], -up[0]), -1)
+        return Figure(marks, across, up, titles, ticks=ticks)
+
+    def _set_linked(self, cells: Array, is_linked: bool) -> None:
+        ends, seed = (self._sources[cells[:, 1]], self._targets[cells[:, 0]]), self._document.fresh_seed
+        self._document.edit_network(
+            "Add links" if is_linked else "Delete links", lambda n: edits.set_linked(n, *ends, is_linked, seed)
+        )
+
+    def _paint_stroke(self, cells: Array, is_over: bool) -> None:
+        """A stroke from a link erases, and one from an empty cell paints."""
+        self._stroke = None if is_over or not len(cells) else cells
+        if is_over:
+            self._set_linked(cells, bool(self._rows[tuple(cells[0])] < 0))
+        self._refresh()
+
+    def _choose(self, down: int, across: int) -> None:
+        self.weight.clearFocus()  # what was typed belongs to the link before
+        if self._rows[down, across] < 0:
+            self._set_linked(np.array([[down, across]]), True)
+        if self._rows[down, across] >= 0:
+            self._document.select(links=self._rows[down, across : across + 1])
+            self.weight.setFocus()
+            self.weight.selectAll()
+
+    def _set_weight(self, text: str) -> None:
+        rows = self._document.links
+        if self._selected:
+            self._document.edit_network("Change weight", lambda n: edits.set_links(n, rows, weight=number(text)))
+
+    def _remove_link(self) -> None:
+        if selected := self._selected:
+            self._set_linked(np.array([selected]), False)
+
+    def focusNextPrevChild(self, next: bool, /) -> bool:
+        """Tab goes on to the next link."""
+        if not (selected := self._selected):
+            return super().focusNextPrevChild(next)
+        linked = np.flatnonzero(self._rows >= 0)
+        place = linked.searchsorted(np.ravel_multi_index(selected, self._rows.shape)) + (1 if next else -1)
+        self._choose(*divmod(int(linked[place % len(linked)]), len(self._sources)))
+        return True
+
+
+def _ticks(network: Network, units: Array, span: Span, sign: int) -> dict[float, str]:
+    """Some of the `units` within a `span` of their places, each by its name or else its number."""
+    places = [k for k in range(math.floor(span[0]), math.ceil(span[1])) if span[0] <= k + 0.5 <= span[1]]
+    names, ids = network.units.name[units], network.units.id[units]
+    are_named = all(names) and len(set(names)) == len(names)
+    return {sign * (k + 0.5): names[k] if are_named else str(ids[k]) for k in places[:: len(places) // _MOST_TICKS + 1]}
