@@ -17,9 +17,10 @@ class Note:
     x: float
     y: float
     tip: tuple[float, float] | None = None
+    scale: float = 1  # of its letters, on the canvas
 
     def __post_init__(self) -> None:
-        if not all(abs(each) < _FARTHEST for each in (self.x, self.y, *(self.tip or ()))):
+        if not all(abs(each) < _FARTHEST for each in (self.x, self.y, *(self.tip or ()))) or not 0 < self.scale < 1000:
             raise NnsimError("A note's place must be two finite numbers.")
         if len(self.text) > LONGEST_NOTE:
             raise NnsimError(f"A note holds up to {LONGEST_NOTE:,} characters. Split it into several.")

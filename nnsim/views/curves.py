@@ -59,11 +59,12 @@ def _sides(run: RunRecord) -> tuple[bool, ...]:
     return (False, True) if run.n_validation else (False,)
 
 
-def usual_height(values: Array) -> float:
-    """How high a curve lies at its start or at its end, whatever spikes it has."""
-    if len(values) < 8:
-        return float(values.max(initial=0))
-    return float(max(np.median(values[:5]), values[-len(values) // 5 :].min()))
+def usual_height(curves: Sequence[Array]) -> float:
+    """How high most of the `curves` start, or the highest ends, whatever spikes they have on the way."""
+    long = [each for each in curves if len(each) >= 8]
+    start = np.median([np.median(each[:5]) for each in long]) if long else 0
+    ends = (each[-len(each) // 5 :].min() if len(each) >= 8 else each.max(initial=0) for each in curves)
+    return float(max(start, *ends))
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,8 @@ class Curves:
             return 0, 1
         low, high = float(values.min()), float(values.max())
         if not self.is_logarithmic:
-            usual = max(map(usual_height, curves))
-            high = 1.5 * usual if high > 3 * usual > 0 else high
+            usual = usual_height(curves)
+            high = 1.6 * usual if high > 3 * usual > 0 else high
             low = low if is_zoomed else 0
         room = 0.06 * (high - low) if high - low > 1e-9 * abs(high) else max(abs(high) / 10, 0.1)
         return low if low == 0 else low - room, high + room

@@ -21,6 +21,7 @@ def program(ready_program):
     yield ready_program
     for window in ready_program.windows:
         window.controller.pause()
+        window.canvas.close_popover()
         window.document.mark_saved(window.document.project, None)
         window.close()
     QApplication.clipboard().clear()  # the offscreen platform would free it after Python has gone

@@ -9,9 +9,12 @@ from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QTabBar, QWidget
 
 from nnsim.experiments.exercises import shipped
+from nnsim.gui.canvas.tools import Tool
+from nnsim.gui.parts.chart import Chart
 from nnsim.gui.parts.widgets import Choice, Field
+from tests.gui.user import RIGHT
 
-ACTIONS = int(os.environ.get("NNSIM_TEST_ACTIONS", 250))
+ACTIONS = int(os.environ.get("NNSIM_TEST_ACTIONS", 300))
 _LEFT_OUT = ("Close window", "Quit", "New window", "Print the canvas", "Dark theme", "Coupons (synthetic) example")
 _TYPED = ("3", "2-3-2", "1-4-1", "4x3", "0", "-1", "1e30", "0,5", "abc", "<b>|'\"", "")
 
@@ -20,6 +23,26 @@ def dismiss_dialog():
     if dialog := QApplication.activeModalWidget():
         discard = isinstance(dialog, QMessageBox) and dialog.button(QMessageBox.StandardButton.Discard)
         discard.click() if discard else dialog.reject()
+
+
+def point_at_something(user, rng, anywhere):
+    """A random place is seldom on a unit, a ribbon or a note."""
+    viewport = user.canvas.viewport
+    places = [
+        *viewport.scene.centres[rng.permutation(user.network.n_units)[:4]].tolist(),
+        *(ribbon.middle.tolist() for ribbon in viewport.scene.ribbons[:2]),
+        *((note.x, note.y) for note in viewport.scene.notes[:2]),
+    ]
+    pixels = [anywhere, *(viewport.camera.point(QPointF(*place)) for place in places)]
+    start, end = (pixels[k] for k in rng.integers(len(pixels), size=2))
+    if viewport.area.contains(start):
+        gestures = (
+            lambda: user.click(user.canvas, start),
+            lambda: user.click(user.canvas, start, button=RIGHT),
+            lambda: user.double_click(user.canvas, start),
+            lambda: user.drag(user.canvas, start, anywhere, end),
+        )
+        gestures[rng.integers(len(gestures))]()
 
 
 def act(user, rng):
@@ -33,8 +56,8 @@ def act(user, rng):
         return [QPointF(*(rng.random(2) * (widget.width(), widget.height())).tolist()) for _ in range(count)]
 
     kind = rng.choice(
-        ["command", "train", "draw", "drag", "choose", "type", "button", "tab", "exercise"],
-        p=[0.32, 0.08, 0.05, 0.23, 0.12, 0.06, 0.08, 0.04, 0.02],
+        ["command", "train", "draw", "drag", "choose", "type", "button", "tab", "exercise", "tool", "point", "key"],
+        p=[0.25, 0.07, 0.04, 0.16, 0.1, 0.05, 0.07, 0.03, 0.02, 0.04, 0.12, 0.05],
     )
     if kind == "command":
         actions = [
@@ -52,11 +75,24 @@ def act(user, rng):
     elif kind == "drag":
         surfaces = [
             each
-            for each in (window.canvas, window.graph, *(pane.body for pane in window.views.panes.values()))
+            for each in (
+                window.canvas,
+                *window.findChildren(Chart),
+                *(pane.body for pane in window.views.panes.values()),
+            )
             if not each.visibleRegion().isEmpty()
         ]
         for surface in rng.permutation(surfaces)[:1]:
             user.drag(surface, *places(surface, rng.integers(1, 3)))
+            user.scroll(*places(surface, 1), int(rng.integers(-2, 4)), surface)
+    elif kind == "tool":
+        window.canvas.choose_tool(rng.choice(list(Tool)))
+    elif kind == "point" and window.canvas.isVisible():
+        point_at_something(user, rng, *places(window.canvas, 1))
+    elif kind == "key":
+        for key in rng.choice(["1", "-", "5", "Tab", "Shift+Tab", "Return", "Escape", "X"], 3):
+            if QApplication.activeWindow():
+                user.press(key)
     elif kind == "choose" and (choice := any_of(Choice)) and choice.count():
         choice.setCurrentIndex(index := int(rng.integers(choice.count())))
         choice.activated.emit(index)

@@ -81,7 +81,7 @@ def test_feedback_and_self_links_are_marked_with_a_fix(user):
     user.draw("2-2-1")
     before = user.network
     user.drag(user.canvas, user.unit(4), user.unit(2))
-    user.click("Link")
+    user.click("Link tool")
     user.drag(user.canvas, user.unit(3), user.unit(3) + QPointF(70, 0), user.unit(3))
     assert ends(user.network) - ends(before) == {(4, 2), (3, 3)}
     assert "A cycle is closed by 2 links" in user.notices and len(user.canvas.problems[0].links) == 2
@@ -118,7 +118,7 @@ def test_moving_resizing_and_cancelling(user):
 
 def test_a_layer_dropped_on_a_ribbon_is_inserted(user):
     user.draw("5x5-3x5")
-    user.draw("6", 0.5, 0.03)
+    user.draw("6", 0.62, 0.03)
     user.press("F")
     ribbon = user.canvas.camera.point(QPointF(*user.canvas.viewport.scene.ribbons[0].middle.tolist()))
     user.drag(user.canvas, user.title(3), ribbon)

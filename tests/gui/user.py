@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 LEFT, PLAIN, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
+RIGHT = Qt.MouseButton.RightButton
 
 
 class User:
@@ -97,7 +98,11 @@ class User:
             if each.isVisible()
             and (
                 each.accessibleName() == name
-                or (isinstance(each, QAbstractButton) and each.text().replace("&", "").strip() == name)
+                or (
+                    isinstance(each, QAbstractButton)
+                    and not each.accessibleName().endswith(" tool")
+                    and each.text().replace("&", "").strip() == name
+                )
             )
         ]
         assert found, f"'{name}' is not on show"
@@ -129,18 +134,22 @@ class User:
             QTest.mouseRelease(window, button, modifier, start)
         self._done()
 
-    def scroll(self, at, notches):
+    def hover(self, widget, at):
+        QTest.mouseMove(*self._point(widget, at))
+        self._done()
+
+    def scroll(self, at, notches, widget=None, modifier=PLAIN):
         event = QWheelEvent(
             at,
             at,
             QPoint(),
             QPoint(0, 120 * notches),
             Qt.MouseButton.NoButton,
-            PLAIN,
+            modifier,
             Qt.ScrollPhase.NoScrollPhase,
             False,
         )
-        QApplication.sendEvent(self.canvas, event)
+        QApplication.sendEvent(widget or self.canvas, event)
         self._done()
 
     def drop(self, *paths):
@@ -190,6 +199,19 @@ class User:
         self.canvas.setFocus()
         self.press("Space")
         self.settle()
+
+    def offered(self, widget, at=None):
+        """Right-click, and give the titles in the menu."""
+        self.click(widget, at, button=RIGHT)
+        return [each.text() for each in QApplication.activePopupWidget().actions() if each.text()]
+
+    def pick(self, title):
+        """From the menu that is open."""
+        menu = QApplication.activePopupWidget()
+        action = next(each for each in menu.actions() if each.text().startswith(title))
+        QTest.mouseClick(menu, LEFT, PLAIN, menu.actionGeometry(action).center())
+        self._done()
+        self.activate()
 
     def frame(self, layer):
         return self.canvas.camera.rect(self.canvas.viewport.scene.blocks[self.network.layer(layer).id].frame)

@@ -57,6 +57,13 @@ def test_perceptron_rule():
     assert found.tolist() == [*weights.ravel(), 0, 0, 0, 0, *theta]
 
 
+def test_a_perceptron_that_has_converged_stops():
+    network, patterns = threshold_network("2-1"), nnsim.generators.TruthTable("AND").make()
+    run = nnsim.train(network, patterns, rules.Perceptron(), epochs=1000)
+    assert run.message.startswith("Converged") and run.sse[-1] == 0 < run.sse[:-1].min() and run.epochs < 20
+    assert nnsim.train(network, patterns, rules.Perceptron(), epochs=50, noise=0.01).epochs == 50
+
+
 def test_a_perceptron_never_learns_xor():
     assert nnsim.train(threshold_network("2-1"), xor(), rules.Perceptron(), epochs=300).sse.min() >= 1
 

@@ -174,8 +174,9 @@ class MatrixPopover(Popover):
         shown = weights[rows[top:bottom, left:right]]
         bottom, right = top + shown.shape[0], left + shown.shape[1]
         # Even a weight of 0 is tinted, so that it differs from no link.
-        strengths = np.abs(shown) / max(np.abs(np.nan_to_num(shown)).max(initial=0), 1e-9)
-        levels = np.where(shown < 0, -1, 1) * (0.16 + 0.54 * strengths)
+        sizes = np.abs(shown[~np.isnan(shown)])
+        strengths = np.minimum(np.abs(shown) / max(np.percentile(sizes, 90) if len(sizes) else 0, 1e-9), 1)
+        levels = np.where(shown < 0, -1, 1) * (0.22 + 0.5 * strengths)
         marks: list[Mark] = [Picture(levels, (left, right), (-bottom, -top), "signed")]
         wide, tall = (self.cells.width() - 90) / np.ptp(across), (self.cells.height() - 50) / np.ptp(up)
         if min(wide, tall) >= 7:

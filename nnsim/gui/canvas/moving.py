@@ -11,7 +11,7 @@ from nnsim.core.arrays import Array
 from nnsim.gui.canvas import paint_links, paint_units
 from nnsim.gui.canvas.gestures import DrawLink, Gesture
 from nnsim.gui.canvas.guides import Guides, corners_of
-from nnsim.gui.canvas.notes import paint_note
+from nnsim.gui.canvas.notes import note_at, paint_note
 from nnsim.gui.canvas.scene import Block, Ribbon
 from nnsim.gui.canvas.tools import Tool
 from nnsim.gui.canvas.viewport import Hit, Part
@@ -163,8 +163,8 @@ class DrawArrow(Gesture):
 
     @property
     def _note(self) -> Note:
-        tail, tip = self.canvas.camera.place(self.start), self.canvas.camera.place(self.now)
-        return Note("", tail.x(), tail.y(), (tip.x(), tip.y()))
+        camera = self.canvas.camera
+        return note_at(camera, camera.place(self.start), camera.place(self.now))
 
     def paint(self, painter: QPainter) -> None:
         paint_note(painter, self.canvas.camera, self._note)

@@ -1,7 +1,7 @@
 """Paints the user's notes, and finds them under the pointer."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from nnsim.gui.canvas.camera import Camera
@@ -9,9 +9,16 @@ from nnsim.gui.parts import theme
 from nnsim.gui.parts.shapes import arrow
 from nnsim.project.notes import Note
 
-_TEXT_SIZE, _WIDEST, _PADDING = 20, 340, 6  # on the canvas, so they grow with the zoom
+_TEXT_SIZE, _WIDEST, _PADDING = 20, 300, 6  # at a scale of 1
+_WRITTEN_SIZE = 15  # pixels, at the zoom at which a note is written
 _FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _REACH = 6  # pixels
+
+
+def note_at(camera: Camera, place: QPointF, tip: QPointF | None = None) -> Note:
+    """A note without words at this `place` of the canvas, whose letters suit the camera's zoom."""
+    scale = round(_WRITTEN_SIZE / _TEXT_SIZE / camera.zoom, 4)
+    return Note("", place.x(), place.y(), None if tip is None else (tip.x(), tip.y()), scale)
 
 
 def box_of(note: Note) -> QRectF:
@@ -19,7 +26,7 @@ def box_of(note: Note) -> QRectF:
     box = QRectF(0, 0, 2, 2)
     if note.text:
         box = QFontMetricsF(theme.font(_TEXT_SIZE)).boundingRect(QRectF(0, 0, _WIDEST, 0), _FLAGS, note.text)
-        box.adjust(-_PADDING, -_PADDING / 2, _PADDING, _PADDING / 2)
+        box.setSize((box.size() + QSizeF(2 * _PADDING, _PADDING)) * note.scale)
     box.moveCenter(QPointF(note.x, note.y))
     return box
 
@@ -58,12 +65,10 @@ def paint_note(painter: QPainter, camera: Camera, note: Note, is_selected: bool 
         painter.setBrush(theme.alpha(colours.paper, 0.85))
         painter.drawRoundedRect(camera.rect(box), 5, 5)
         painter.save()
-        painter.translate(camera.x, camera.y)
-        painter.scale(camera.zoom, camera.zoom)
+        painter.translate(camera.point(box.center()))
+        painter.scale(camera.zoom * note.scale, camera.zoom * note.scale)
         painter.setFont(theme.font(_TEXT_SIZE))
         painter.setPen(QColor(colours.ink))
         # Wrapped at the same width as it was measured.
-        room = QRectF(0, box.top(), max(_WIDEST, box.width()), box.height())
-        room.moveCenter(box.center())
-        painter.drawText(room, _FLAGS, note.text)
+        painter.drawText(QRectF(-_WIDEST / 2, -1, _WIDEST, 2), _FLAGS | Qt.TextFlag.TextDontClip, note.text)
         painter.restore()

@@ -75,17 +75,26 @@ def delta_boxes(viewport: Viewport, deltas: dict[int, float]) -> list[tuple[QRec
     scene, zoom, found = viewport.scene, viewport.camera.zoom, list[tuple[QRectF, str]]()
     curves = viewport.camera.points(bezier(scene.curves(viewport.single_links), 21))
     heads, lines = curves[:, -2:].reshape(-1, 2), curves[:, [4, 6, 10, 14]].reshape(-1, 2)
+    titles = np.array([(b.frame.center().x(), b.frame.top()) for b in scene.blocks.values()])
+    titles = viewport.camera.points(titles) - np.array([0, theme.font(12).pixelSize() / 2])
     for unit, delta in deltas.items():
         text, centre = f"δ {delta:.3g}".replace("-", "−"), QPointF(*viewport.pixels[unit].tolist())
         box, radius = pill_box(centre, text, has_border=True), float(scene.radii[unit]) * zoom
         across, up = box.width() / 2 + radius, box.height() / 2 + radius
-        shifts = (across - 0.4 * radius, 0.3 * radius - up), (across + 4, 0), (0, -up - 4), (0, up + 0.8 * radius)
+        shifts = (
+            (across - 0.4 * radius, 0.3 * radius - up),
+            (across + 4, 0),
+            (0, -up - 4),
+            (0, up + max(0.8 * radius, theme.current().least_text + 2)),
+        )
 
         def cost(place: QRectF, radius: float = radius, unit: int = unit) -> float:
             near = inside(viewport.pixels, place.adjusted(-radius, -radius, radius, radius))
             clashes = inside(heads, place.adjusted(-5, -5, 5, 5)).sum() + near.sum() - near[unit]
             clashes += sum(place.intersects(other) for other, _ in found) + (not viewport.area.contains(place))
-            return float(clashes + 0.1 * inside(lines, place).sum())
+            return float(
+                clashes + 0.1 * inside(lines, place).sum() + 0.5 * inside(titles, place.adjusted(-30, -8, 30, 8)).sum()
+            )
 
         found.append((min((box.translated(*shift) for shift in shifts), key=cost), text))
     return found

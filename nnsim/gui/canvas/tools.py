@@ -43,6 +43,7 @@ class Palette(QWidget):
             each.setIconSize(QSize(17, 17))
         for tool in Tool:
             self._buttons[tool.id].setText(tool.name.title())
+            self._buttons[tool.id].setAccessibleName(f"{tool.name.title()} tool")
             self._buttons[tool.id].setCheckable(True)
             self._buttons[tool.id].setAutoExclusive(True)
         self._card = QFrame(self)

@@ -20,6 +20,7 @@ from nnsim.gui.canvas import gestures, moving
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.entries import Entries
 from nnsim.gui.canvas.matrix import MOST_CELLS, MatrixPopover
+from nnsim.gui.canvas.notes import note_at
 from nnsim.gui.canvas.painting import Painting
 from nnsim.gui.canvas.popovers import LinkPopover, Popover, SizePopover
 from nnsim.gui.canvas.scene import Scene
@@ -33,7 +34,6 @@ from nnsim.network import edits
 from nnsim.network.sketch import sketch, sketch_unit
 from nnsim.patterns.naming import output_names
 from nnsim.project.diagnostics import Problem
-from nnsim.project.notes import Note
 
 _DRAG_DISTANCE = 5
 _WEIGHT_PER_NOTCH = 0.1
@@ -202,8 +202,8 @@ class Canvas(QWidget):
     def add_note(self, at: QPointF | None = None) -> None:
         """Ask for the words of a note `at` this pixel, or else below the drawing."""
         bounds = self.viewport.scene.bounds
-        place = self._place_for(at) if at else (bounds.center().x(), bounds.bottom() + 36)
-        self.entries.write_note(len(self.document.project.notes), Note("", *place))
+        place = QPointF(bounds.center().x(), bounds.bottom() + 36) if at is None else self.camera.place(at)
+        self.entries.write_note(len(self.document.project.notes), note_at(self.camera, place))
 
     def ask_for_links(self, sources: Array, targets: Array, at: QPointF | None = None) -> None:
         popover = LinkPopover(self, at or QPointF(self.width(), 0), self.document, sources, targets)

@@ -58,7 +58,10 @@ class Viewport:
 
     def has_circles(self, block: Block) -> bool:
         """Whether the units in a `block`'s grid are drawn as circles. Loose ones always are."""
-        return not len(block.gridded) or block.pitch * self.camera.zoom >= (8 if block.is_large else _CIRCLE_PITCH)
+        if block.is_large:
+            return not len(block.gridded) or block.pitch * self.camera.zoom >= 8
+        # An enlarged picture stays one for as long as it is merely fitted.
+        return block.pitch * self.camera.zoom >= _CIRCLE_PITCH and (not block.layer.pitch or self.camera.zoom > 2.5)
 
     def is_circle(self, hit: Hit) -> bool:
         """Whether a `hit` is on a unit that is drawn by itself."""

@@ -54,13 +54,16 @@ def _entry_width(mark: Line | Dots) -> float:
 Legend = list[tuple[Line | Dots, QRectF]]
 
 
-def _legend(figure: Figure, room: QRectF, line: float) -> tuple[Legend, QRectF]:
+def legend_for(figure: Figure, room: QRectF) -> tuple[Legend, QRectF]:
     """A box for each entry of the legend, and the room that is left. It lies outside the plot, to hide nothing."""
     named = [mark for mark in figure.marks if isinstance(mark, Line | Dots) and mark.label][:_MOST_IN_LEGEND]
     widths = [min(_entry_width(mark), room.width() - 8) for mark in named]
     if not named:
         return [], room
-    if room.width() > 4 * room.height() and len(named) * line <= room.height():  # height is scarce: to the right
+    line = QFontMetricsF(theme.font(11)).height() + 2
+    if (
+        room.width() > max(4 * room.height(), 700) and len(named) * line <= room.height()
+    ):  # height is scarce: to the right
         width = min(max(widths), room.width() * 0.36)
         left = room.right() - width
         boxes = [QRectF(left, room.top() + 6 + k * line, width, line) for k in range(len(named))]
@@ -91,7 +94,7 @@ class Frame:
         """Lay a `figure` out in this `room`, with its axes and its legend."""
         metrics, (given_x, given_y) = QFontMetricsF(theme.font(11)), figure.ticks
         line = metrics.height() + 2
-        legend, room = _legend(figure, room, line)
+        legend, room = legend_for(figure, room)
         up = round_ticks(figure.up, max(room.height() / line / 4, min(room.height() / line / 2, 5)))
         up = up if given_y is None else given_y
         tick_width = min(max(map(metrics.horizontalAdvance, up.values()), default=0), room.width() / 4)
@@ -172,7 +175,7 @@ class Frame:
         self._paint_flags(painter)
         painter.restore()
         self._paint_axes(painter)
-        self._paint_legend(painter)
+        paint_legend(painter, self.legend)
 
     def _paint_flags(self, painter: QPainter) -> None:
         painter.setFont(theme.font(11))
@@ -219,15 +222,17 @@ class Frame:
         painter.drawText(QRectF(-300, -line, 600, line), _ALIGN.AlignCenter, self.figure.titles[1])
         painter.restore()
 
-    def _paint_legend(self, painter: QPainter) -> None:
-        for mark, box in self.legend:
-            x, y = box.left(), box.center().y()
-            sample = [[x + 6, y], [x + 24, y]] if isinstance(mark, Line) else [[x + 18, y]]
-            _paint_series(painter, mark._replace(size=8) if isinstance(mark, Dots) else mark, np.array(sample))
-            painter.setPen(QColor(theme.current().ink))
-            words = box.adjusted(_SAMPLE_WIDTH, 0, 0, 0)
-            text = painter.fontMetrics().elidedText(mark.label, Qt.TextElideMode.ElideMiddle, int(words.width()))
-            painter.drawText(words, _ALIGN.AlignVCenter, text)
+
+def paint_legend(painter: QPainter, legend: Legend) -> None:
+    painter.setFont(theme.font(11))
+    for mark, box in legend:
+        x, y = box.left(), box.center().y()
+        sample = [[x + 6, y], [x + 24, y]] if isinstance(mark, Line) else [[x + 18, y]]
+        _paint_series(painter, mark._replace(size=8) if isinstance(mark, Dots) else mark, np.array(sample))
+        painter.setPen(QColor(theme.current().ink))
+        words = box.adjusted(_SAMPLE_WIDTH, 0, 0, 0)
+        text = painter.fontMetrics().elidedText(mark.label, Qt.TextElideMode.ElideMiddle, int(words.width()))
+        painter.drawText(words, _ALIGN.AlignVCenter, text)
 
 
 def _paint_series(painter: QPainter, mark: Line | Dots, points: Array) -> None:

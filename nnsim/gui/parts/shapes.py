@@ -15,7 +15,7 @@ _MOST_DASHES = 3000
 
 def polygon(points: Array) -> QPolygonF:
     """These `points`, a row of x and y each, as Qt takes them."""
-    made: QPolygonF = functions.arrayToQPolygonF(points[:, 0], points[:, 1])
+    made: QPolygonF = functions.arrayToQPolygonF(points[:, 0], points[:, 1]) if len(points) else QPolygonF()
     return made
 
 

@@ -90,9 +90,13 @@ def follow_system(application: QApplication) -> None:
     apply(application, PRESENTATION if _is_presenting else DARK if is_dark else LIGHT)
 
 
-def present(is_presenting: bool) -> None:
+def is_presenting() -> bool:
+    return _is_presenting
+
+
+def present(is_on: bool) -> None:
     global _is_presenting
-    _is_presenting = is_presenting
+    _is_presenting = is_on
     _reapply()
 
 

@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.tools import Tool
 from nnsim.gui.parts import theme
+from nnsim.gui.views.worked import WorkedPane
 
 if TYPE_CHECKING:
     from nnsim.gui.shell.window import Window
@@ -20,6 +21,7 @@ class _Layout(NamedTuple):
     """What a presentation puts back at its end."""
 
     state: Qt.WindowState
+    size: QSize
     page: QWidget
     maximised: QWidget | None
     splitters: tuple[list[int], list[int]]
@@ -48,34 +50,43 @@ class Arrangement:
         self.maximise(None)
 
     def toggle_presentation(self) -> None:
-        window, canvas, before = self._window, self._window.canvas, self._before
-        if before is None:
-            splitters, camera = (
-                (window.left.sizes(), window.across.sizes()),
-                None if canvas.is_fitted else canvas.camera,
-            )
-            self._before = self._returning or _Layout(
-                window.windowState(), window.page, self._maximised, splitters, camera
-            )
+        if self._before:
+            self._end_presentation(self._before)
         else:
-            self._before = None
-        self._returning = before
-        theme.present(self.is_presenting)
+            self._start_presentation()
+        self._window.views.refresh()
+        self._window.probe.refresh()
+
+    def _start_presentation(self) -> None:
+        window, canvas = self._window, self._window.canvas
+        splitters, camera = (window.left.sizes(), window.across.sizes()), None if canvas.is_fitted else canvas.camera
+        now = _Layout(window.windowState(), window.size(), window.page, self._maximised, splitters, camera)
+        self._before, self._returning = self._returning or now, None
         canvas.choose_tool(Tool.SELECT)
-        window.show_page(before.page if before else window.network_page)
-        window.setWindowState(before.state if before else Qt.WindowState.WindowFullScreen)
-        window.views.refresh()
-        window.probe.refresh()
+        # The panels go before the text grows, or the window would widen to hold them.
+        window.show_page(window.network_page)
+        theme.present(True)
+        window.setWindowState(Qt.WindowState.WindowFullScreen)
+        window.left.setSizes([580, 420])
         canvas.fit()
-        if before:
-            self.maximise(before.maximised)
-            self._return.start()
-            QTimer.singleShot(0, window, self.put_layout_back)
+
+    def _end_presentation(self, before: _Layout) -> None:
+        window = self._window
+        self._before, self._returning = None, before
+        theme.present(False)
+        window.show_page(before.page)
+        self.maximise(before.maximised)
+        window.setWindowState(before.state)
+        window.canvas.fit()
+        self._return.start()
+        QTimer.singleShot(0, window, self.put_layout_back)
 
     def put_layout_back(self) -> None:
         """The window leaves the full screen in steps, after each of which this gives the panes their old sizes."""
         window, before = self._window, self._returning
         if before:
+            if window.windowState() == before.state == Qt.WindowState.WindowNoState:
+                window.resize(before.size)
             window.left.setSizes(before.splitters[0])
             window.across.setSizes(before.splitters[1])
             if before.camera:
@@ -107,6 +118,13 @@ class Arrangement:
                 not presenting,
             ),
         }
+        # On a slide a flat network stands above its worked step, as both need the width.
+        bounds = window.canvas.viewport.scene.bounds
+        is_flat = presenting and isinstance(window.views.first, WorkedPane) and bounds.width() > 2 * bounds.height()
+        orientation = Qt.Orientation.Vertical if is_flat else Qt.Orientation.Horizontal
+        if orientation != window.across.orientation():
+            window.across.setOrientation(orientation)
+            window.across.setSizes([365, 635])
         for widget, is_shown in shown.items():
             widget.setVisible(is_shown)
         if window.shows_canvas and shown[window.upper]:

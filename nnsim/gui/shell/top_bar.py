@@ -53,7 +53,9 @@ class TopBar(QToolBar):
         figures.setContentsMargins(0, 0, 10, 0)
         self.readings = boxed(figures)
         layout.addWidget(self.readings)
-        self.addWidget(boxed(layout))
+        layout.setContentsMargins(6, 1, 0, 1)
+        self.addWidget(content := boxed(layout))
+        content.setMinimumWidth(600)  # or large letters would widen the window beyond the screen
         controller.state_changed.connect(self._show_state)
         probe.updated.connect(self._show_figures)
         self._show_state()

@@ -129,7 +129,8 @@ class Window(QMainWindow):
             self._pages.addWidget(page)
         self.strip, self.graph = PatternStrip(document, probe), ErrorGraph(document, self.controller, self.files)
         self.strip_holder = boxed(column(self.strip))
-        self.upper = boxed(column(self._pages, self.strip_holder, spacing=0))
+        self.upper = boxed(above := column(self._pages, self.strip_holder, spacing=0))
+        above.setStretch(0, 1)
         self.left = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         for index, (pane, stretch) in enumerate(((self.upper, 3), (self.graph, 1))):
             self.left.addWidget(pane)

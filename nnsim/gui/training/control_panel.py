@@ -34,7 +34,9 @@ class RulePanel(QWidget):
         self._layout = row(self.choice, self.form, None, spacing=18) if is_row else column(self.choice, self.form)
         self.setLayout(self._layout)
         if is_row:
+            self._layout.setContentsMargins(6, 2, 6, 2)
             self.choice.setMinimumWidth(380)
+            self.setMinimumWidth(600)  # whatever its fields would need, the window fits the screen
         document.changed.connect(self._refresh)
         document.replaced.connect(self._forget_rules)
         self._refresh()

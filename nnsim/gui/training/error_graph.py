@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from nnsim.core.arrays import Array
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.chart import kept_within
-from nnsim.gui.parts.frame import Frame
+from nnsim.gui.parts.frame import Frame, Legend, legend_for, paint_legend
 from nnsim.gui.parts.widgets import Check, Choice, button, column, label, row
 from nnsim.gui.shell.files import Files
 from nnsim.gui.training.controller import Controller
@@ -25,6 +25,34 @@ from nnsim.views.figure import Dots, Figure, Span
 
 _FEWEST_EPOCHS = 2  # in view
 _EXPORTED = QSize(760, 400)  # for each measure
+
+
+class Plots(QWidget):
+    """The charts side by side or, in a tall pane, above each other, with one legend for all."""
+
+    def __init__(self, charts: tuple[CurveChart, ...]) -> None:
+        super().__init__()
+        self.legend: Legend = []
+        self._labelled: Figure | None = None
+        self._layout = row(*charts, spacing=0)
+        self.setLayout(self._layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def show_legend_of(self, figure: Figure | None) -> None:
+        self._labelled, whole = figure, QRectF(self.rect())
+        legend, rest = legend_for(figure, whole) if figure else ([], whole)
+        self._layout.setContentsMargins(0, int(rest.top()), int(whole.right() - rest.right()), 0)
+        is_wide = rest.width() > 2 * rest.height()
+        self._layout.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
+        self.legend = legend
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_legend_of(self._labelled)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_legend(painter, self.legend)
 
 
 class ErrorGraph(QWidget):
@@ -47,8 +75,9 @@ class ErrorGraph(QWidget):
         tools = row(self.measure, self.second, self.logarithmic, self._hint, self._fit, self._clear, self._export)
         tools.setStretch(3, 1)
         tools.setContentsMargins(10, 6, 10, 0)
-        self._plots = row(*self.charts, spacing=0)
-        self.setLayout(column(tools, self._plots, spacing=0))
+        self.plots = Plots(self.charts)
+        self.setLayout(layout := column(tools, self.plots, spacing=0))
+        layout.setStretch(1, 1)
         self.setMinimumSize(300, 150)
         self.setObjectName("sheet")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -104,11 +133,6 @@ class ErrorGraph(QWidget):
         self.double_clicked.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._schedule()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        is_wide = self.width() > 2 * self.height()
-        self._plots.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
         self._schedule()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -184,23 +208,21 @@ class ErrorGraph(QWidget):
         if not (runs and list(runs.values())[-1] is project.open_run):
             under_way = under_way[:0]
         place, in_use = place_of(project) if project.is_branch else None, self._charts_in_use
-        is_wide = self._plots.direction() == QBoxLayout.Direction.LeftToRight
         for chart, choice in zip(in_use, (self.measure, self.second), strict=False):
             is_logarithmic = self.logarithmic.isChecked() and choice.value is not ACCURACY
             chart.source = Curves(runs, choice.value, is_logarithmic, self._across or whole, under_way)
             chart.curves = chart.source.points
-            figure = self._figure(chart, has_legend=chart is in_use[-1 if is_wide else 0])
+            figure = self._figure(chart, has_legend=False)
             x, y = chart.curves.get((place[0], False), ((), ())) if place else ((), ())
             if len(x):  # where the network is from
                 epoch = np.array([project.network.progress.epochs])
                 figure.marks.append(Dots(epoch, np.interp(epoch, x, y), "gold", 13))
             chart.show_figure(figure)
         self.charts[1].setVisible(len(in_use) > 1)
-        self._plots.setStretch(0, 2)
-        self._plots.setStretch(1, 3 if is_wide else 2)  # the legend stands beside the second
+        self.plots.show_legend_of(self._figure(self.charts[0], has_legend=True))
         self._fit.setVisible(self._across is not None or bool(self._ups))
         self._clear.setVisible(len(project.runs) > (1 if project.origin else 0))
-        self._export.setVisible(bool(runs) and theme.current().weight == 1)
+        self._export.setVisible(bool(runs) and not theme.is_presenting())
         self._hint.setText(self._advice(runs, is_past=place is not None))
         self._hint.setToolTip(self._hint.text())
 

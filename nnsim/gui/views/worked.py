@@ -48,7 +48,7 @@ class WorkedPane(Pane):
     ID, TITLE = "worked-step", "Worked step"
 
     def __init__(self, around: Surroundings) -> None:
-        scroll = QScrollArea(widgetResizable=True)
+        self._scroll = scroll = QScrollArea(widgetResizable=True)
         super().__init__(self.TITLE, around, scroll)
         self._sheet = Body(self)
         scroll.setWidget(self._sheet)
@@ -62,7 +62,11 @@ class WorkedPane(Pane):
 
     def go(self, steps: int) -> None:
         """Next first reveals a hidden answer. After the last step it makes the change, and takes the next pattern."""
-        page = self.page
+        page, bar = self.page, self._scroll.verticalScrollBar()
+        if steps > 0 and theme.is_presenting() and bar.value() < bar.maximum():  # a presenter's remote cannot scroll
+            bar.triggerAction(bar.SliderAction.SliderPageStepAdd)
+            return
+        bar.setValue(0)
         if steps > 0 and page and self.hides.isChecked() and not self._is_revealed and self._place:
             self._is_revealed = True
         elif steps > 0 and page and self._place >= len(page.worked.steps) - 1:
