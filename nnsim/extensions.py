@@ -92,10 +92,13 @@ def _checked_rule(kind: type[Rule], path: Path) -> type[Rule]:
 
 
 def _doubt_about(rule: GradientRule) -> str:
-    """Tries the first step on a weight of 0 with a gradient of 1, which shows the two commonest slips."""
-    given = rule.numbers(1) | {WEIGHT: 0, GRADIENT: 1, UPDATES: 0} | dict.fromkeys(map(state_variable, rule.state), 0)
+    """Try the first step with a gradient of 1, on weights of 0 and 1, which shows the commonest slips."""
+    given = rule.numbers(1) | {GRADIENT: 1, UPDATES: 0} | dict.fromkeys(map(state_variable, rule.state), 0)
     with np.errstate(all="ignore"):
-        (change,) = evaluate([rule.traced.change], {name: np.array([value], float) for name, value in given.items()})
+        values = {name: np.full(2, value, float) for name, value in given.items()} | {WEIGHT: np.arange(2.0)}
+        change, from_one = np.broadcast_to(evaluate([rule.traced.change], values)[0], 2)
+    if abs(from_one - change - 1) < 0.1:
+        return f"{rule.title} seems to return the new weight. Return only the change, which nnsim adds to w."
     if not np.isfinite(change).all():
         return f"The first step of {rule.title} is not finite. The state, and state.updates, start at 0."
     return f"{rule.title} goes uphill. Here g points downhill already, so descent is +eta * g." if change < 0 else ""
@@ -153,14 +156,21 @@ def read_extension(path: Path) -> Extension:
     # Compiled anew each time, as Python's own cache misses a change within the same second.
     module = sys.modules[f"nnsim_extension_{path.stem}"] = ModuleType(f"nnsim_extension_{path.stem}")
     module.__file__ = str(path)
-    with _blaming_its_code(path):
-        exec(compile(source, str(path), "exec"), vars(module))
+    sys.path.append(str(path.parent))  # so that it can import the files beside it, as a script can
+    try:
+        with _blaming_its_code(path):
+            exec(compile(source, str(path), "exec"), vars(module))
+    finally:
+        sys.path.remove(str(path.parent))
     return _found_in(module, path)
 
 
 def register(extension: Extension) -> None:
     """Make what the `extension` defines available by name, in the place of its earlier version."""
     unload(extension.path)
+    for other in LOADED.values():
+        if twice := sorted(set(other.names) & set(extension.names)):
+            warn(located(extension.path, None, f"Its {', '.join(twice)} now replaces the one in {other.path.name}."))
     LOADED[extension.path] = extension
     rules.RULES.update((each.__name__, each) for each in extension.rules)
     activations.ACTIVATIONS.update((each.name, each) for each in extension.activations)

@@ -133,3 +133,44 @@ def test_a_plain_assignment_is_a_parameter_and_a_wrong_sign_is_pointed_out(tmp_p
     with pytest.warns(nnsim.NnsimWarning, match="line 7: A goes uphill"):
         (kind,) = load(tmp_path, text).rules
     assert kind().main_values() == {"eta": 1, "batch": 32, "k": 0.5} and kind.parameters()["eta"].symbol == "η"
+
+
+@pytest.mark.parametrize(
+    "body, message",
+    [
+        ("m = state.m; m *= 0.9; m += g; return m", "never sets state.m"),
+        ("np.maximum(state.m, g, out=state.m); return state.m", "in place"),
+        ("return state.v", "Add 'v' to the names"),
+        ("return g ^ 2", r"x\*\*2"),
+    ],
+)
+def test_habits_from_numpy_never_fail_in_silence(body, message, tmp_path):
+    with pytest.raises(nnsim.NnsimError, match=message):
+        load(tmp_path, f"class Own(Optimiser):\n    state = ['m']\n    def step(self, w, g, state):\n        {body}\n")
+
+
+def test_returning_the_new_weight_is_pointed_out(tmp_path):
+    with pytest.warns(nnsim.NnsimWarning, match="only the change"):
+        load(tmp_path, "class Own(Optimiser):\n    def step(self, w, g, state):\n        return w + self.eta * g\n")
+
+
+def test_state_is_found_by_its_name(tmp_path):
+    load(tmp_path, WIDE)
+    half = nnsim.train(nnsim.build("2-2-1", 0), xor(), nnsim.rules.Wide(), epochs=5).network
+    whole = nnsim.train(half, xor(), nnsim.rules.Wide(), epochs=5).network
+    load(tmp_path, WIDE.replace('["a", "b", "c", "d"]', '["d", "a", "c", "b"]'))
+    assert nnsim.train(half, xor(), nnsim.rules.Wide(), epochs=5).network.weights.tolist() == whole.weights.tolist()
+
+
+def test_a_softplus_as_in_the_textbook_does_not_overflow(tmp_path):
+    (tmp_path / "helper_beside.py").write_text("LOW = 0")
+    text = (
+        "from helper_beside import LOW\n@activation\ndef soft(x):\n    return np.clip(np.log1p(np.exp(x)), LOW, None)\n"
+    )
+    (soft,) = load(tmp_path, text).activations
+    network = nnsim.edits.set_links(
+        nnsim.edits.set_units(nnsim.build("1-1", activation="Act_Soft"), [1], bias=0), [0], weight=1
+    )
+    x = np.array([-3, 0, 2, 200], np.float32)
+    np.testing.assert_allclose(nnsim.predict(network, x).ravel(), np.logaddexp(0, x), rtol=1e-5)
+    assert soft(0.0) == pytest.approx(np.log(2))

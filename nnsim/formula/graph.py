@@ -22,7 +22,7 @@ def logistic(x: Any) -> Any:
     """1 / (1 + e^−x), for a formula or for numbers `x`."""
     if isinstance(x, Formula):
         return applied(logistic, x)
-    # This form is symmetric, so that float32 saturates where SNNS does. Rprop's curve depends on it.
+    # In this form float32 reaches exactly 1 where SNNS does. There the slope becomes 0, which Rprop tells from tiny.
     e = np.exp(-np.abs(x))
     q = e / (1 + e)
     return np.where(x > 0, 1 - q, q)
@@ -37,13 +37,20 @@ ARITHMETIC = (
 )  # fmt: skip
 PRIMITIVES = *ARITHMETIC, *COMPARISONS, *LOGIC, np.where
 
+
+def _clip(a: Any, low: Any = None, high: Any = None) -> Any:
+    a = a if low is None else np.maximum(a, low)
+    return a if high is None else np.minimum(a, high)
+
+
 # These are written in terms of the primitives.
 _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.positive: lambda a: a,
     np.square: lambda a: a * a,
     np.reciprocal: lambda a: 1 / a,
     np.sign: lambda a: np.where(a > 0, 1, np.where(a < 0, -1, 0)),
-    np.clip: lambda a, low, high: np.minimum(np.maximum(a, low), high),
+    np.clip: _clip,
+    np.logaddexp: lambda a, b: a + np.log(1 + np.exp(b - a)),
     np.log1p: lambda a: np.log(1 + a),
     np.expm1: lambda a: np.exp(a) - 1,
     np.sinh: lambda a: (np.exp(a) - np.exp(-a)) / 2,
@@ -53,6 +60,7 @@ _COMPOSED: dict[Any, Callable[..., Any]] = {
     np.logical_or: lambda a, b: a | b,
     np.logical_not: lambda a: ~a,
 }
+_LINEAR_FROM = 30  # from here on ln(1 + e^x) is x in float32
 _MOST_FACTORS = 8  # a higher power is not written as a product
 
 
@@ -82,10 +90,22 @@ class Formula(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
         if method != "__call__":
             raise FormulaError("A formula sees one value at a time, so it cannot sum or search over them.")
-        # `x += 1` passes `x` as the option `out`, and takes the result as its new value.
+        if "out" in options:
+            raise FormulaError("A formula cannot be changed in place with out=. Assign the result, as in state.m = ….")
         return applied(ufunc, *inputs)
 
+    # `x += 1` gives `x` a new formula, as it gives a number a new value.
+    __iadd__, __isub__ = NDArrayOperatorsMixin.__add__, NDArrayOperatorsMixin.__sub__
+    __imul__, __itruediv__ = NDArrayOperatorsMixin.__mul__, NDArrayOperatorsMixin.__truediv__
+    __ipow__, __iand__, __ior__ = (
+        NDArrayOperatorsMixin.__pow__,
+        NDArrayOperatorsMixin.__and__,
+        NDArrayOperatorsMixin.__or__,
+    )
+
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
+        if function is np.clip:
+            return _clip(*inputs, **{"low" if "min" in key else "high": value for key, value in options.items()})
         return applied(function, *inputs, *options.values())
 
 
@@ -109,10 +129,25 @@ def _as_truth(value: Any) -> Formula:
     return Formula(np.invert, (Formula(np.equal, (as_number(value), as_number(0))),))
 
 
+def _softplus_of(total: Any) -> Formula | None:
+    """The x of a `total` that is 1 + e^x."""
+    if isinstance(total, Formula) and total.operation is np.add:
+        for one, power in (total.operands, total.operands[::-1]):
+            if one.is_number(1) and power.operation is np.exp:
+                return power.operands[0]
+    return None
+
+
 def applied(operation: Any, *operands: Any) -> Formula:
     """The formula for a numpy function of these operands."""
     if operation in _COMPOSED:
         return _COMPOSED[operation](*operands)  # type: ignore[no-any-return]
+    if operation is np.bitwise_xor:
+        raise FormulaError("In Python ^ is no power. Write x**2.")
+    if operation is np.log and (x := _softplus_of(operands[0])) is not None:  # e^x would overflow
+        power = applied(np.exp, applied(np.minimum, x, _LINEAR_FROM))
+        safe = Formula(np.log, (applied(np.add, 1, power),))
+        return applied(np.where, x > _LINEAR_FROM, x, safe)
     if operation not in PRIMITIVES:
         usable: list[Any] = [*ARITHMETIC, *_COMPOSED, np.where]
         known = ", ".join(sorted(each.__name__ for each in usable))
@@ -129,8 +164,8 @@ def parts_of(formulas: Sequence[Formula]) -> Iterator[Formula]:
     """Each distinct part of these formulas once, after its operands."""
     seen, waiting = set[str](), [(each, False) for each in reversed(formulas)]
     while waiting:
-        part, has_operands = waiting.pop()
-        if has_operands:
+        part, are_operands_done = waiting.pop()
+        if are_operands_done:
             yield part
         elif part.key not in seen:
             seen.add(part.key)
@@ -171,7 +206,7 @@ def values_of(formulas: Sequence[Formula], variables: Mapping[str, Any]) -> dict
             value = variables[part.leaf] if isinstance(part.leaf, str) else part.leaf
         else:
             value = _power(*operands) if part.operation is np.power else part.operation(*operands)
-        # A plain number takes on the precision of what it meets, where a float64 of numpy's would spread.
+        # Numbers alone give a plain number again. A float64 of numpy's would turn float32 arrays into float64.
         is_plain = all(type(each) in (bool, int, float) for each in operands) and isinstance(
             value, np.generic | np.ndarray
         )
