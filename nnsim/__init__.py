@@ -29,7 +29,7 @@ from nnsim.formats.results import save_results
 from nnsim.formats.tables.reader import load_table
 from nnsim.formats.tables.writer import save_table
 from nnsim.locations import examples
-from nnsim.network import edits, layers, wiring
+from nnsim.network import edits, layers, maps, wiring
 from nnsim.network.build import build
 from nnsim.network.edits import connect, initialise
 from nnsim.network.layers import add_layer
@@ -77,6 +77,7 @@ __all__ = [
     "load_patterns",
     "load_project",
     "load_table",
+    "maps",
     "outcomes",
     "pattern_edits",
     "predict",

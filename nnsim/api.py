@@ -47,7 +47,8 @@ def train(
     """Train a copy of a `network` on some `patterns`, from its weights, and give the run.
 
     The `rule` is by default the one that suits the network. `validation` patterns are measured after each epoch, and
-    `report` is called about every 20 ms. `settings` are epochs, shuffle, seed, goal, patience, noise, jog and threads.
+    `report` is called about every 20 ms. `settings` are epochs, shuffle, seed, goal, patience, noise, jog, threads,
+    shift and flip.
     Training `run.network` with the same kind of rule continues the run; `run.network.afresh()` forgets the rule's
     state.
     """

@@ -20,7 +20,7 @@ from nnsim.formats.files import are_same, blaming, kind_of
 from nnsim.formats.tables.reader import is_table
 from nnsim.formats.tables.sheet import patterns_from, read_sheet
 from nnsim.formats.tables.writer import TABLE_WRITTEN
-from nnsim.network.activations import parse_activation
+from nnsim.network.activations import activation_named
 from nnsim.network.network import LOGISTIC
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
@@ -130,8 +130,8 @@ def new(arguments: Namespace) -> Report:
             project := nnsim.template(arguments.family, arguments.sizes, arguments.seed), arguments.output
         )
         return _describe_network(project)
-    for name in (arguments.activation, arguments.output_activation or LOGISTIC):
-        parse_activation(name)
+    arguments.activation = activation_named(arguments.activation)
+    arguments.output_activation = activation_named(arguments.output_activation or arguments.activation)
     options = {name: getattr(arguments, name) for name in ("activation", "output_activation", "shortcuts")}
     network = nnsim.build(arguments.sizes, Settings(seed=arguments.seed).seed, **options)
     nnsim.save_network(network, arguments.output)
@@ -175,7 +175,7 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
     if arguments.validation:
         project = project.including(nnsim.load_patterns(arguments.validation), "validation")
     if activation := arguments.output_activation:
-        parse_activation(activation)
+        activation = activation_named(activation)
         network = project.network
         project = project.with_network(nnsim.edits.set_units(network, network.output_units, activation=activation))
     settings = Settings.of(project.settings.values() | given(arguments, Settings))

@@ -3,9 +3,10 @@
 import inspect
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field, fields, make_dataclass, replace
+from dataclasses import Field, dataclass, field, fields, make_dataclass, replace
 from functools import cache
 from numbers import Integral, Real
+from types import MappingProxyType
 from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
@@ -107,6 +108,11 @@ def _declare_plain_defaults(cls: Any) -> None:
     """Make parameters of `beta: float = 0.9` and `beta = 0.9`. One that a base has keeps its label and its range."""
     annotations, inherited = cls.__annotations__, cls.__dataclass_fields__
     for name, value in list(vars(cls).items()):
+        if isinstance(value, Field) and annotations.get(name) is float and type(value.default) is int:
+            value.default = float(value.default)
+            value.metadata = MappingProxyType(
+                {"parameter": replace(value.metadata["parameter"], default=value.default)}
+            )
         if (
             not isinstance(value, bool | int | float | str)
             or name.startswith("_")
@@ -134,6 +140,10 @@ class Declared:
     title: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
+        if "__init__" in vars(cls):
+            raise NnsimError(
+                f"{cls.__name__} needs no __init__. Declare each parameter in the class, as in beta = 0.9."
+            )
         _declare_plain_defaults(cls)
         dataclass(frozen=True, repr=False)(cls)
         # A field keeps the place that it has in a base, even one that was given by name there.

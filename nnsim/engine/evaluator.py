@@ -10,6 +10,7 @@ from numba import types
 
 from nnsim.core.arrays import Array, Bools, Floats
 from nnsim.engine.driver import driver_kind, make_driver, run_driver
+from nnsim.engine.extras import extra_kernel
 from nnsim.engine.jit.compiler import entry_point
 from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.jit.simd import FLUSH_DENORMALS, item, swap_float_mode
@@ -105,6 +106,7 @@ class Evaluator:
             name = self._family.driver
             self._plan = make_plan(network, acyclic_view=driver_kind(name).acyclic_view(network) if name else None)
             self._work = make_workspace(network, self._plan, 1 if name else 2**31)
+            self._work.extra = extra_kernel().address if network.slidings else 0
             self._driver = make_driver(name, network, self._plan, self._work) if name else None
             if self._driver:
                 self._driver.adjust(self._options, self._work)
@@ -140,7 +142,7 @@ class Evaluator:
         answers = Answers(
             slots=slots, values=np.empty(count * len(slots), np.float32), correct=np.zeros(count, np.uint8)
         )
-        stride = max(1, _LINK_VISITS_PER_CALL // len(self._work.weights))
+        stride = max(1, _LINK_VISITS_PER_CALL // max(len(self._work.weights), network.n_products))
         for start in range(0, count, stride):
             evaluation_kernel()(self._work.address, source.address, answers.address, start, min(count, start + stride))
         return Evaluation(

@@ -43,6 +43,7 @@ class LoopState(Shared):
     uses_cross_entropy: int
     pauses_to_prune: int
     measures_only: int  # the network is changed between the epochs, from outside
+    is_share: int  # of a batch: it only sums the gradient
 
     stop: int
     done: int  # epochs
@@ -57,12 +58,12 @@ class LoopState(Shared):
     recorded: int  # rows
 
 
-_attach_loop = attacher(LoopState)
+attach_loop = attacher(LoopState)
 
 
 def _advance(address: int, budget: int) -> None:
     """Present up to `budget` patterns. Where the calls begin and end never changes the result."""
-    loop = _attach_loop(address)
+    loop = attach_loop(address)
     work = attach_workspace(loop.work)
     training, validation = attach_source(loop.training), attach_source(loop.validation)
     n_training, n_all = len(training.order), len(training.order) + len(validation.order)
@@ -94,6 +95,10 @@ def _advance(address: int, budget: int) -> None:
             if work.again:
                 work.again, loop.position = 0, 0
                 training.sse, training.cross_entropy, training.correct = 0.0, 0.0, 0
+        if loop.is_share:
+            if budget == 0:
+                break
+            continue
         if loop.pending > 0 and (loop.pending >= loop.period or loop.position == n_training):
             _update(loop, work, training)
         if loop.position == n_all:

@@ -19,9 +19,11 @@ from nnsim.core.arrays import Array, Bools, Ints, codes_of
 from nnsim.engine.acyclic import AcyclicView
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.kernels.activation import selector_of
+from nnsim.engine.records import record
 from nnsim.engine.signal import Signal
+from nnsim.engine.windows import Windows, place_major, plan_windows
 from nnsim.errors import NnsimError
-from nnsim.network import combiners, graph
+from nnsim.network import combiners, graph, maps
 from nnsim.network.activations import (
     ACTIVATIONS,
     CONSTANT,
@@ -38,23 +40,19 @@ _DENSE_FROM = 1 / 8
 _LINKS_AT_ONCE = 1 << 16  # bounds the temporary arrays
 
 
-def _record(whole: str, real: str = "") -> np.dtype[np.void]:
-    return np.dtype([(n, np.int64) for n in whole.split()] + [(n, np.float32) for n in real.split()], align=True)
-
-
 # `column` is the first target column, -1 unless these are outputs. `plain_delta`: δ is the error itself.
 # `loss` is the place among the losses, or 0 where the error is t − o. `middle` and `half_range` map a target
 # onto the linear sum.
-STAGE = _record(
+STAGE = record(
     "slot size tiles function remembers softmax has_output_function column can_skip plain_delta loss "
-    "feeds_sparse first_bundle end_bundle",
-    "parameter middle half_range",
+    "feeds_sparse first_bundle end_bundle number first_window end_window has_kernels",
+    "parameter middle half_range dropout",
 )
 # `slot` is the first target. `source` is a slot if dense, else a place in `sources`. `members` is a bit per
 # lane. `live` and `transposed` are places in the arrays of those names. `backward`: the error goes back.
 # `skips_zeros`: a single pattern lists the sources that are not zero. `mostly_zeros`: so does each of a block.
 # `all_learn`: every row learns in the same lanes.
-BUNDLE = _record(
+BUNDLE = record(
     "dense slot size tiles source rows first_row combiner members backward skips_zeros mostly_zeros "
     "all_learn live transposed"
 )
@@ -79,6 +77,7 @@ class Plan:
     output_slots: Ints  # in the order of the pattern columns
     twins: tuple[Ints, Ints]  # their slots, and those of their units
     functions: tuple[Activation, ...]  # per stage
+    windows: Windows
 
     @property
     def is_current(self) -> bool:
@@ -116,8 +115,19 @@ def _planned(network: Network, signal: Signal, acyclic_view: AcyclicView) -> Pla
         learns = is_output
         bias_input = np.array([function.bias_sign for function in functions], np.float32)[stage_of]
 
-    n_slots = int(stages["tiles"].sum()) * LANES
+    # Windows need a tile of zeros, and read and write a little past their stages.
+    n_slots = (int(stages["tiles"].sum()) + bool(network.slidings)) * LANES
+    is_plain = np.ones(network.n_links, bool)
+    for each in network.slidings:
+        is_plain[maps.kernel_rows(network, each)] = False
+    if network.slidings:
+        acyclic_view = AcyclicView(replace(network, links=network.links.take(is_plain)))
     bundles, place_of, sources = _bundles(acyclic_view, stages, stage_of, slot_of, functions, n_slots)
+    windows = _windows(network, stages, stage_of, slot_of, n_slots, int((bundles["rows"] * bundles["tiles"]).sum()))
+    if network.slidings:
+        plain_places, place_of = place_of, np.empty(network.n_links, np.int32)
+        place_of[is_plain], place_of[windows.rows] = plain_places, windows.place_of
+        learns = learns & ~((stages["first_window"] < stages["end_window"]) & (stages["has_kernels"] == 0))[stage_of]
     if acyclic_view.unrolls:
         bundles["backward"] = (bundles["dense"] == 0) | (bundles["source"] > 0)
     if signal is not Signal.GRADIENT:
@@ -132,7 +142,7 @@ def _planned(network: Network, signal: Signal, acyclic_view: AcyclicView) -> Pla
         n_slots=n_slots,
         slot_of=slot_of[: len(units)],
         place_of=place_of,
-        n_rows=n_slots // LANES + int((bundles["rows"] * bundles["tiles"]).sum()),
+        n_rows=windows.n_rows,
         stages=stages,
         bundles=bundles,
         sources=sources,
@@ -146,7 +156,21 @@ def _planned(network: Network, signal: Signal, acyclic_view: AcyclicView) -> Pla
         output_slots=output_slots,
         twins=(slot_of[len(units) :], slot_of[acyclic_view.twinned]),
         functions=tuple(functions),
+        windows=windows,
     )
+
+
+def _windows(network: Network, stages: Array, stage_of: Ints, slot_of: Ints, n_slots: int, bundle_rows: int) -> Windows:
+    """Lay out the convolutions and poolings in the order of their stages, and tell each stage which are its own."""
+    fed = {each: stage_of[network.members(each.target)[0]] for each in network.slidings}
+    ordered = sorted(fed, key=fed.__getitem__)
+    if ordered:
+        numbers = np.array([fed[each] for each in ordered])
+        stages["first_window"], stages["end_window"] = (
+            numbers.searchsorted(stages["number"], side) for side in ("left", "right")
+        )
+        stages["has_kernels"][[fed[each] for each in ordered if each.has_kernels]] = 1
+    return plan_windows(network, ordered, slot_of, n_slots - 1, n_slots // LANES + bundle_rows)
 
 
 def _packed(sizes: Array) -> tuple[Array, int]:
@@ -167,8 +191,12 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     units = network.units
     height = graph.heights(network).astype(np.int64)
     names, function_of = codes_of(units.activation)
-    is_fixed = (units.role == Role.INPUT) | (units.role == Role.CONSTANT)
+    is_fixed, is_hidden = (units.role == Role.INPUT) | (units.role == Role.CONSTANT), units.role == Role.HIDDEN
     key = ((height.max() - height + 1) * len(names) + function_of) * 2 + (units.role == Role.OUTPUT)
+    fed, drops = {each.target for each in network.slidings}, np.where(is_hidden, units.dropout, 0)
+    if fed or drops.any():  # such units have stages of their own
+        own = np.unique(np.where(np.isin(units.layer, list(fed)), units.layer + 1.0, drops), return_inverse=True)[1]
+        key = key * (own.max() + 1) + own
     key[is_fixed] = units.role[is_fixed] == Role.CONSTANT
     _, first, stage_of, sizes = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
     chosen = [(CONSTANT, 1.0) if is_fixed[unit] else parse_activation(units.activation[unit]) for unit in first]
@@ -178,6 +206,7 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     stages = np.zeros(len(first), STAGE)
     stages["size"], stages["tiles"] = sizes, tiles_for(sizes)
     stages["slot"] = _packed(stages["tiles"] * LANES)[0]
+    stages["number"], stages["dropout"] = np.arange(len(first)), drops[first]
     stages["function"] = [selector_of(function) for function in functions]
     stages["parameter"] = [parameter for _, parameter in chosen]
     stages["remembers"] = [function.remembers for function in functions]
@@ -193,6 +222,9 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
             f"The softmax output {network.label(feeding[0])} feeds other units. Remove its outgoing links."
         )
     slot_of = stages["slot"][stage_of] + _ranks(stage_of)
+    for layer in fed:
+        rows = place_major(maps.grid_of(network, layer))
+        slot_of[rows] = stages["slot"][stage_of[rows[0]]] + np.arange(len(rows))
     return stages, stage_of.astype(np.int32), slot_of.astype(np.int32), functions
 
 
@@ -213,7 +245,7 @@ def _bundles(
     for number, stage in enumerate(stages):
         stage["first_bundle"] = len(bundles)
         units = members[number]
-        rows = graph.spans(incoming[units], incoming[units + 1])
+        rows = graph.spans(incoming[np.sort(units)], incoming[np.sort(units) + 1])
         source, target, site = links.source[rows], links.target[rows], links.site[rows]
         parts = [slice(start, start + _LINKS_AT_ONCE) for start in range(0, len(source), _LINKS_AT_ONCE)]
         origin = np.empty(len(source), np.min_scalar_type(-len(stages)))  # the source's stage, if the link may be dense

@@ -5,16 +5,20 @@ import numpy as np
 from nnsim.errors import NnsimError, counted
 from nnsim.network import graph
 from nnsim.network.activations import DORMANT, OUTPUT_FUNCTIONS, SOFTMAX, parse_activation
-from nnsim.network.family import FEED_FORWARD, Family, family_of
+from nnsim.network.family import FEED_FORWARD, Family, family_of, has_cycle
+from nnsim.network.maps import check_slidings
 from nnsim.network.network import Network, Role
 from nnsim.patterns.patterns import Patterns
+
+SLIDES = "needs a network without convolution or pooling"
 
 
 def check_runnable(network: Network) -> Family:
     family = check_known(network)
+    check_slidings(network)
     if family.is_feed_forward:
         _check_feed_forward(network)
-    elif unmet_need := family.unmet_need(network):
+    elif unmet_need := SLIDES if network.slidings else family.unmet_need(network):
         raise NnsimError(f"This {family.title} {unmet_need}. Change it, or choose a rule that fits it.")
     return family
 
@@ -48,6 +52,8 @@ def _check_feed_forward(network: Network) -> None:
             f"The link from {ends} closes a cycle in a feed-forward network. "
             "Remove the feedback links, or choose a rule for feedback, such as BPTT."
         )
+    if network.slidings and has_cycle(network):
+        raise NnsimError("A link leads back into a layer of maps, which closes a cycle. Remove it.")
     if len(faulty := np.flatnonzero((units.role == Role.INPUT)[links.target])):
         raise NnsimError(f"A link leads into the input {network.label(links.target[faulty[0]])}. Remove it.")
 
@@ -112,3 +118,16 @@ def check_trainable(network: Network, patterns: Patterns) -> None:
                 f"Softmax outputs add up to 1, but the targets of pattern {pattern + 1} add up to {sums[pattern]:g}. "
                 "Use one-of-n targets of 0 and 1, or logistic outputs."
             )
+
+
+def picture_sides(network: Network) -> tuple[int, int]:
+    """The width and the height of the picture that a `network`'s inputs form, for shifting and flipping it."""
+    rows = network.input_units
+    layer = network.layer(int(network.units.layer[rows[0]]))
+    if (
+        layer.width == 1
+        or layer.n_cells != len(rows)
+        or not np.array_equal(network.units.cell[rows], np.arange(len(rows)))
+    ):
+        raise NnsimError("Shifts and flips need one input layer that is a picture, such as 28x28. Turn them off.")
+    return layer.width, layer.height

@@ -1,71 +1,214 @@
-"""Several threads summing one epoch's gradient, each over a fixed share of the patterns."""
+"""Several threads summing one batch's gradient.
 
+A large batch is always cut into the same shares, each with a gradient of its own. Any thread may work on any share,
+so the number of threads never changes a result. A batch may take less time than waking a thread, so during a slice of
+training the helpers wait in a loop.
+"""
+
+import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Annotated, Any
 
 import numpy as np
+from numba import types
 
+from nnsim.core.arrays import Array
 from nnsim.engine import workspace
-from nnsim.engine.loop import LoopState, training_kernel
-from nnsim.engine.workspace import Source, Workspace
+from nnsim.engine.jit.atomics import peek, swap_if
+from nnsim.engine.jit.compiler import entry_point, inline
+from nnsim.engine.jit.internals import kernel_address
+from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.shared import Shared, attacher, call_with
+from nnsim.engine.jit.simd import item, load, splat, store
+from nnsim.engine.kernels.backward import transpose_weights
+from nnsim.engine.loop import RUNNING, LoopState, attach_loop, training_kernel
+from nnsim.engine.workspace import Source, Workspace, attach_source, attach_workspace
 
-_LEAST_WORK = 10_000_000  # weights times patterns per thread; with less, waking a thread costs more
+Words = Annotated[Array, np.int64]
+
+_MOST_SHARES = 16
+_LEAST_PATTERNS, _LEAST_PRODUCTS = 64, 4_000_000  # in a share; with fewer, adding up the gradients costs too much
+_LEAST_PICTURES = 4  # as windows have many products and few weights
+_IDLE, _POSTED, _TAKEN = range(3)
+_APART = 16  # words, so that no two signals lie in one cache line
+_OWN_ARRAYS = "gradient", "active", "live"
+
+
+def shares_for(batch: int, n_products: int, has_windows: bool) -> int:
+    """Into how many shares a `batch` is cut, for a network with so many products for each pattern."""
+    most = min(batch // _LEAST_PATTERNS, batch * n_products // _LEAST_PRODUCTS, _MOST_SHARES)
+    if most < 2:
+        return 2 if has_windows and batch >= 2 * _LEAST_PICTURES and batch * n_products > 100_000 else 1
+    return 1 << most.bit_length() - 1
+
+
+class Team(Shared):
+    kernel: int  # addresses
+    loop: int
+    members: Words  # a loop for each share
+    ends: Words  # of the shares
+    budgets: Words
+    signals: Words  # each share's state, then the number of the slice
+    threads: int
+    length: int  # of the batch that is handed out
+    left: int  # of its patterns
+
+
+_attach_team = attacher(Team)
+
+
+def _work(address: int, helper: int, amount: int) -> None:
+    """Helper 0 leads, and presents up to `amount` patterns. The others help as long as the slice `amount` lasts."""
+    team = _attach_team(address)
+    if helper > 0:
+        while peek(team.signals, len(team.members) * _APART) == amount:
+            _take_shares(team, helper)
+        return
+    loop, budget = attach_loop(team.loop), amount
+    if not loop.begun:
+        call_with(team.kernel, loop, 0)
+    while budget > 0 and loop.begun and loop.stop == RUNNING:
+        if team.left == 0:
+            _hand_out(team, loop)
+        count = _post(team, budget)
+        _take_shares(team, 0)
+        for share in range(len(team.members)):
+            while peek(team.signals, share * _APART) != _IDLE:
+                pass
+        loop.position += count
+        team.left -= count
+        budget -= count
+        if team.left == 0:
+            _gather(team, loop)
+            call_with(team.kernel, loop, 0)  # updates the weights, and may end the epoch
+
+
+@inline
+def _hand_out(team: Team, loop: LoopState) -> None:
+    n_training, n_shares = len(attach_source(loop.training).order), len(team.members)
+    if loop.position < n_training:
+        team.length = min(n_training - loop.position, max(loop.period - loop.pending, 1))
+        transpose_weights(attach_workspace(loop.work))
+    else:
+        team.length = n_training + len(attach_source(loop.validation).order) - loop.position
+    team.left = team.length
+    for share in range(n_shares):
+        attach_loop(item(team.members, share)).position = loop.position + team.length * share // n_shares
+        team.ends[share] = loop.position + team.length * (share + 1) // n_shares
+
+
+@inline
+def _post(team: Team, budget: int) -> int:
+    """Offer work on the shares, and give its number of patterns. A small `budget` goes to one share a thread."""
+    most, total = budget if budget >= team.left else -(-budget // team.threads), 0
+    for share in range(len(team.members)):
+        count = min(item(team.ends, share) - attach_loop(item(team.members, share)).position, most, budget - total)
+        if count > 0:
+            team.budgets[share] = count
+            swap_if(team.signals, share * _APART, _IDLE, _POSTED)
+            total += count
+    return total
+
+
+@inline
+def _take_shares(team: Team, helper: int) -> None:
+    """Each thread begins with a share of its own, which is still in its cache. Then it takes what is left."""
+    for k in range(len(team.members)):
+        share = (helper + k) % len(team.members)
+        if peek(team.signals, share * _APART) == _POSTED and swap_if(team.signals, share * _APART, _POSTED, _TAKEN):
+            call_with(team.kernel, item(team.members, share), item(team.budgets, share))
+            swap_if(team.signals, share * _APART, _TAKEN, _IDLE)
+
+
+@inline
+def _gather(team: Team, loop: LoopState) -> None:
+    is_learning = loop.position <= len(attach_source(loop.training).order)
+    total, gradient = (
+        attach_source(loop.training if is_learning else loop.validation),
+        attach_workspace(loop.work).gradient,
+    )
+    for share in range(len(team.members)):
+        member = attach_loop(item(team.members, share))
+        source, part = (
+            attach_source(member.training if is_learning else member.validation),
+            attach_workspace(member.work).gradient,
+        )
+        total.sse += source.sse
+        total.cross_entropy += source.cross_entropy
+        total.correct += source.correct
+        source.sse, source.cross_entropy, source.correct = 0.0, 0.0, 0
+        if is_learning and share > 0:  # the first share sums into the gradient itself
+            for at in range(0, len(gradient), LANES):
+                store(gradient, at, load(gradient, at) + load(part, at))
+                store(part, at, splat(0))
+    if is_learning:
+        loop.pending += team.length
+
+
+@cache
+def team_kernel() -> Any:
+    return entry_point(_work, types.void(*[types.int64] * 3))
 
 
 class Threads:
-    @staticmethod
-    def size_for(threads: int, n_patterns: int, work: Workspace) -> int:
-        return max(1, min(threads, n_patterns, n_patterns * len(work.weights) // _LEAST_WORK))
+    """Presents a trainer's patterns in shares."""
 
-    def __init__(self, size: int, loop: LoopState, work: Workspace, training: Source, epoch_length: int) -> None:
-        self._epoch_length = epoch_length
-        self.size, self._loop, self._work, self._training = size, loop, work, training
-        self._bounds = np.linspace(0, len(training.order), size + 1).astype(int).tolist()
-        self._pool = ThreadPoolExecutor(size - 1)
-        self._members = [self._member() for _ in range(size)]
+    def __init__(self, n_shares: int, loop: LoopState, work: Workspace, training: Source, validation: Source) -> None:
+        self.n_shares, self._work, self._training = n_shares, work, training
+        self._pool, self._kernel = ThreadPoolExecutor(n_shares - 1), team_kernel()
+        self._members = [(work.twin(), training.twin(), validation.twin()) for _ in range(n_shares)]
+        self._loops: list[LoopState] = []
+        for own, *sources in self._members:
+            if self._loops:
+                workspace.allocate_block(own)
+                for name in _OWN_ARRAYS:
+                    setattr(own, name, workspace.aligned_copy(getattr(own, name)))
+            for source in sources:
+                source.sse, source.cross_entropy, source.correct = 0, 0, 0
+            addresses = {"work": own.address, "training": sources[0].address, "validation": sources[1].address}
+            self._loops.append(LoopState(**addresses, is_share=1, begun=1, pending=1, period=2**62))
+        self._team = Team(
+            kernel=kernel_address(training_kernel()),
+            loop=loop.address,
+            members=np.array([each.address for each in self._loops], np.int64),
+            ends=np.zeros(n_shares, np.int64),
+            budgets=np.zeros(n_shares, np.int64),
+            signals=np.zeros((n_shares + 1) * _APART, np.int64),
+            threads=1,
+        )
 
-    def _member(self) -> tuple[LoopState, Workspace, Source]:
-        work = self._work.twin()
-        workspace.allocate_block(work)
-        work.gradient, work.transposed = (workspace.aligned_zeros(len(a)) for a in (work.gradient, work.transposed))
-        work.active = work.active.copy()
-        source = self._training.twin()
-        source.order = np.append(source.order, np.int32(0))  # one more, so that no member ends the epoch
-        return LoopState(work=work.address, training=source.address, validation=source.address), work, source
+    @property
+    def in_use(self) -> int:
+        return self._team.threads
 
-    def advance(self, budget: int) -> None:
-        loop, kernel = self._loop, training_kernel()
-        if not loop.begun:
-            kernel(loop.address, 0)
-            self._hand_out()
-        n_training = self._bounds[-1]
-        if loop.position >= n_training:
-            kernel(loop.address, min(budget, self._epoch_length - loop.position))
-            return
-        calls = []
-        for number, ((member, _, _), end) in enumerate(zip(self._members, self._bounds[1:], strict=True)):
-            share = min(-(-budget // (self.size - number)), end - member.position)
-            calls.append((member.address, share))
-            budget -= share
-        waiting = [self._pool.submit(kernel, *call) for call in calls[1:]]
-        kernel(*calls[0])
-        for future in waiting:
-            future.result()
-        loop.position += sum(share for _, share in calls)
-        if loop.position == n_training:
-            self._gather()
-            kernel(loop.address, 0)
+    @property
+    def unreported(self) -> int:
+        """Patterns that were presented, but whose errors are not in the totals yet."""
+        return self._team.length - self._team.left if self._team.left else 0
 
-    def _hand_out(self) -> None:
-        for (member, work, source), start in zip(self._members, self._bounds, strict=False):
-            member.begun, member.position, member.pending, member.period = 1, start, 0, 2**62
-            work.epoch, work.seed, work.dmax = self._work.epoch, self._work.seed, self._work.dmax
-            source.sse, source.cross_entropy, source.correct, source.noise = 0, 0, 0, self._training.noise
+    def advance(self, budget: int, threads: int) -> None:
+        """Present up to `budget` patterns of this epoch. 0 `threads` are as many as there are cores."""
+        team, now = self._team, self.n_shares * _APART
+        team.threads = min(threads or self.n_shares, os.process_cpu_count() or 1, self.n_shares)
+        self._pass_settings_on()
+        for helper in range(1, team.threads):
+            self._pool.submit(self._help, helper, int(team.signals[now]))
+        try:
+            self._kernel(team.address, 0, budget)
+        finally:
+            team.signals[now] += 1
 
-    def _gather(self) -> None:
-        total = self._training
-        for _, work, source in self._members:
-            np.add(self._work.gradient, work.gradient, out=self._work.gradient)
-            work.gradient.fill(0)
-            total.sse, total.correct = total.sse + source.sse, total.correct + source.correct
-            total.cross_entropy += source.cross_entropy
-        self._loop.pending = self._loop.position
+    def _help(self, helper: int, slice_number: int) -> None:
+        """As a method, it keeps the arrays alive until it returns."""
+        self._kernel(self._team.address, helper, slice_number)
+
+    def _pass_settings_on(self) -> None:
+        for work, training, _ in self._members:
+            for name in ("epoch", "seed", "dmax", "flat_spot", "extra"):
+                setattr(work, name, getattr(self._work, name))
+            for name in ("noise", "drops_out", "shift", "flips", "width", "height"):
+                setattr(training, name, getattr(self._training, name))
+            if work.scratch != self._work.scratch:
+                work.scratch = self._work.scratch
+                workspace.allocate_scratch(work)

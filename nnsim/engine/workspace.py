@@ -10,8 +10,10 @@ from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.shared import Shared, attacher
 from nnsim.engine.plan import BUNDLE, STAGE, Plan, tiles_for
 from nnsim.engine.signal import Signal
+from nnsim.engine.windows import WINDOW
 from nnsim.network import losses
 from nnsim.network.family import traits_of
+from nnsim.network.maps import bias_groups
 from nnsim.network.network import MEMORY_SIZE, Network
 from nnsim.network.sharing import has_shared_weights, shared_groups
 from nnsim.patterns.patterns import Patterns
@@ -21,6 +23,7 @@ Indices = Annotated[Array, np.int32]
 Bits = Annotated[Array, np.uint16]  # a row of weights, or a tile of units, has one bit per lane
 
 NO_VERDICT, BY_WINNER, BY_THRESHOLD, BY_DRIVER = range(4)
+SLIDE_FORWARD, SLIDE_BACKWARD, DROP_OUT, SHIFT = range(4)  # the jobs of the extra kernel
 _BLOCK = 48  # patterns that go through together: a multiple of the matrix kernel's six rows
 _BLOCK_VALUES = 4_000_000  # fewer patterns for a huge network
 
@@ -35,6 +38,11 @@ class Source(Shared):
     winners: Indices  # the slot that should win
     threshold: float
     noise: float
+    drops_out: int
+    shift: int  # the most, of pictures with this width and height
+    flips: int
+    width: int
+    height: int
     sse: float
     cross_entropy: float
     correct: int
@@ -74,6 +82,17 @@ class Workspace(Shared):
     lanes: Indices  # 0, 1, 2, …
     old: Reals  # the last activations, for functions that remember
 
+    # Convolution and pooling. `engine/windows.py` describes them.
+    extra: int  # address of their kernel, which also has dropout and shifts
+    windows: Annotated[Array, WINDOW]
+    tables: Indices
+    scratch: int  # the length of each of these five
+    picture: Reals
+    picture_errors: Reals
+    sums: Reals
+    patches: Reals
+    patch_gradient: Reals
+
     # For a single pattern.
     active: Bits  # per tile: the units that dmax does not skip
     live: Indices  # per dense bundle: how many sources are not zero, then which
@@ -109,7 +128,11 @@ def aligned_zeros(count: int, dtype: Any = np.float32) -> Array:
     return raw[start : start + count]
 
 
-def _spread(count: int, *parts: tuple[Array, Any], dtype: Any = np.float32) -> Array:
+def aligned_copy(values: Array) -> Array:
+    return _spread(len(values), (np.s_[:], values), dtype=values.dtype)
+
+
+def _spread(count: int, *parts: tuple[Array | slice, Any], dtype: Any = np.float32) -> Array:
     result = aligned_zeros(count, dtype)
     for places, values in parts:
         result[places] = values
@@ -138,6 +161,9 @@ def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
         active=np.full(plan.n_slots // LANES, 0xFFFF, np.uint16),
         live=aligned_zeros(plan.n_live, np.int32),
         lanes=np.arange(LANES, dtype=np.int32),
+        windows=plan.windows.records,
+        tables=plan.windows.tables,
+        scratch=plan.windows.scratch,
         error_scale=1,
         dmax=-1,
     )
@@ -151,6 +177,12 @@ def allocate_block(work: Workspace) -> None:
         setattr(work, name, aligned_zeros(work.block * work.n_slots))
     work.turned = aligned_zeros(work.block * work.n_slots if len(work.sources) else 0)
     work.operands = aligned_zeros(work.block * len(work.sources))
+    allocate_scratch(work)
+
+
+def allocate_scratch(work: Workspace) -> None:
+    for name in ("picture", "picture_errors", "sums", "patches", "patch_gradient") if work.scratch else ():
+        setattr(work, name, aligned_zeros(work.scratch))
 
 
 def load_weights(work: Workspace, network: Network, plan: Plan) -> None:
@@ -161,12 +193,15 @@ def load_weights(work: Workspace, network: Network, plan: Plan) -> None:
 def prepare_learning(work: Workspace, network: Network, plan: Plan, n_memories: int) -> None:
     units, links, size = network.units, network.links, len(work.weights)
     learns = plan.learns[links.target] & ~links.frozen
+    groups = [plan.slot_of[rows] for rows in bias_groups(network)]
     if has_shared_weights(network):
         rows, starts = shared_groups(network)
-        work.shared, work.shared_starts = plan.place_of[rows], np.append(starts, len(rows)).astype(np.int32)
+        groups += np.split(plan.place_of[rows], starts[1:])
         # A weight stays if any of its links must. One that reaches no output just adds nothing to the gradient.
         is_free = ~(links.frozen | units.frozen[links.target])[rows]
-        learns[rows] = np.repeat(np.logical_and.reduceat(is_free, starts), np.diff(work.shared_starts))
+        learns[rows] = np.repeat(np.logical_and.reduceat(is_free, starts), np.diff(starts, append=len(rows)))
+    if groups:
+        work.shared, work.shared_starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)], dtype=np.int32)
     work.trainable = _bits(plan, plan.learns, learns)
     for bundle in work.bundles:
         rows = work.trainable[bundle["first_row"] :][: bundle["tiles"] * bundle["rows"]].reshape(bundle["tiles"], -1)

@@ -52,7 +52,7 @@ def error_growth(
         if recipe
         else {name: slice(k, k + 1) for k, name in enumerate(names)}
     )
-    count = int(np.clip(_LINK_VISITS / len(spans) / (network.n_links + 50 * network.n_inputs), 50, most_rows))
+    count = int(np.clip(_LINK_VISITS / len(spans) / (network.n_products + 50 * network.n_inputs), 50, most_rows))
     sample = patterns.take(np.resize(rng.permutation(len(patterns)), count))
     base, order, growth = evaluate(network, sample).sse, rng.permutation(count), dict[str, float]()
     for name, span in spans.items():

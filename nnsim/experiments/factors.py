@@ -13,7 +13,7 @@ from nnsim.core.parameters import Declared, parameter
 from nnsim.errors import NnsimError
 from nnsim.experiments import shapes
 from nnsim.network import edits, layers
-from nnsim.network.activations import ACTIVATIONS, parse_activation
+from nnsim.network.activations import activation_named
 from nnsim.network.family import is_sequential
 from nnsim.network.network import Network
 from nnsim.optimisers.rule import Growing
@@ -111,13 +111,8 @@ def _shaped(network: Network, design: Design, rule: rules.Rule, seed: int, rng: 
     if design.density < 100:
         network = shapes.thinned(network, design.density, rng)
     if design.activation:
-        name = next(
-            (each for each in ACTIVATIONS if design.activation.lower() in (each.lower(), each[4:].lower())),
-            design.activation,
-        )
-        inner = shapes.inner_units(network)
+        name, inner = activation_named(design.activation), shapes.inner_units(network)
         network = edits.set_units(network, inner if len(inner) else network.output_units, activation=name)
-        parse_activation(name)
     return network
 
 

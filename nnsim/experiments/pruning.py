@@ -28,8 +28,8 @@ def _training_set(project: Project) -> Patterns:
         or has_radial_units(project.network)
     ):
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
-    if has_shared_weights(project.network):
-        raise NnsimError("This judges each link by itself, so it needs a network without shared weights.")
+    if has_shared_weights(project.network) or project.network.slidings:
+        raise NnsimError("This judges each link by itself, so it needs a network without shared weights or pooling.")
     patterns = project.training_set()
     check_trainable(project.network, patterns)
     return patterns

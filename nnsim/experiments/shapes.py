@@ -1,5 +1,7 @@
 """Other shapes of a network, within its family."""
 
+import re
+
 import numpy as np
 
 from nnsim.core.arrays import Array
@@ -13,9 +15,10 @@ from nnsim.network.projections import find_projections
 
 
 def inner_units(network: Network) -> Array:
-    """The hidden units, but no context units."""
-    is_context = traits_of(network).has_contexts
-    return np.setdiff1d(network.hidden_units, contexts_of(network)) if is_context else network.hidden_units
+    """The hidden units, but none of a context or of pooling."""
+    pooled = [each.target for each in network.slidings if not each.has_kernels]
+    hidden = network.hidden_units[~np.isin(network.units.layer[network.hidden_units], pooled)]
+    return np.setdiff1d(hidden, contexts_of(network)) if traits_of(network).has_contexts else hidden
 
 
 def with_hidden(network: Network, hidden: str) -> Network:
@@ -35,8 +38,12 @@ def with_hidden(network: Network, hidden: str) -> Network:
 
 def _rebuilt(network: Network, hidden: str) -> Network:
     units = network.units
-    inner = units.activation[network.hidden_units].tolist() or ["Act_Logistic"]
-    sizes = [str(network.n_inputs), *([] if hidden == "0" else [hidden]), str(network.n_outputs)]
+    inner = units.activation[inner_units(network)].tolist() or ["Act_Logistic"]
+    first = network.layer(int(units.layer[network.input_units[0]]))
+    # A convolution needs to know the shape of the picture.
+    is_picture = re.search("[acp]", hidden.lower()) and first.n_cells == network.n_inputs
+    inputs = f"{first.width}x{first.height}x{first.maps}" if is_picture else str(network.n_inputs)
+    sizes = [inputs, *([] if hidden == "0" else [hidden]), str(network.n_outputs)]
     made = build("-".join(sizes), 0, activation=inner[0], output_activation=units.activation[network.output_units[0]])
     for theirs, ours in ((network.input_units, made.input_units), (network.output_units, made.output_units)):
         made = edits.set_units(made, ours, name=units.name[theirs])
@@ -46,7 +53,7 @@ def _rebuilt(network: Network, hidden: str) -> Network:
 def thinned(network: Network, percent: float, rng: np.random.Generator) -> Network:
     """Links that do not learn, such as those into context units, stay."""
     dropped = [np.empty(0, int)]
-    for projection in find_projections(network):
+    for projection in (each for each in find_projections(network) if len(each.rows)):
         rows = projection.rows[np.lexsort((rng.random(len(projection.rows)), network.links.target[projection.rows]))]
         targets = network.links.target[rows]
         rank, count = np.arange(len(rows)) - targets.searchsorted(targets), np.bincount(targets)[targets]

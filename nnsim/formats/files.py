@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import secrets
 import shutil
 import zipfile
@@ -56,8 +57,9 @@ def is_gzip(path: Path) -> bool:
 
 
 def kind_of(path: Path) -> str:
-    """'.net' for `a.NET` and `a.net.gz`."""
-    return (path.with_suffix("") if is_gzip(path) else path).suffix.lower()
+    """'.net' for `a.NET` and `a.net.gz`. IDX files have no extension, but end as `a-idx3-ubyte` does."""
+    plain = path.with_suffix("") if is_gzip(path) else path
+    return ".idx" if re.search(r"[-._]idx\d([-._]ubyte)?$", plain.name, re.IGNORECASE) else plain.suffix.lower()
 
 
 def stem_of(path: Path) -> str:
@@ -168,7 +170,8 @@ def _check_draft(path: Path, draft: Path, read: Reader) -> None:
     except NnsimError as error:
         cause = error.problem if isinstance(error, FileError) else str(error)
         problem = f"Not saved, as it would not open again: {cause.partition('. ')[0]}. Nothing was overwritten."
-        raise FileError(path, None, f"{problem} Undo the last change.") from None
+        remedy = "Load its extension first." if "its extension, or" in cause else "Undo the last change."
+        raise FileError(path, None, f"{problem} {remedy}") from None
 
 
 @contextmanager

@@ -75,4 +75,4 @@ def load_images(folder: PathLike, width: int, height: int, report: Report | None
     ):
         pictures[~is_ink] = 1 - opaque  # the paper is light
     targets = np.array([names[name] for name in classes])[:, None] == np.arange(len(names))
-    return Patterns(pictures, targets, classes, root.name)
+    return Patterns(pictures, targets, classes, root.name, shape=(width, height, 1))

@@ -11,12 +11,14 @@ from nnsim.evaluation.privacy import without_rows
 from nnsim.formats.export.to_c import write_c
 from nnsim.formats.export.tracing import program_of
 from nnsim.formats.files import FileError, PathLike, blaming, is_gzip, kind_of, located, stem_of
+from nnsim.formats.pictures import read_idx, read_npz
 from nnsim.formats.snns.net_reader import read_net
 from nnsim.formats.snns.net_writer import write_net
 from nnsim.formats.snns.pat_reader import read_pat
 from nnsim.formats.snns.pat_writer import write_pat
 from nnsim.formats.tables.sheet import read_csv, write_csv
 from nnsim.formats.tables.simulator_tables import write_fann
+from nnsim.network.maps import unrolled
 from nnsim.network.network import Network
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
@@ -57,7 +59,10 @@ def _write_net(project: Project, path: Path) -> None:
     trained_by = rules.RULES.get(network.progress.rule)
     if trained_by:
         network = replace(network, snns=replace(network.snns, learning_function=trained_by.name_in_files()))
-    write_net(network, path)
+    write_net(unrolled(network) if network.slidings else network, path)
+    if network.slidings:
+        lost = f"Its kernels are unrolled into some {network.n_products:,} links, which would each learn by themselves."
+        warn(located(path, None, f"A .net file has no convolution or pooling. {lost} Save as .nnsim to keep them."))
     if project.recipe:
         warn(located(path, None, "A .net file cannot hold the table's recipe. Keep the .nnsim file to score new rows."))
 
@@ -77,6 +82,10 @@ def _write_project(project: Project, path: Path) -> None:
 
 def _unreadable(path: Path) -> Project:
     raise FileError(path, None, "nnsim only writes this format. Open the .nnsim or .net file that it was made from.")
+
+
+def _unwritable(project: Project, path: Path) -> None:
+    raise FileError(path, None, "nnsim only reads this format. Save the patterns as .nnsim, .pat or .csv.")
 
 
 def _write_onnx(project: Project, path: Path) -> None:
@@ -109,12 +118,18 @@ FORMATS = {
     ".pat": _patterns_format("SNNS patterns", read_pat, write_pat),
     ".csv": _patterns_format("Table of numbers", read_csv, write_csv),
     **dict.fromkeys((".data", ".train", ".test"), _patterns_format("FANN data", read_csv, write_fann)),
+    ".idx": Format("IDX pictures", lambda path: Project().with_set(read_idx(path)), _unwritable, holds_patterns=True),
+    ".npz": Format("numpy arrays", read_npz, _unwritable, holds_patterns=True, is_text=False),
     ".onnx": Format("ONNX model", _unreadable, _write_onnx, holds_network=True, is_text=False),
     ".c": Format("C source", _unreadable, _write_c, holds_network=True),
 }
 READ = {kind: each for kind, each in FORMATS.items() if each.read is not _unreadable}
 OF_NETWORKS = [kind for kind, each in FORMATS.items() if each.holds_network and not each.holds_patterns]
-OF_PATTERNS = [kind for kind, each in FORMATS.items() if each.holds_patterns and not each.holds_network]
+OF_PATTERNS = [
+    kind
+    for kind, each in FORMATS.items()
+    if each.holds_patterns and not each.holds_network and each.write is not _unwritable
+]
 
 
 def format_of(path: Path) -> Format:
@@ -128,7 +143,8 @@ def check_destination(path: Path, network: bool = False) -> None:
     """Refuse before long work, not after it."""
     if network and not format_of(path).holds_network:
         raise FileError(path, None, "This format cannot hold a network. Use .net or .nnsim.")
-    format_of(path)
+    if format_of(path).write is _unwritable:
+        _unwritable(Project(), path)
     check_folder(path)
 
 

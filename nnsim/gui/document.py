@@ -12,6 +12,7 @@ from nnsim.formats.files import Stamp
 from nnsim.gui.undo import UndoHistory
 from nnsim.network.network import Layer, Network
 from nnsim.patterns.patterns import Patterns
+from nnsim.project import proposals
 from nnsim.project.project import Project, Use
 
 NO_ROWS: Array = np.empty(0, np.intp)
@@ -28,6 +29,7 @@ class Document(QObject):
     selection_changed = Signal()
     pattern_changed = Signal()
     refused = Signal(str)
+    proposed = Signal(str)  # what was chosen to suit the network and its data
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -119,7 +121,13 @@ class Document(QObject):
         except NnsimError as error:
             self.refused.emit(str(error))
             return False
-        self.commit(title, project, merge_key)
+        suited = proposals.following(self.project, project)
+        self.commit(title, suited, merge_key)
+        if suited is not project and (
+            suited.rule != project.rule
+            or not np.array_equal(suited.network.units.activation, project.network.units.activation)
+        ):
+            self.proposed.emit(proposals.in_words(suited))
         return True
 
     def edit_network(self, title: str, change: Callable[[Network], Network], merge_key: object = None) -> bool:

@@ -63,6 +63,11 @@ class Activation:
         check_repeatable([value], [as_number(self.function(_UNIT))])
         return value, as_number(self.special_slope(_UNIT, value)) if self.special_slope else derivative(value, "s")
 
+    def __call__(self, x: Any, parameter: float | None = None) -> Any:
+        """The activation for a net input `x`, so that a user's own can be tried, or used in another."""
+        own = self.parameter[1] if self.parameter else 1
+        return self.function(Unit(x, 0, k=own if parameter is None else parameter))
+
     def value(self, unit: Unit) -> Any:
         """The activation of a `unit`, whose fields may be numbers or arrays."""
         return evaluate(self.formulas[:1], unit._asdict())[0]
@@ -151,8 +156,8 @@ def _gelu(u: Unit) -> Any:
 
 
 def _softplus(u: Unit) -> Any:
-    """Above 20 it equals x in float32, where e^x would soon overflow."""
-    return np.where(u.x > 20, u.x, np.log(1 + np.exp(np.minimum(u.x, 20))))
+    """The formula language keeps this from overflowing."""
+    return np.log(1 + np.exp(u.x))
 
 
 def _logic(name: str, description: str, test: Callable[[Any], Any]) -> Activation:
@@ -186,6 +191,7 @@ BUILT_IN = (
                parameter=("leak", 0.01), in_snns=False),
     Activation("Act_GELU", "GELU", "½x(1 + tanh(√(2/π)(x + 0.044715x³)))", _gelu, None, in_snns=False),
     Activation("Act_Softplus", "Softplus", "ln(1 + e^x)", _softplus, None, in_snns=False),
+    Activation("Act_Square", "Square", "x²", lambda u: u.x * u.x, None, in_snns=False),
     SOFTMAX,
     Activation("Act_LogSym", "Logistic − ½", "1 / (1 + e^−x) − ½", lambda u: logistic(u.x) - 0.5, (-0.5, 0.5)),
     Activation("Act_TanH_Xdiv2", "Tanh of x/2", "tanh(x/2), x within ±9",
@@ -257,6 +263,16 @@ def parse_activation(text: str) -> tuple[Activation, float]:
         others = ", ".join(spellings[each] for each in near) or "Act_Logistic, Act_TanH or Act_ReLU"
         raise NnsimError(f"There is no activation function '{text}'. Load its extension, or use one such as {others}.")
     return function, float(match[2]) if match else function.parameter[1] if function.parameter else 1.0
+
+
+def activation_named(text: str) -> str:
+    """The proper spelling of an activation that was typed in any letter case, and perhaps without Act_."""
+    name, bracket, rest = text.partition("(")
+    spelling = next(
+        (each for each in ACTIVATIONS if name.lower() in (each.lower(), each.lower().removeprefix("act_"))), name
+    )
+    parse_activation(spelling + bracket + rest)
+    return spelling + bracket + rest
 
 
 def spell_activation(function: Activation, parameter: float) -> str:

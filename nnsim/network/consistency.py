@@ -7,6 +7,7 @@ import numpy as np
 from nnsim.core.arrays import Array, is_finite
 from nnsim.core.limits import MAX_UNITS
 from nnsim.errors import NnsimError
+from nnsim.network.maps import check_slidings
 from nnsim.network.network import PLAIN_LINK, Network, Role
 
 
@@ -24,11 +25,11 @@ def has_doubled_links(network: Network) -> bool:
 
 
 def _layers_fit(network: Network) -> bool:
-    cells = {layer.id: layer.width * layer.height for layer in network.layers}
+    cells = {layer.id: layer.n_cells for layer in network.layers}
     ids, layer_of = np.unique(network.units.layer, return_inverse=True)
     if len(cells) != len(network.layers) or set(ids.tolist()) != cells.keys():
         return False
-    if not all(min(a.width, a.height) > 0 and cells[a.id] <= 2 * MAX_UNITS for a in network.layers):
+    if not all(min(a.width, a.height, a.maps) > 0 and cells[a.id] <= 2 * MAX_UNITS for a in network.layers):
         return False
     room = np.array([cells[each] for each in ids.tolist()], np.int64)[layer_of]
     return bool(np.all((network.units.cell >= 0) & (network.units.cell < room)))
@@ -60,9 +61,11 @@ def check_consistent(network: Network) -> None:
         "a unit has no known type": lambda: (
             set(units.type_name.tolist()) <= {"", *(t.name for t in network.snns.types)}
         ),
+        "a unit's dropout is no share": lambda: np.all((units.dropout >= 0) & (units.dropout < 1)),
         "two units share an id": lambda: _are_distinct(units.id),
         "the layers do not fit the units": lambda: _layers_fit(network),
     }
     for fault, holds in rules.items():
         if not holds():
             raise NnsimError(f"The network is damaged: {fault}. Use an earlier copy.")
+    check_slidings(network)

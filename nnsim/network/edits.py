@@ -9,7 +9,7 @@ import numpy as np
 from nnsim.core.arrays import Array, Floats
 from nnsim.core.limits import check_network_size
 from nnsim.errors import NnsimError
-from nnsim.network import layout
+from nnsim.network import layout, maps
 from nnsim.network.family import traits_of
 from nnsim.network.network import PLAIN_LINK, Links, Network, Role
 from nnsim.network.sharing import tied
@@ -132,7 +132,15 @@ def surplus_links(network: Network, source: Group, target: Group, wiring: Wiring
 
 def reconnect(network: Network, source: Group, target: Group, wiring: Wiring, seed: int | None = None) -> Network:
     """Like `connect`, but the `wiring` replaces the links that are there. Those that it has too keep their weights."""
+    if is_sliding(network, source, target):
+        network = disconnect(network, source, target)
     return connect(remove_links(network, surplus_links(network, source, target, wiring)), source, target, wiring, seed)
+
+
+def is_sliding(network: Network, source: Group, target: Group) -> bool:
+    """Whether a convolution or pooling leads from some of the units of `source` to some of `target`."""
+    sources, targets = (network.units.layer[rows_of(network, end)] for end in (source, target))
+    return any(each.source in sources and each.target in targets for each in network.slidings)
 
 
 def set_linked(network: Network, sources: Array, targets: Array, is_linked: bool, seed: int | None = None) -> Network:
@@ -153,7 +161,9 @@ def add_links(network: Network, links: Links) -> Network:
         numbers = {name: number for number, (name, _) in enumerate(network.snns.sites, 1)}
         first = np.array([numbers.get(sites.split(",")[0], PLAIN_LINK) for sites in network.units.sites])
         links = links.assign(links.site == PLAIN_LINK, site=first[links.target[links.site == PLAIN_LINK]])
-    return replace(network, links=network.links.join(links).by_target())
+    network = replace(network, links=network.links.join(links).by_target())
+    maps.check_slidings(network)
+    return network
 
 
 def add_shortcuts(network: Network, seed: int | None = None) -> Network:
@@ -177,7 +187,16 @@ def remove_links(network: Network, rows: Sequence[int] | Array) -> Network:
     """The `network` without the links in these `rows`."""
     keep = np.ones(network.n_links, bool)
     keep[_checked_rows(rows, network.n_links, "link")] = False
-    return replace(network, links=network.links.take(keep))
+    network = replace(network, links=network.links.take(keep))
+    kept = (each for each in network.slidings if not each.has_kernels or len(maps.kernel_rows(network, each)))
+    return replace(network, slidings=tuple(kept))
+
+
+def disconnect(network: Network, source: Group, target: Group) -> Network:
+    """The `network` without links, convolution or pooling from `source` to `target`, each a layer or some units."""
+    sources, targets = (set(np.unique(network.units.layer[rows_of(network, end)]).tolist()) for end in (source, target))
+    slidings = tuple(each for each in network.slidings if not (each.source in sources and each.target in targets))
+    return replace(remove_links(network, links_between(network, source, target)), slidings=slidings)
 
 
 def keep_units(network: Network, rows: Array) -> Network:
@@ -187,11 +206,21 @@ def keep_units(network: Network, rows: Array) -> Network:
     links = replace(network.links, source=new_row[network.links.source], target=new_row[network.links.target])
     units = network.units.take(rows)
     used = set(np.unique(units.layer).tolist())
+    slidings = tuple(each for each in network.slidings if {each.source, each.target} <= used)
+    for layer in (network.layer(key) for each in slidings for key in (each.source, each.target)):
+        if np.count_nonzero(units.layer == layer.id) < layer.n_cells:
+            raise NnsimError(
+                f"The layer '{layer.name}' has a convolution or pooling, and must stay whole. Resize it instead."
+            )
+    # Without its window a kernel means nothing.
+    for each in set(network.slidings) - set(slidings):
+        links = links.assign(maps.kernel_rows(network, each), source=-1)
     return replace(
         network,
         units=units,
         links=links.take((links.source >= 0) & (links.target >= 0)).by_target(),
         layers=tuple(layer for layer in network.layers if layer.id in used),
+        slidings=slidings,
     )
 
 
@@ -204,16 +233,24 @@ def closed_up(network: Network) -> Network:
     """The `network` without holes in its columns. A picture keeps its holes."""
     for layer in network.layers:
         members = network.members(layer.id)
-        if layer.width == 1 and len(members) < layer.height:
+        if layer.width == layer.maps == 1 and len(members) < layer.height:
             layers = tuple(replace(a, height=len(members)) if a is layer else a for a in network.layers)
             network = replace(network, units=network.units.assign(members, cell=np.arange(len(members))), layers=layers)
     return network
 
 
 def set_units(network: Network, group: Group, **values: Any) -> Network:
-    """The `network` with `values` for a `group` of units: name, role, activation, output, bias, initial, frozen."""
-    _check_values(values, ("name", "role", "activation", "output", "bias", "initial", "frozen"))
+    """The `network` with `values` for a `group` of units: name, role, activation, output, bias, initial, frozen,
+    dropout.
+
+    In a layer that a window feeds, a bias is set for the unit's whole map, and all else but a name for the whole layer.
+    """
+    _check_values(values, ("name", "role", "activation", "output", "bias", "initial", "frozen", "dropout"))
     rows = rows_of(network, group)
+    if network.slidings and all(np.ndim(value) == 0 for value in values.values()) and "name" not in values:
+        fed = (network.members(each.target) for each in network.slidings)
+        groups = maps.bias_groups(network) if values.keys() == {"bias"} else fed
+        rows = np.unique(np.concatenate([rows, *(each for each in groups if np.isin(each, rows).any())]))
     if "role" in values:
         values["role"] = role_of(values["role"])
     if values.keys() & {"activation", "output"}:
@@ -226,7 +263,8 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
             raise NnsimError(FROZEN_MEANS_CONTEXT)
     if values.keys() & {"role", "frozen"}:
         units = units.assign(units.role == Role.CONSTANT, frozen=True)
-    return replace(network, units=units)
+    network = replace(network, units=units)
+    return tied(network) if network.slidings else network
 
 
 def set_links(network: Network, rows: Sequence[int] | Array, **values: Any) -> Network:
@@ -249,6 +287,8 @@ def _check_values(values: dict[str, Any], allowed: tuple[str, ...]) -> None:
             raise NnsimError(f"'{name}' cannot be set. Choose from: {', '.join(allowed)}.")
         if name in ("weight", "bias", "initial"):
             _check_finite(name, value)
+        if name == "dropout" and not np.all((np.asarray(value) >= 0) & (np.asarray(value) <= 0.99)):
+            raise NnsimError("The dropout is the share of units that are silenced, from 0 to 0.99.")
         if name in ("name", "activation", "output") and not all(
             isinstance(each, str) for each in np.ravel(np.array(value, object))
         ):

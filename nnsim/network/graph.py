@@ -1,9 +1,12 @@
 """Questions about the wiring: depth, cycles, and which units matter to the outputs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nnsim.core.arrays import Array, Bools, Ints
-from nnsim.network.network import Network
+from nnsim.network.maps import mapped_layers
+from nnsim.network.network import Links, Network
 
 UNREACHED = -1
 
@@ -25,8 +28,24 @@ def _sources_of(network: Network, starts: Array, units: Array) -> Array:
     return network.links.source[spans(starts[units], starts[units + 1])]
 
 
+def _contracted(network: Network) -> tuple[Network, Array]:
+    """The `network` with one unit for each layer that a window joins, and the row of the unit that stands for each."""
+    stands_for, firsts = np.arange(network.n_units, dtype=np.int32), {}
+    for key in mapped_layers(network):
+        members = network.members(key)
+        stands_for[members] = firsts[key] = members[0]
+    sources, targets = ([firsts[getattr(each, end)] for each in network.slidings] for end in ("source", "target"))
+    links = Links.new(
+        np.append(stands_for[network.links.source], sources), np.append(stands_for[network.links.target], targets)
+    )
+    return replace(network, links=links.by_target(), slidings=()), stands_for
+
+
 def heights(network: Network) -> Ints:
     """The longest path from each unit to one that feeds nothing; UNREACHED in and before a cycle."""
+    if network.slidings:
+        contracted, stands_for = _contracted(network)
+        return heights(contracted)[stands_for]
     starts = incoming(network)
     waiting = np.zeros(network.n_units, np.int32)
     np.add.at(waiting, network.links.source, np.int32(1))
@@ -42,6 +61,9 @@ def heights(network: Network) -> Ints:
 
 def steps_to_output(network: Network) -> Ints:
     """The shortest path from each unit to an output; UNREACHED where there is none."""
+    if network.slidings:
+        contracted, stands_for = _contracted(network)
+        return steps_to_output(contracted)[stands_for]
     starts = incoming(network)
     steps = np.full(network.n_units, UNREACHED, np.int32)
     front, level = network.output_units, 0

@@ -25,7 +25,7 @@ def with_inferred_layers(network: Network) -> Network:
     kinds = depth * 16 + units.role * 2 + context
     groups = [part for kind in np.unique(kinds) for part in _parts(network, np.flatnonzero(kinds == kind))]
 
-    names = _numbered([_name(network, group) for group in groups])
+    names = numbered([_name(network, group) for group in groups])
     layer_of, cell_of = np.zeros((2, network.n_units), np.int32)
     layers = []
     for number, (group, name) in enumerate(zip(groups, names, strict=True), 1):
@@ -87,10 +87,11 @@ def _name(network: Network, group: Array) -> str:
     return Role(units.role[first]).name.title()
 
 
-def _numbered(names: list[str]) -> list[str]:
+def numbered(names: list[str]) -> list[str]:
+    """The `names`, with a number after each that comes more than once."""
     total, seen = Counter(names), Counter[str]()
-    numbered = []
+    distinct = []
     for name in names:
         seen[name] += 1
-        numbered.append(f"{name} {seen[name]}" if total[name] > 1 else name)
-    return numbered
+        distinct.append(f"{name} {seen[name]}" if total[name] > 1 else name)
+    return distinct

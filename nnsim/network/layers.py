@@ -1,6 +1,7 @@
 """Edits to layers: add, resize, move, rename, align, copy and paste."""
 
 import itertools
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,27 +12,28 @@ import numpy as np
 from nnsim.core.arrays import Array
 from nnsim.core.limits import check_network_size
 from nnsim.errors import NnsimError
-from nnsim.network import edits, layout
-from nnsim.network.network import Layer, Links, Network, Role, Units
-from nnsim.network.sharing import has_shared_weights
+from nnsim.network import edits, layout, maps
+from nnsim.network.network import Layer, Links, Network, Role, Sliding, Units
+from nnsim.network.sharing import has_shared_weights, tied
 from nnsim.network.wiring import Full
 
-Shape = int | str | tuple[int, int]
+Shape = int | str | tuple[int, int] | tuple[int, int, int]
 Edge = Literal["left", "centre", "right", "top", "middle", "bottom"]
 
 
-def shape_of(shape: Shape) -> tuple[int, int, int]:
-    """Width, height and unit count of 7, '7', '24x24' or (24, 24)."""
+def shape_of(shape: Shape) -> tuple[int, int, int, int]:
+    """Width, height, maps and unit count of 7, '7', '24x24', (24, 24) or '32x32x3'."""
     if isinstance(shape, str):
-        match = re.fullmatch(r"\s*(\d{1,12})\s*(?:[x×*]\s*(\d{1,12})\s*)?", shape.lower())
-        if not match:
+        if not re.fullmatch(r"\s*\d{1,12}\s*([x×*]\s*\d{1,12}\s*){0,2}", shape.lower()):
             raise NnsimError(f"'{shape}' is not a layer size. Write a count such as 8, or a grid such as 24x24.")
-        shape = (int(match[1]), int(match[2])) if match[2] else int(match[1])
-    count = shape[0] * shape[1] if isinstance(shape, tuple) else int(shape)
-    if count < 1 or (isinstance(shape, tuple) and min(shape) < 1):
+        sides = list(map(int, re.findall(r"\d+", shape)))
+    else:
+        sides = list(shape) if isinstance(shape, tuple) else [int(shape)]
+    if min(sides) < 1:
         raise NnsimError("A layer needs at least one unit.")
-    check_network_size(units=count)
-    return *(shape if isinstance(shape, tuple) else layout.grid_for(count)), count
+    check_network_size(units=(count := math.prod(sides)))
+    width, height = layout.grid_for(count) if len(sides) == 1 else sides[:2]
+    return width, height, sides[2] if len(sides) == 3 else 1, count
 
 
 def _free_name(taken: set[str], wanted: str) -> str:
@@ -56,13 +58,14 @@ def add_layer(
 ) -> Network:
     """The `network` with an unlinked layer, the last of its `layers`.
 
-    `shape` is a count, a grid such as "5x7" or a pair. The units get this `role`, biases drawn from `seed`, and the
-    `properties` of `set_units`. The layer has this `name`, and its centre lies `at` this place on the canvas.
+    `shape` is a count, a grid such as "5x7", maps such as "32x32x3", or a tuple. The units get this `role`, biases
+    drawn from `seed`, and the `properties` of `set_units`. The layer has this `name`, and its centre lies `at` this
+    place on the canvas.
     """
-    width, height, count = shape_of(shape)
+    width, height, n_maps, count = shape_of(shape)
     role = edits.role_of(role)
     layer = Layer(max((layer.id for layer in network.layers), default=0) + 1, name or role.name.title(), width, height)
-    layer = layout.sized_for(layer, role)
+    layer = layout.sized_for(replace(layer, maps=n_maps), role)
     if at is None:
         right = max((other.x + layout.size(other)[0] / 2 for other in network.layers), default=0)
         at = right + layout.size(layer)[0] / 2 + 190, 0
@@ -75,6 +78,7 @@ def paste(network: Network, part: Network, offset: tuple[float, float] = (0, 0))
     """The `network` with all of `part`, moved by `offset`, as its last units and layers."""
     first_id = max((layer.id for layer in network.layers), default=0) + 1
     layers, layer_of = list(network.layers), np.zeros(part.n_units, np.int32)
+    new_id = {layer.id: number for number, layer in enumerate(part.layers, first_id)}
     for number, layer in enumerate(part.layers, first_id):
         name = _free_name({other.name for other in layers}, layer.name)
         layers.append(replace(layer, id=number, name=name, x=layer.x + offset[0], y=layer.y + offset[1]))
@@ -100,6 +104,8 @@ def paste(network: Network, part: Network, offset: tuple[float, float] = (0, 0))
         network,
         units=network.units.join(units),
         layers=tuple(layers),
+        slidings=network.slidings
+        + tuple(replace(a, source=new_id[a.source], target=new_id[a.target]) for a in part.slidings),
         snns=replace(network.snns, sites=sites),
     )
     return layout.with_snns_positions(edits.add_links(joined, links))
@@ -110,9 +116,11 @@ def copy(network: Network, group: edits.Group) -> Network:
     rows = np.unique(edits.rows_of(network, group))
     part = edits.remove_units(network, np.setdiff1d(np.arange(network.n_units), rows)).afresh()
     for layer in part.layers:
+        if len(part.members(layer.id)) == layer.n_cells:
+            continue
         grid = edits.grid_of(part, layer.id)
         part = replace(part, units=part.units.assign(grid.units, cell=grid.cells))
-        part = _changed(part, layer.id, width=grid.width, height=grid.height)
+        part = _changed(part, layer.id, width=grid.width, height=grid.height, maps=1)
     return part
 
 
@@ -127,7 +135,14 @@ def duplicate(network: Network, group: edits.Group) -> Network:
     copied = twin >= network.n_units
     outer = network.links.take(copied[network.links.source] != copied[network.links.target])
     outer = replace(outer, source=twin[outer.source], target=twin[outer.target])
-    return edits.add_links(paste(network, part, (0, bottom - top + layout.ROW_GAP)), outer)
+    pasted = paste(network, part, (0, bottom - top + layout.ROW_GAP))
+    new_id = {old.id: new.id for old, new in zip(part.layers, pasted.layers[len(network.layers) :], strict=True)}
+    crossing = tuple(
+        replace(each, source=new_id.get(each.source, each.source), target=new_id.get(each.target, each.target))
+        for each in network.slidings
+        if (each.source in new_id) != (each.target in new_id)
+    )
+    return edits.add_links(replace(pasted, slidings=pasted.slidings + crossing), outer)
 
 
 def _changed(network: Network, key: int | str, **changes: Any) -> Network:
@@ -170,11 +185,33 @@ def resize_layer(network: Network, key: int | str, shape: Shape, seed: int | Non
     """The `network` with a new `shape` for the layer whose name or id is `key`.
 
     Units that still fit keep their weights. New ones join the layer's full links, with weights drawn from `seed`.
+    Layers that a window feeds from it follow.
     """
-    layer, members = network.layer(key), network.members(key)
-    width, height, count = shape_of(shape)
+    layer, (width, height, n_maps, _) = network.layer(key), shape_of(shape)
+    windows = [each for each in network.slidings if layer.id in (each.source, each.target)]
+    for each in (each for each in windows if each.target == layer.id):
+        if (width, height) != (layer.width, layer.height) or (n_maps != layer.maps and not each.has_kernels):
+            remedy = (
+                f"Change only its number of maps, as in {layer.width}x{layer.height}x8"
+                if each.has_kernels
+                else "Resize that"
+            )
+            raise NnsimError(f"The size of '{layer.name}' follows from '{network.layer(each.source).name}'. {remedy}.")
+    before = network
+    for each in windows:
+        network = edits.disconnect(network, each.source, each.target)
+    network = _resized(network, layer, shape, seed)
+    for each in windows:
+        n_fed = network.layer(each.target if each.has_kernels else each.source).maps
+        network = _with_sliding(network, each, n_fed, seed, maps.kernels_of(before, each) if each.has_kernels else None)
+    return network
+
+
+def _resized(network: Network, layer: Layer, shape: Shape, seed: int | None) -> Network:
+    key, members = layer.id, network.members(layer.id)
+    width, height, n_maps, count = shape_of(shape)
     row, column = np.divmod(network.units.cell[members], layer.width)
-    is_picture = min(layer.width, width) > 1 and count == width * height and count != len(members)
+    is_picture = min(layer.width, width) > 1 and count == width * height and layer.maps == 1 and count != len(members)
     cells = row * width + column if is_picture else np.arange(len(members))
     stays = (cells < count) & ((column < width) | (not is_picture))
     free = np.setdiff1d(np.arange(count), cells[stays])
@@ -184,14 +221,52 @@ def resize_layer(network: Network, key: int | str, shape: Shape, seed: int | Non
     bias = 0 if network.units.role[members[-1]] == Role.INPUT else edits.starting_biases(len(free), rng)
     added = model.assign(id=_fresh_ids(network, len(free)), name="", cell=free, bias=bias, memory=0, is_loose=False)
     units = network.units.assign(members[stays], cell=cells[stays]).join(added)
-    pitch = layout.sized_for(replace(layer, width=width, height=height), Role(units.role[members[-1]])).pitch
-    grown = _changed(replace(network, units=units), key, width=width, height=height, pitch=pitch)
+    pitch = layout.sized_for(
+        replace(layer, width=width, height=height, maps=n_maps), Role(units.role[members[-1]])
+    ).pitch
+    grown = _changed(replace(network, units=units), key, width=width, height=height, maps=n_maps, pitch=pitch)
     new_rows = network.n_units + np.arange(len(free))
     if len(free):
         grown = _extend_full_links(network, grown, layer, new_rows, rng)
 
     rest = edits.keep_units(grown, np.setdiff1d(np.arange(grown.n_units), members[~stays]))
     return layout.with_snns_positions(in_cell_order(rest, layer.id, int(members[0])))
+
+
+def _with_sliding(
+    network: Network, sliding: Sliding, n_maps: int, seed: int | None, kept: Array | None = None
+) -> Network:
+    """The `network` with a `sliding` into a target of so many maps. As much as fits of the `kept` kernels stays."""
+    shape, target = (*maps.places_of(sliding, network.layer(sliding.source)), n_maps), network.layer(sliding.target)
+    if shape != (target.width, target.height, target.maps) or len(network.members(target.id)) < target.n_cells:
+        network = resize_layer(network, target.id, shape, seed)
+    network, links = replace(network, slidings=(*network.slidings, sliding)), Links.new()
+    if sliding.has_kernels:
+        links = maps.kernel_links(network, sliding)
+        kernels = edits.starting_weights(links.target, np.random.default_rng(seed)).reshape(
+            n_maps, -1, *sliding.size[::-1]
+        )
+        if kept is not None:
+            common = tuple(slice(min(sides)) for sides in zip(kernels.shape, kept.shape, strict=True))
+            kernels[common] = kept[common]
+        links = replace(links, weight=kernels.ravel())
+    return tied(edits.add_links(network, links))
+
+
+def slide(network: Network, source: int | str, target: int | str, how: maps.Slide, seed: int | None = None) -> Network:
+    """The `network` with a convolution or a pooling, as `how` says, from the layer `source` to the layer `target`.
+
+    It replaces the links between them, and the target takes the shape that it needs. `seed` draws the kernels.
+    """
+    sliding, n_maps = how.between(network.layer(source), network.layer(target).id)
+    if sliding.source == sliding.target:
+        raise NnsimError("A window slides from one layer to another. Choose two layers.")
+    first = network.members(target)[0]
+    alike = {name: getattr(network.units, name)[first] for name in ("activation", "role", "dropout")}
+    network = edits.set_units(edits.disconnect(network, source, target), target, **alike)
+    if not sliding.has_kernels:
+        network = edits.set_units(network, target, activation="Act_Identity", bias=0)
+    return _with_sliding(network, sliding, n_maps, seed)
 
 
 def in_cell_order(network: Network, key: int | str, first: int) -> Network:
@@ -228,7 +303,7 @@ def insert_layer(
 
     Their links give way to full links through it, with weights drawn from `seed`.
     """
-    network = edits.remove_links(network, edits.links_between(network, source, target))
+    network = edits.disconnect(network, source, target)
     key = network.layer(key).id
     network = edits.set_units(named_for_role(network, key, Role.HIDDEN), key, role=Role.HIDDEN)
     first, second = np.random.default_rng(seed).integers(2**31, size=2).tolist()

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ TILE_PITCH = 24.0
 _LARGEST_DRAWN_LARGE = 12
 _LONGEST_COLUMN = 16
 _TALLEST_COLUMN, _PICTURE_SIDE = 504.0, 480.0
+_TALLEST_STACK, _STACK_SHAPE = 640.0, 4.5  # of maps; its height over its width
 _STAIR = 84.0, -62.0  # from one unit of a cascade to the next
 COLUMN_GAP = 190.0
 ROW_GAP = 76.0
@@ -24,7 +26,19 @@ SNNS_GAP = 3  # grid places between layers
 
 def has_circles(layer: Layer) -> bool:
     """Whether a `layer` has so few units that they are drawn as circles, rather than as a picture."""
-    return layer.width * layer.height <= (_LONGEST_COLUMN if layer.width == 1 else _LARGEST_DRAWN_LARGE)
+    return layer.maps == 1 and layer.width * layer.height <= (
+        _LONGEST_COLUMN if layer.width == 1 else _LARGEST_DRAWN_LARGE
+    )
+
+
+def tiling(layer: Layer) -> tuple[int, float, float, float]:
+    """How a `layer`'s maps are stacked: the columns, the gap between them, and the whole width and height in cells."""
+    if layer.maps == 1:
+        return 1, 0, layer.width, layer.height
+    gap = max(0.12 * min(layer.width, layer.height), 0.6)
+    columns = max(1, round(math.sqrt(layer.maps * (layer.height + gap) / (layer.width + gap) / _STACK_SHAPE)))
+    columns = min(columns, layer.maps)
+    return columns, gap, columns * (layer.width + gap) - gap, -(-layer.maps // columns) * (layer.height + gap) - gap
 
 
 def pitch(layer: Layer) -> float:
@@ -32,6 +46,9 @@ def pitch(layer: Layer) -> float:
     longest = max(layer.width, layer.height)
     if layer.pitch:
         return layer.pitch
+    if layer.maps > 1:
+        _, _, width, height = tiling(layer)
+        return min(_TALLEST_STACK / max(height, width), TILE_PITCH / 2)
     if has_circles(layer):
         return min(LARGE_PITCH, _TALLEST_COLUMN / layer.height)
     return float(np.clip(_PICTURE_SIDE / longest, min(TILE_PITCH * 0.75, 720 / longest), TILE_PITCH * 1.5))
@@ -41,12 +58,13 @@ def sized_for(layer: Layer, role: Role) -> Layer:
     """The `layer` with the pitch for units of this `role`. A small input picture is enlarged."""
     layer = replace(layer, pitch=0)
     enlarged = min(_PICTURE_SIDE / max(layer.width, layer.height), 64)
-    is_small_picture = role == Role.INPUT and not has_circles(layer) and enlarged > pitch(layer)
+    is_small_picture = role == Role.INPUT and layer.maps == 1 and not has_circles(layer) and enlarged > pitch(layer)
     return replace(layer, pitch=enlarged) if is_small_picture else layer
 
 
 def size(layer: Layer) -> tuple[float, float]:
-    return layer.width * pitch(layer), layer.height * pitch(layer)
+    _, _, width, height = tiling(layer)
+    return width * pitch(layer), height * pitch(layer)
 
 
 def grid_for(count: int) -> tuple[int, int]:
@@ -60,7 +78,7 @@ def grid_for(count: int) -> tuple[int, int]:
     return width, -(-count // width)
 
 
-def _per_unit(network: Network, values: list[tuple[float, ...]]) -> Array:
+def _per_unit(network: Network, values: Sequence[tuple[float, ...]]) -> Array:
     """Spread one row of values per layer over the layers' units, as columns."""
     ids = np.array([layer.id for layer in network.layers], np.int64)
     order = np.argsort(ids)
@@ -76,9 +94,13 @@ def cell_centres(network: Network) -> Array:
     """For each unit, the centre of its cell in its layer's grid."""
     if not network.layers:
         return np.empty((0, 2))
-    x, y, width, height, step = _per_unit(network, [(a.x, a.y, a.width, a.height, pitch(a)) for a in network.layers])
+    facts = [(a.x, a.y, a.width, a.height, pitch(a), *tiling(a)) for a in network.layers]
+    x, y, width, height, step, columns, gap, whole_width, whole_height = _per_unit(network, facts)
     row, column = np.divmod(network.units.cell, width)
-    return np.stack([x + (column - (width - 1) / 2) * step, y + (row - (height - 1) / 2) * step], axis=1)
+    if any(layer.maps > 1 for layer in network.layers):
+        number, row = np.divmod(row, height)
+        row, column = row + number // columns * (height + gap), column + number % columns * (width + gap)
+    return np.stack([x + (column - (whole_width - 1) / 2) * step, y + (row - (whole_height - 1) / 2) * step], axis=1)
 
 
 def centres(network: Network) -> Array:
@@ -177,7 +199,7 @@ def with_snns_positions(network: Network) -> Network:
         if layer.x > edge:
             left, top, edge = right + SNNS_GAP, 1, layer.x + size(layer)[0] / 2
         corners[layer.id] = left, top
-        right, top = max(right, left + layer.width), top + layer.height + SNNS_GAP
+        right, top = max(right, left + layer.width), top + layer.height * layer.maps + SNNS_GAP
     x, y, width = _per_unit(network, [(*corners[layer.id], layer.width) for layer in network.layers])
     row, column = np.divmod(network.units.cell, width)
     position = np.stack([x + column, y + row, np.zeros_like(x)], axis=1).astype(np.int32)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -37,10 +37,11 @@ class Units(ColumnStore):
     frozen: Bools  # the bias and the incoming links do not learn
     bias: Floats
     initial: Floats  # the activation before any pattern
+    dropout: Floats  # the chance of being silenced for a pattern, while training
     activation: Texts
     output: Texts
     layer: Ints
-    cell: Ints  # place in the layer's grid, row by row
+    cell: Ints  # place in the layer's grid, row by row and map by map
     is_loose: Bools  # drawn outside that grid
     offset: Floats  # of a loose unit from its layer's centre
     memory: Floats  # the learning rule's, for the bias
@@ -62,6 +63,7 @@ class Units(ColumnStore):
             "frozen": (False, bool),
             "bias": (0, np.float32),
             "initial": (0, np.float32),
+            "dropout": (0, np.float32),
             "activation": (LOGISTIC, object),
             "output": (IDENTITY_OUTPUT, object),
             "layer": (0, np.int32),
@@ -130,7 +132,7 @@ def _columns(count: int, defaults: dict[str, tuple[Any, Any]], given: dict[str, 
 
 @dataclass(frozen=True)
 class Layer:
-    """A named grid of units, centred on (x, y) of the canvas."""
+    """A named grid of units, or several such maps, centred on (x, y) of the canvas."""
 
     id: int
     name: str
@@ -139,10 +141,40 @@ class Layer:
     x: float = 0
     y: float = 0
     pitch: float = 0  # between neighbouring units; 0 leaves it to `layout.pitch`
+    maps: int = 1
+
+    @property
+    def n_cells(self) -> int:
+        return self.width * self.height * self.maps
 
     def __post_init__(self) -> None:
         if not math.isfinite(self.x + self.y) or not 0 <= self.pitch < 1e6:
             raise NnsimError("A layer's place must be two finite numbers.")
+
+
+@dataclass(frozen=True)
+class Sliding:
+    """A window that slides over one layer and feeds another. `nnsim.network.maps` says how."""
+
+    source: int  # layer ids
+    target: int
+    kind: Literal["convolution", "max", "average"]
+    size: tuple[int, int]  # across and down
+    stride: int = 1
+    padding: tuple[int, int] = (0, 0)
+
+    def __post_init__(self) -> None:
+        is_padded_pooling = any(self.padding) and not self.has_kernels
+        if (
+            min(*self.size, self.stride) < 1
+            or not 0 <= min(self.padding) <= max(self.padding) <= 1000
+            or is_padded_pooling
+        ):
+            raise NnsimError("A window needs a size and a stride from 1 on, and only a convolution takes padding.")
+
+    @property
+    def has_kernels(self) -> bool:
+        return self.kind == "convolution"
 
 
 @dataclass(frozen=True)
@@ -177,6 +209,7 @@ class Progress:
     updates: int = 0
     state: tuple[float, ...] = ()  # what the rule remembers for the network as a whole
     is_calibrated: bool = False  # the outputs were fitted to be probabilities, and not trained since
+    memory_names: tuple[str, ...] = ()  # of the columns of `memory`, as the rule called them
 
 
 @dataclass(frozen=True, repr=False)
@@ -187,6 +220,7 @@ class Network:
     name: str = ""
     snns: SnnsDetails = SnnsDetails()
     progress: Progress = Progress()
+    slidings: tuple[Sliding, ...] = ()  # convolution and pooling
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {counted(self.n_units, 'unit')}, {counted(self.n_links, 'link')}>"
@@ -198,6 +232,15 @@ class Network:
     @property
     def n_links(self) -> int:
         return len(self.links)
+
+    @property
+    def n_products(self) -> int:
+        """About how many links a pattern passes, with all those that kernels and poolings stand for."""
+        count = self.n_links
+        for each in self.slidings:
+            depth = self.layer(each.source).maps if each.has_kernels else 1
+            count += self.layer(each.target).n_cells * each.size[0] * each.size[1] * depth
+        return count
 
     @property
     def weights(self) -> Floats:
@@ -262,7 +305,8 @@ class Network:
     def same_structure(self, other: Network) -> bool:
         """Whether only weights and biases can differ. Compares identities, so it takes no time."""
         learned = ("bias", "weight", "memory")
-        return (self.snns.sites, self.snns.update_function) == (other.snns.sites, other.snns.update_function) and all(
+        first, second = ((each.snns.sites, each.snns.update_function, each.slidings) for each in (self, other))
+        return first == second and all(
             column is getattr(theirs, name)
             for ours, theirs in ((self.units, other.units), (self.links, other.links))
             for name, column in ours.columns().items()
@@ -271,7 +315,7 @@ class Network:
 
     def computes_like(self, other: Network) -> bool:
         """Whether `other` differs at most in names and places. Compares identities, so it takes no time."""
-        return all(
+        return self.slidings == other.slidings and all(
             column is getattr(theirs, name)
             for ours, theirs in ((self.units, other.units), (self.links, other.links))
             for name, column in ours.columns().items()

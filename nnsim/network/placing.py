@@ -6,7 +6,7 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
-from nnsim.network import edits, layers, layout
+from nnsim.network import edits, layers, layout, maps
 from nnsim.network.network import Layer, Network, Role
 
 MOST_LOOSE = 5000  # each is painted by itself
@@ -56,6 +56,8 @@ def move_into(network: Network, rows: Array, key: int | str, y: float = np.inf) 
     rows = np.setdiff1d(rows, members)
     if not len(rows):
         return network
+    if not maps.mapped_layers(network).isdisjoint([layer.id, *network.units.layer[rows].tolist()]) or layer.maps > 1:
+        raise NnsimError("A layer with maps, convolution or pooling must stay whole. Resize it instead.")
     units, model, count = network.units, network.units.take(members[-1:]), len(members) + len(rows)
     if layer.width == 1:
         members = members[np.argsort(units.cell[members])]

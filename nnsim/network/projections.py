@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnsim.core.arrays import Array
-from nnsim.network.network import Layer, Network
+from nnsim.network.maps import describe, kernel_rows
+from nnsim.network.network import Layer, Network, Sliding
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +15,7 @@ class Projection:
     target: int
     rows: Array  # of the link table
     kind: str
+    sliding: Sliding | None = None  # if its links are kernels, or it is a pooling and has none
 
 
 def _grouped(keys: Array) -> dict[int, Array]:
@@ -34,9 +36,11 @@ def find_projections(network: Network) -> list[Projection]:
     found = []
     for key, rows in _grouped(place[network.links.source] * len(layers) + place[network.links.target]).items():
         source, target = (layers[each] for each in divmod(key, len(layers)))
+        if any((each.source, each.target) == (source.id, target.id) for each in network.slidings):
+            continue
         kind = _kind(network, rows, source, len(members[source.id]), len(members[target.id]), source is target)
         found.append(Projection(source.id, target.id, rows, kind))
-    return found
+    return found + [Projection(a.source, a.target, kernel_rows(network, a), describe(a), a) for a in network.slidings]
 
 
 def _kind(network: Network, rows: Array, source: Layer, n_sources: int, n_targets: int, is_within: bool) -> str:

@@ -1,4 +1,4 @@
-"""Links with the same number in `links.share` have one weight between them, as a convolution's do. 0 is none."""
+"""Links with the same number in `links.share` have one weight between them. 0 is none."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 
 from nnsim.core.arrays import Array, is_filled
 from nnsim.errors import NnsimError
+from nnsim.network.maps import bias_groups
 from nnsim.network.network import Network
 
 
@@ -23,15 +24,22 @@ def shared_groups(network: Network) -> tuple[Array, Array]:
 
 
 def tied(network: Network, leaders: Array | None = None) -> Network:
-    """Each link gets the weight, the state and the freezing of its group's first link, or of one of the `leaders`."""
+    """Each link gets the weight, the state and the freezing of its group's first link, or of one of the `leaders`.
+
+    Each unit of a convolution's map gets the bias of the first.
+    """
+    if groups := bias_groups(network):
+        rows, firsts = np.concatenate(groups), np.concatenate([np.full(len(each), each[0]) for each in groups])
+        if not np.array_equal(network.biases[rows], network.biases[firsts]):
+            network = replace(network, units=network.units.assign(rows, bias=network.biases[firsts]))
     if not has_shared_weights(network):
         return network
     links, (rows, starts) = network.links, shared_groups(network)
-    groups, leader = links.share[rows[starts]], rows[starts]
+    numbers, leader = links.share[rows[starts]], rows[starts]
     if leaders is not None:
         leaders = leaders[links.share[leaders] != 0]
-        leader[groups.searchsorted(links.share[leaders])] = leaders
-    origin = leader[groups.searchsorted(links.share[rows])]
+        leader[numbers.searchsorted(links.share[leaders])] = leaders
+    origin = leader[numbers.searchsorted(links.share[rows])]
     same = {name: getattr(links, name)[origin] for name in ("weight", "frozen", "memory")}
     return replace(network, links=links.assign(rows, **same))
 

@@ -24,7 +24,8 @@ def sketch(network: Network, sizes: str, at: tuple[float, float], seed: int, kee
     parallel = [layer for layer in network.layers if abs(at[0] - layer.x) <= reach[layer.id]]
     role = Role.HIDDEN
     if parallel:
-        at = _clear_place(parallel, layout.size(Layer(0, "", *layers.shape_of(sizes)[:2]))[1], at[1])
+        width, height, n_maps, _ = layers.shape_of(sizes)
+        at = _clear_place(parallel, layout.size(Layer(0, "", width, height, maps=n_maps))[1], at[1])
         role = role if keep_roles else Role(network.units.role[network.members(parallel[0].id)[0]])
     elif not keep_roles and all(at[0] > layer.x for layer in network.layers):
         network, role = _with_role(network, network.output_units, Role.HIDDEN), Role.OUTPUT
@@ -36,7 +37,9 @@ def sketch(network: Network, sizes: str, at: tuple[float, float], seed: int, kee
 
 def sketch_unit(network: Network, at: tuple[float, float], seed: int, keep_roles: bool = False) -> Network:
     """The `network` with an unlinked unit `at` this place: in the column that is there, or else as a new layer."""
-    columns = [a for a in network.layers if a.width == 1 and abs(at[0] - a.x) <= layout.size(a)[0] / 2 + _NEAR]
+    columns = [
+        a for a in network.layers if a.width == a.maps == 1 and abs(at[0] - a.x) <= layout.size(a)[0] / 2 + _NEAR
+    ]
     if not columns:
         return sketch(network, "1", at, seed, keep_roles)
     nearest = min(columns, key=lambda layer: abs(at[1] - layer.y) - layout.size(layer)[1] / 2)

@@ -59,7 +59,7 @@ class Adam(Optimiser):
                 r"\beta_1 m + (1 - \beta_1)\, g",
                 rf"{tex(self.beta1)}\cdot {tex(m)} + {tex(1 - self.beta1)}\cdot {g}",
                 new_m,
-                ("g is less the decay λw." if self.decay else ""),
+                ("The decay λw has been taken off g." if self.decay else ""),
             ),
             Equation(
                 "v'",

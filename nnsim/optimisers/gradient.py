@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -10,7 +10,16 @@ from nnsim.core.parameters import parameter
 from nnsim.engine.signal import Signal
 from nnsim.errors import NnsimError
 from nnsim.formula.derivatives import substituted
-from nnsim.formula.graph import Formula, FormulaError, as_number, check_repeatable, evaluate, variable, variables_of
+from nnsim.formula.graph import (
+    Formula,
+    FormulaError,
+    as_number,
+    check_repeatable,
+    evaluate,
+    key_of,
+    variable,
+    variables_of,
+)
 from nnsim.formula.typesetting import latex, tex
 from nnsim.network import losses
 from nnsim.network.activations import SOFTMAX
@@ -56,6 +65,11 @@ class TracedStep(NamedTuple):
         return as_number(variable(WEIGHT) + (self.change if self.rate.is_number(1) else self.rate * self.change))
 
     @property
+    def key(self) -> str:
+        """Two steps with the same key compute the same."""
+        return key_of([self.change, *self.new_state])
+
+    @property
     def rests(self) -> bool:
         """Whether a gradient of zero changes nothing, so that inputs of zero can be skipped."""
         return not self.new_state and substituted(self.change, GRADIENT, 0).is_number(0)
@@ -68,14 +82,24 @@ def _traced(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> TracedSte
     return first
 
 
+class _State(SimpleNamespace):
+    def __getattr__(self, name: str) -> NoReturn:
+        raise FormulaError(f"The step reads state.{name}. Add '{name}' to the names in `state`.")
+
+
 def _traced_once(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> TracedStep:
     # Numbers become variables, so that they can change without compiling again. Choices stay what they are.
     rule = object.__new__(kind)
     vars(rule).update({name: variable(name) for name in kind.parameters()} | dict(choices))
-    state = SimpleNamespace(updates=variable(UPDATES), **{name: variable(state_variable(name)) for name in kind.state})
+    state = _State(updates=variable(UPDATES), **{name: variable(state_variable(name)) for name in kind.state})
     change = as_number(rule.step(variable(WEIGHT), variable(GRADIENT), state))
     if unknown := sorted(vars(state).keys() - {"updates", *kind.state}):
         raise FormulaError(f"The step sets state.{unknown[0]}. Add '{unknown[0]}' to the names in `state`.")
+    for name in set(kind.state) & {each.removeprefix(state_variable("")) for each in variables_of([change])}:
+        if as_number(getattr(state, name)).key == variable(state_variable(name)).key:
+            raise FormulaError(
+                f"The step never sets state.{name}, so it would stay 0. Assign it, as in state.{name} = …."
+            )
     rate = as_number(SCHEDULES[rule.schedule](variable(UPDATES) / variable(UPDATES_PER_SPAN)))
     return TracedStep(change, rate, tuple(as_number(getattr(state, name)) for name in kind.state))
 
@@ -222,3 +246,10 @@ class Optimiser(GradientRule):
 
     eta: float = learning_rate(0.01)
     batch: int = batch_size(32, kw_only=False)
+
+
+def computes_alike(first: Rule, second: Rule) -> bool:
+    """Whether two versions of a rule take the same step, given the same parameters."""
+    if not (isinstance(first, GradientRule) and isinstance(second, GradientRule)):
+        return type(first) is type(second)
+    return (first.traced.key, first.averages) == (second.traced.key, second.averages)

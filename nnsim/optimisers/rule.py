@@ -7,6 +7,7 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.core.parameters import Declared, parameter
+from nnsim.engine.requirements import SLIDES
 from nnsim.engine.signal import Signal
 from nnsim.network import combiners, edits
 from nnsim.network.activations import ACTIVATIONS
@@ -66,6 +67,8 @@ class Rule(Declared):
     def unmet_need(self, network: Network) -> str:
         """What the `network` lacks for this rule, as "needs …"; empty if it fits."""
         family = self.family_for(network)
+        if network.slidings and not (family.is_feed_forward and self.has_step() and not self.driver_for(network)):
+            return SLIDES
         if unmet_need := family.unmet_need(network):
             return unmet_need
         return "needs units that sum their inputs" if not family.error and has_radial_units(network) else ""

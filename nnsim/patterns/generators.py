@@ -1,5 +1,6 @@
 """Pattern sets made from a few parameters. Each generator is declared once; its form derives from that."""
 
+import re
 from collections.abc import Callable
 from typing import ClassVar, Self
 
@@ -139,6 +140,65 @@ class Spirals(Generator):
         return Patterns(np.hstack([points, -points]).reshape(-1, 2), np.tile([1, 0], self.count), name=self.title)
 
 
+class Playground(Generator):
+    """Two classes of points from −6 to 6, shaped like the data sets of TensorFlow Playground."""
+
+    title = "Points in the plane"
+    shape: str = parameter(
+        "Spiral", "Shape", "The spiral has 1¾ turns.", choices=("Circle", "Quadrants", "Clouds", "Spiral")
+    )
+    noise: float = parameter(0.0, "Noise", "How far the points stray from their class.", 0, 0.5, slider=(0, 0.5))
+    count: int = parameter(400, "Points", "Of both classes together.", 4, MAX_PATTERNS)
+    seed: int = _seed()
+
+    def make(self) -> Patterns:
+        rng, is_on = np.random.default_rng(self.seed), np.arange(self.count) % 2 == 0
+        along, stray, side = (
+            rng.random(self.count),
+            rng.uniform(-1, 1, (self.count, 2)),
+            np.where(is_on, 1, -1)[:, None],
+        )
+        if self.shape == "Spiral":
+            angle = 1.75 * 2 * np.pi * along[:, None]
+            points = side * 5 * along[:, None] * np.c_[np.sin(angle), np.cos(angle)] + 2 * self.noise * stray
+        elif self.shape == "Circle":
+            radius, angle = np.where(is_on, 2.5 * along, 3.5 + 1.5 * along), rng.uniform(0, 2 * np.pi, self.count)
+            points = radius[:, None] * np.c_[np.sin(angle), np.cos(angle)] + 3 * self.noise * stray
+        elif self.shape == "Clouds":
+            points = 2 * side + rng.normal(size=(self.count, 2)) * np.sqrt(0.5 + 7 * self.noise)
+        else:
+            points = rng.uniform(0.3, 5.3, (self.count, 2)) * rng.choice([-1, 1], (self.count, 1))
+            points = points * np.c_[np.ones(self.count), side] + 3 * self.noise * stray
+        return Patterns(points, is_on, name=self.shape + (f", noise {self.noise:g}" if self.noise else ""))
+
+    @classmethod
+    def of_set(cls, patterns: Patterns | None) -> Self | None:
+        """The generator that made these `patterns`, to judge by their name and size."""
+        match = (
+            re.fullmatch(r"(\w+)(?:, noise (0\.\d+))?", patterns.name) if patterns and patterns.n_inputs == 2 else None
+        )
+        if not (patterns and match and match[1] in cls.parameters()["shape"].choices and len(patterns) >= 4):
+            return None
+        return cls(match[1], min(float(match[2] or 0), 0.5), len(patterns))
+
+
+class Digits(Generator):
+    """1,797 handwritten digits of 8×8 pixels, by E. Alpaydin and C. Kaynak (UCI, 1998), from scikit-learn."""
+
+    title = "Handwritten digits"
+    part: str = parameter("all", "Part", "The first 1,400, or the rest.", choices=("all", "training", "test"))
+
+    def make(self) -> Patterns:
+        from sklearn.datasets import load_digits
+
+        pictures, classes = (
+            each[{"all": slice(None), "training": slice(1400), "test": slice(1400, None)}[self.part]]
+            for each in load_digits(return_X_y=True)
+        )
+        name = "Digits" if self.part == "all" else f"Digits {self.part}"
+        return Patterns(pictures / 16, np.eye(10)[classes], classes, name, shape=(8, 8, 1))
+
+
 class Series(Generator):
     """For networks with feedback: a wave's next value, or the XOR of the two bits before, each given as two inputs."""
 
@@ -155,7 +215,17 @@ class Series(Generator):
         return Patterns(np.c_[bits, 1 - bits], np.r_[0, 0, bits[1:-1] ^ bits[:-2]], name=self.task)
 
 
-GENERATORS: tuple[type[Generator], ...] = (TruthTable, Identity, Decoder, RandomPatterns, SampledCurve, Spirals, Series)
+GENERATORS: tuple[type[Generator], ...] = (
+    TruthTable,
+    Identity,
+    Decoder,
+    RandomPatterns,
+    SampledCurve,
+    Playground,
+    Spirals,
+    Digits,
+    Series,
+)
 
 
 class ImageGrid(Declared):

@@ -59,13 +59,25 @@ def pattern_name(patterns: Patterns, index: int, outputs: list[str]) -> str:
     return f"#{index + 1}"
 
 
-def input_grid(network: Network, patterns: Patterns | None = None) -> tuple[int, int, Array]:
-    """Width, height and each input's cell, for showing a pattern as a picture."""
+def picture_shape_of(network: Network, patterns: Patterns | None) -> tuple[tuple[int, int, int], Array] | None:
+    """The width, height and maps of the picture that the inputs form, and each input's cell. None if they form none."""
     count = network.n_inputs if patterns is None else patterns.n_inputs
     layers = np.unique(network.units.layer[network.input_units])
-    if len(layers) == 1 and count == network.n_inputs:
-        layer = network.layer(int(layers[0]))
-        return layer.width, layer.height, network.units.cell[network.input_units]
+    if patterns is not None and patterns.shape:
+        return patterns.shape, np.arange(count)
+    if len(layers) == 1 and count == network.n_inputs and (layer := network.layer(int(layers[0]))).width > 1:
+        return (layer.width, layer.height, layer.maps), network.units.cell[network.input_units]
+    return None
+
+
+def input_grid(network: Network, patterns: Patterns | None = None) -> tuple[int, int, Array]:
+    """Width, height and each input's cell, for showing a pattern as a picture. Several maps lie below each other."""
+    if shape := picture_shape_of(network, patterns):
+        (width, height, n_maps), cells = shape
+        return width, height * n_maps, cells
+    count = network.n_inputs if patterns is None else patterns.n_inputs
+    if len(np.unique(network.units.layer[network.input_units])) == 1 and count == network.n_inputs:
+        return 1, int(network.units.cell[network.input_units].max()) + 1, network.units.cell[network.input_units]
     extent = patterns.input_extent if patterns else None
     if extent and len(extent.maxima) == 2 and count % extent.maxima[1] == 0 and extent.per_cell == 1:
         return extent.maxima[1], count // extent.maxima[1], np.arange(count)

@@ -1,5 +1,6 @@
 """A set of patterns: inputs, and optionally targets and class names."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -79,6 +80,7 @@ class Patterns:
     remap: tuple[str, tuple[float, ...]] | None  # a function of REMAPS and its parameters
     input_extent: Extent | None
     target_extent: Extent | None
+    shape: tuple[int, int, int] | None  # of pictures: width, height and maps, which follow one another
 
     def __init__(
         self,
@@ -90,6 +92,7 @@ class Patterns:
         remap: tuple[str, tuple[float, ...]] | None = None,
         input_extent: Extent | None = None,
         target_extent: Extent | None = None,
+        shape: tuple[int, int, int] | None = None,
     ) -> None:
         rows = as_matrix(inputs, "inputs")
         answers = None if targets is None else as_matrix(targets, "targets")
@@ -101,7 +104,9 @@ class Patterns:
                 raise NnsimError(f"There are {len(rows)} rows of inputs but {len(part)} of {what}. Give one each.")
         if answers is not None and answers.shape[1] == 0:
             answers = None
-        values = (rows, answers, labels, str(name), redistribution, remap, input_extent, target_extent)
+        if shape and (min(shape) < 1 or math.prod(shape) != rows.shape[1]):  # the inputs are no longer those pictures
+            shape = None
+        values = (rows, answers, labels, str(name), redistribution, remap, input_extent, target_extent, shape)
         for field, value in zip(fields(self), values, strict=True):
             object.__setattr__(self, field.name, value)
         check_pattern_size(len(self), self.n_inputs + self.n_outputs)
@@ -213,9 +218,14 @@ class Patterns:
     def take(self, rows: ArrayLike) -> Patterns:
         """These patterns, in this order."""
         picked = np.arange(len(self))[np.asarray(rows, None if np.size(rows) else np.intp)]
+        inputs = freeze(self.inputs[picked])
         return self.changed(
-            inputs=freeze(self.inputs[picked]),
-            targets=None if self.targets is None else freeze(self.targets[picked]),
+            inputs=inputs,
+            targets=None
+            if self.targets is None
+            else inputs
+            if self.targets is self.inputs
+            else freeze(self.targets[picked]),
             classes=None if self.classes is None else self.classes[picked],
             input_extent=self.input_extent and self.input_extent.take(picked),
             target_extent=self.target_extent and self.target_extent.take(picked),

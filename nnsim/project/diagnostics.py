@@ -123,7 +123,7 @@ def _unfed_layers(network: Network) -> list[Layer]:
     units = network.units
     is_fed = np.diff(graph.incoming(network)) > 0
     needs_none = units.frozen | ~np.isin(units.role, (Role.HIDDEN, Role.OUTPUT))
-    served = set(np.unique(units.layer[is_fed | needs_none]).tolist())
+    served = {*np.unique(units.layer[is_fed | needs_none]).tolist(), *(each.target for each in network.slidings)}
     return [layer for layer in network.layers if layer.id not in served]
 
 
@@ -138,7 +138,10 @@ def _link_in_order(network: Network) -> Network:
     """Link each layer that feeds nothing to its neighbours on the right, then each unfed one from those on the left."""
     for layer in network.layers:
         members = network.members(layer.id)
-        if not np.isin(members, network.links.source).any() and network.units.role[members[0]] != Role.OUTPUT:
+        feeds = np.isin(members, network.links.source).any() or any(
+            each.source == layer.id for each in network.slidings
+        )
+        if not feeds and network.units.role[members[0]] != Role.OUTPUT:
             for other in _neighbours(network, layer, 1):
                 if network.units.role[network.members(other.id)[0]] != Role.INPUT:
                     network = edits.connect(network, layer.id, other.id, seed=network.n_links)
@@ -159,5 +162,11 @@ def _sizes(network: Network, patterns: Patterns) -> Iterator[Problem]:
             layer = int(network.units.layer[rows[-1]])
             size = len(network.members(layer)) + wanted - len(rows)
             message = f"The patterns have {counted(wanted, noun)}, the network {len(rows):,}."
-            resized = partial(layers.resize_layer, key=layer, shape=size, seed=size)
+            is_picture = size == wanted and (side == "input" or patterns.targets is patterns.inputs)
+            resized = partial(
+                layers.resize_layer,
+                key=layer,
+                shape=patterns.shape if is_picture and patterns.shape else size,
+                seed=size,
+            )
             yield Problem(message, _editing(f"Resize the {side} layer", resized) if size > 0 else {}, rows)

@@ -51,6 +51,8 @@ class Project:
     experiments: tuple[Experiment, ...] = ()
     assessments: tuple[Assessment, ...] = ()  # of the automatic fit, one for each target
     notes: tuple[Note, ...] = ()
+    # The rule and the epochs that the window last proposed. While they stand, it goes on proposing. Not saved.
+    proposal: tuple[Rule, int] | None = field(default=None, compare=False)
     # A model that has just been fitted is saved without its table, unless that is asked for.
     saves_rows: bool = field(default=True, compare=False)
 
@@ -136,6 +138,33 @@ class Project:
         for each in other.sets:
             if each.use != "unused":
                 project = project.including(each.patterns, each.use, each.rows)
+        return project
+
+    @property
+    def has_inputs_as_targets(self) -> bool:
+        patterns = self.patterns()
+        return patterns is not None and patterns.targets is patterns.inputs
+
+    def with_inputs_as_targets(self, is_on: bool) -> Project:
+        """Each set with a role gives it to a copy whose targets are its inputs; or gets it back from that copy."""
+        project = self
+        for index, each in reversed(list(enumerate(self.sets))):
+            own = each.patterns
+            if each.use == "unused" or is_on == (own.targets is own.inputs):
+                continue
+            if is_on:
+                name = f"{own.name}, to itself" if own.name else ""
+                project = project.with_set(
+                    own.changed(targets=own.inputs, name=name, remap=None, target_extent=own.input_extent), each.use
+                )
+                continue
+            originals = (
+                k for k, a in enumerate(project.sets) if a.patterns.inputs is own.inputs and a.patterns is not own
+            )
+            if (original := next(originals, None)) is None:
+                raise NnsimError(f"The set '{own.name}' has no other targets. Open one that has.")
+            project = project.with_use(original, each.use)
+            project = replace(project, sets=project.sets[:index] + project.sets[index + 1 :])
         return project
 
     def split(self, index: int, how: pattern_edits.Split) -> Project:

@@ -10,11 +10,12 @@ from nnsim.network.build import build
 from nnsim.network.network import LOGISTIC, Network, Role
 from nnsim.patterns.generators import TruthTable
 from nnsim.project.project import Project
+from nnsim.project.proposals import COURSE_EPOCHS, COURSE_RULE
 from nnsim.training.settings import Settings
 
 
 def blank_project() -> Project:
-    return Project(rule=rules.BackpropMomentum(eta=0.3, mu=0.9), settings=Settings(epochs=1000))
+    return Project(rule=COURSE_RULE, settings=Settings(epochs=COURSE_EPOCHS), proposal=(COURSE_RULE, COURSE_EPOCHS))
 
 
 def first_project() -> Project:

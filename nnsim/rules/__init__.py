@@ -86,6 +86,15 @@ BUILT_IN: tuple[type[Rule], ...] = (
 RULES: dict[str, type[Rule]] = {rule.__name__: rule for rule in BUILT_IN}
 
 
+def __getattr__(name: str) -> type[Rule]:
+    """An extension's rule is found here too, once it is loaded."""
+    if name not in RULES:
+        raise AttributeError(
+            f"nnsim has no learning rule '{name}'. If it is your own, call nnsim.load_extension first."
+        )
+    return RULES[name]
+
+
 def find(name: str) -> type[Rule] | None:
     """The class of the rule with this `name`, its own or SNNS's, in any letter case; or None."""
     return next(

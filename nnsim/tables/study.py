@@ -12,6 +12,7 @@ from nnsim.core.parameters import Declared, parameter
 from nnsim.errors import NnsimError
 from nnsim.tables.copies import originals
 from nnsim.tables.identifiers import find_identifier, is_personal, names_the_same
+from nnsim.tables.pixels import label_and_pixels
 from nnsim.tables.recipe import Recipe, target_coder
 from nnsim.tables.split import Split
 from nnsim.tables.table import Column, Table
@@ -63,7 +64,9 @@ class Study:
     @classmethod
     def of(cls, table: Table, target: str | int | Iterable[str | int] | None = None, **shares: Any) -> Study:
         """By default the last column is the target, and a small table is cross-validated. `shares` change that."""
-        target = len(table.columns) if target is None else target
+        if target is None:
+            label, _ = label_and_pixels(table) or (None, [])
+            target = len(table.columns) if label is None else label.name
         keys = list(target) if isinstance(target, Iterable) and not isinstance(target, str) else [target]
         if not keys:
             raise NnsimError("There is no target. Name the column to predict.")

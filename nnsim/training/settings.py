@@ -20,4 +20,16 @@ class Settings(Declared):
     )
     noise: float = _option(0.0, "Input noise", "Add up to ± this to each input, anew each time.", 1000)
     jog: float = _option(0.0, "Weight jogging", "Before each epoch, change each weight by up to ± this share.", 1)
-    threads: int = parameter(1, "Threads", "Cores for a rule that learns once per epoch.", 1, 256, is_rare=True)
+    threads: int = parameter(
+        0,
+        "Threads",
+        "The most cores to use for large batches; 0 is all. The result is the same.",
+        0,
+        256,
+        zero="all",
+        is_rare=True,
+    )
+    shift: int = _option(
+        0, "Shift pictures", "Move each picture by up to so many cells each way, anew each time.", 1000
+    )
+    flip: bool = parameter(False, "Flip pictures", "Mirror half of the pictures from left to right.", is_rare=True)

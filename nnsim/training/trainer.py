@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -13,16 +13,17 @@ from nnsim.core.arrays import Array, is_finite
 from nnsim.engine import workspace
 from nnsim.engine.driver import driver_kind, make_driver
 from nnsim.engine.evaluator import Evaluator
+from nnsim.engine.extras import extra_kernel
 from nnsim.engine.history import ACCURACY, CROSS_ENTROPY, N_COLUMNS, SSE, Run, Stop
 from nnsim.engine.kernels.update import UpdateFormula, update_kernel
 from nnsim.engine.loop import LoopState, training_kernel
 from nnsim.engine.plan import make_plan
-from nnsim.engine.requirements import check_trainable
+from nnsim.engine.requirements import check_trainable, picture_sides
 from nnsim.engine.signal import Signal
-from nnsim.engine.threads import Threads
+from nnsim.engine.threads import Threads, shares_for
 from nnsim.errors import NnsimError
 from nnsim.formula.graph import variables_of
-from nnsim.network.network import Network, Progress
+from nnsim.network.network import MEMORY_SIZE, Network, Progress
 from nnsim.network.sharing import tied
 from nnsim.optimisers.gradient import GRADIENT, UPDATES, WEIGHT, GradientRule, state_variable
 from nnsim.optimisers.rule import FLAT_SPOT, PRUNING, TOLERANCE, WHOLE_EPOCH, Procedure, Steps
@@ -52,6 +53,23 @@ def rule_kernel(rule: Rule) -> int:
     return _kernel_of(kind, rule.choices) if isinstance(rule, GradientRule) else 0
 
 
+def _with_memory_as(network: Network, names: Sequence[str]) -> Network:
+    """The `network` for a rule whose state now has these `names`. What it had under a name stays, and the rest is 0."""
+    old = network.progress.memory_names
+
+    def renamed(memory: Array) -> Array:
+        columns = np.zeros((len(memory), max(len(names), MEMORY_SIZE)), np.float32)
+        for place, name in enumerate(names):
+            if name in old[: memory.shape[1]]:
+                columns[:, place] = memory[:, old.index(name)]
+        return columns
+
+    units, links = network.units, network.links
+    return replace(
+        network, units=replace(units, memory=renamed(units.memory)), links=replace(links, memory=renamed(links.memory))
+    )
+
+
 class Trainer:
     """Trains a private copy of a network. For one thread at a time."""
 
@@ -69,7 +87,7 @@ class Trainer:
         self._validation = validation if validation is not None and len(validation) else None
         self._rows: list[Array] = []
         self._best: Network | None = None  # from before the plan was last rebuilt
-        self._reloaded_at = 0
+        self._reloaded_at, self._is_held = 0, False
         self._steps: Steps | None = None  # of a procedure that is under way
         network = adopted(network, rule)
         self._family, self._driver_name = rule.family_for(network), rule.driver_for(network)
@@ -77,10 +95,12 @@ class Trainer:
         self._validation = self._validation and self._family.taught(self._validation)
         if network.progress.rule != type(rule).__name__:
             network = replace(rule.begin(network.afresh()), progress=Progress(epochs=network.progress.epochs))
+        elif network.progress.memory_names not in ((), tuple(rule.state)):
+            network = _with_memory_as(network, rule.state)
         self._loop = LoopState(best_error=np.inf, measures_only=isinstance(rule, Procedure))
         self._hand_over_history()
         self._load(tied(rule.resume(network)))
-        self._per_second = 2e8 / len(self._work.weights)  # patterns; a cautious guess until measured
+        self._per_second = 2e8 / self._n_products  # patterns; a cautious guess until measured
 
     def _load(self, network: Network) -> None:
         check_trainable(network, self.patterns)
@@ -106,11 +126,11 @@ class Trainer:
             self._training.address,
             self._held_out.address,
         )
-        loop.last_finite = workspace.aligned_zeros(len(work.weights))
-        loop.last_finite[:] = work.weights
+        loop.last_finite = workspace.aligned_copy(work.weights)
         loop.best = np.empty(0, np.float32)
         loop.uses_cross_entropy = bool(np.any(plan.stages["softmax"] & (plan.stages["column"] >= 0)))
         self._network, self._plan, self._work = network, plan, work
+        self._n_products = max(len(work.weights), network.n_products)
         self._threads: Threads | None = None
         self.adjust(self.rule, self.settings)
 
@@ -126,9 +146,9 @@ class Trainer:
         work.dmax, work.flat_spot = rule.in_role(TOLERANCE, -1), rule.in_role(FLAT_SPOT, 0)
         work.prune_below, loop.pauses_to_prune = rule.in_role(PRUNING, 0), rule.in_role(PRUNING, -1) >= 0
         # Once batches have begun they go on, if only of one pattern: a gradient may be half summed.
-        if (rule.period > 1 or len(work.shared) or (self._driver and self._driver.sums_gradient)) and not len(
-            work.gradient
-        ):
+        if (
+            rule.period > 1 or len(work.shared) or len(work.windows) or (self._driver and self._driver.sums_gradient)
+        ) and not len(work.gradient):
             workspace.prepare_batches(work, self._plan)
         work.online = not len(work.gradient)
         if self._driver:
@@ -136,11 +156,14 @@ class Trainer:
         work.seed = settings.seed
         if not (loop.measures_only or self._tries_weights):
             self._training.noise, loop.jog = settings.noise, settings.jog
+            self._disturb(settings)
+        if len(work.windows) or self._training.drops_out or self._training.shift or self._training.flips:
+            work.extra = extra_kernel().address
         loop.period, loop.averages = (
             (rule.period, rule.averages) if isinstance(rule, GradientRule) else (WHOLE_EPOCH, 0)
         )
         loop.epochs, loop.goal = settings.epochs, settings.goal
-        loop.converges = rule.converges and not (settings.noise or settings.jog)
+        loop.converges = rule.converges and not (settings.noise or settings.jog or settings.shift or settings.flip)
         if settings.patience and not len(loop.best):
             loop.best = workspace.aligned_zeros(len(work.weights))
         if not settings.patience:
@@ -148,6 +171,17 @@ class Trainer:
         loop.patience = settings.patience
         if loop.done >= settings.epochs and not loop.begun and self.stop is Stop.RUNNING:
             loop.stop = Stop.EPOCHS
+
+    def _disturb(self, settings: Settings) -> None:
+        """Switch on what happens to a pattern only while training, besides noise."""
+        source, work = self._training, self._work
+        source.drops_out = bool(self._plan.stages["dropout"].any())
+        if settings.shift or settings.flip:
+            source.width, source.height = picture_sides(self._network)
+            if work.scratch < source.width * source.height:
+                work.scratch = source.width * source.height
+                workspace.allocate_scratch(work)
+        source.shift, source.flips = settings.shift, settings.flip
 
     def restrict(self, numbers: Array) -> None:
         """Let only these learn: places among the weights, then the biases."""
@@ -164,7 +198,7 @@ class Trainer:
     def hold_updates(self) -> None:
         """Sum the gradient over the epoch, whatever the rule, so that `inside` can read it."""
         workspace.prepare_batches(self._work, self._plan)
-        self._work.online, self._loop.period = 0, WHOLE_EPOCH
+        self._work.online, self._loop.period, self._is_held = 0, WHOLE_EPOCH, True
 
     def inside(self) -> tuple[Array, Array, Array, Array, Array]:
         """Each unit's output, δ and slope for a pattern presented alone; which numbers learn, and their gradient."""
@@ -211,7 +245,9 @@ class Trainer:
     def estimate(self) -> list[float]:
         """The row of the history that the epoch under way would get, to judge by its patterns so far."""
         source, row, seen = self._training, [math.nan] * N_COLUMNS, min(self.position, self.n_patterns)
-        if seen and not self._threads:
+        if self._threads and self.position < self.n_patterns:
+            seen -= self._threads.unreported
+        if seen:
             row[SSE] = source.sse * self.n_patterns / seen
             row[ACCURACY] = math.nan if source.verdict == workspace.NO_VERDICT else source.correct / seen
             if self._loop.uses_cross_entropy:
@@ -220,7 +256,7 @@ class Trainer:
 
     @property
     def threads_in_use(self) -> int:
-        return self._threads.size if self._threads else 1
+        return self._threads.in_use if self._threads else 1
 
     @property
     def message(self) -> str:
@@ -237,7 +273,10 @@ class Trainer:
         budget = max(1, int(self._per_second * SLICE_SECONDS))
         if budget > self._work.block:
             budget -= budget % self._work.block
-        (self._threads.advance if self._threads else self._advance_alone)(min(most, budget))
+        if self._threads:
+            self._threads.advance(min(most, budget), self.settings.threads)
+        else:
+            training_kernel()(loop.address, min(most, budget))
         if isinstance(self.rule, Procedure) and not loop.begun and self.stop in (Stop.RUNNING, Stop.EPOCHS):
             accuracy = loop.history[(loop.recorded - 1) * N_COLUMNS + ACCURACY]
             loop.stop = Stop.FINISHED if self.rule.is_finished(self._before, self._network, accuracy) else loop.stop
@@ -256,9 +295,6 @@ class Trainer:
             while self.position and self.stop is Stop.RUNNING:
                 self.advance(self.epoch_length - self.position)
 
-    def _advance_alone(self, budget: int) -> None:
-        training_kernel()(self._loop.address, budget)
-
     def _prepare_epoch(self) -> None:
         whole_epoch = self._loop.measures_only or (self.rule.period >= self.n_patterns and not self._work.online)
         remembers = bool(self._plan.stages["remembers"][1:].any())
@@ -266,12 +302,14 @@ class Trainer:
         self._loop.shuffle = self._shuffles and (remembers or not whole_epoch)
         if not self._loop.shuffle and self._loop.done:
             self._training.order[:] = self._loop.file_order
-        can_share = whole_epoch and not remembers and self.rule.has_step() and not self._driver_name
-        size = Threads.size_for(self.settings.threads, self.n_patterns, self._work) if can_share else 1
-        if size != self.threads_in_use:
-            self._threads = (
-                Threads(size, self._loop, self._work, self._training, self.epoch_length) if size > 1 else None
-            )
+        n_shares = 1
+        if self.rule.has_step() and not (remembers or self._driver_name or self._work.online or self._is_held):
+            batch = min(self.rule.period, self.n_patterns)
+            n_shares = shares_for(batch, self._n_products, bool(len(self._work.windows)))
+        if n_shares == 1:
+            self._threads = None
+        elif self._threads is None or self._threads.n_shares != n_shares:
+            self._threads = Threads(n_shares, self._loop, self._work, self._training, self._held_out)
 
     @property
     def _shuffles(self) -> bool:
@@ -300,7 +338,7 @@ class Trainer:
 
     def _prune_units(self) -> None:
         network = self._current(with_memory=True)
-        tidied = self.rule.prune_units(network)
+        tidied = network if network.slidings else self.rule.prune_units(network)  # a map must stay whole
         if tidied is not network or self._work.pruned:
             self._reload(tidied)
 
@@ -321,7 +359,16 @@ class Trainer:
         network = workspace.read_network(self._work, self._network, self._plan, with_memory)
         rule = type(self.rule).__name__ if with_memory else ""
         state = tuple(float(getattr(self._driver, name)) for name in self._driver.remembered) if self._driver else ()
-        return replace(network, progress=Progress(rule, self._work.epoch, self._work.updates, state))
+        return replace(
+            network,
+            progress=Progress(
+                rule,
+                self._work.epoch,
+                self._work.updates,
+                state,
+                memory_names=tuple(self.rule.state) if with_memory else (),
+            ),
+        )
 
     def _best_network(self) -> Network:
         if self._best is not None and self._loop.best_epoch <= self._reloaded_at:

@@ -32,10 +32,14 @@ def load_kernels() -> Iterator[float]:
 def compile_the_rest() -> None:
     """Compile the kernels of the other families into the cache, from where they are loaded on first use."""
     from nnsim.engine.driver import driver_kernels
+    from nnsim.engine.extras import extra_kernel
     from nnsim.engine.kernels.prototypes import prototype_kernels
+    from nnsim.engine.threads import team_kernel
     from nnsim.families.cascade.kernel import cascade_kernel
     from nnsim.training.trainer import rule_kernel
 
+    extra_kernel()
+    team_kernel()
     for rule in BUILT_IN:
         if name := rule.driver or rule.family.driver:
             driver_kernels(name)

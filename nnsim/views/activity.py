@@ -151,6 +151,7 @@ class ActivationPlot(View):
             and subject.shown.n_inputs == network.n_inputs
             and function.bias_sign
             and traits_of(network).is_feed_forward
+            and network.units.layer[units[0]] not in {each.target for each in network.slidings}
         ):
             outputs = subject.outputs(Patterns(subject.patterns.inputs[[subject.index]]), np.arange(network.n_units))[0]
             nets = np.bincount(network.links.target, network.weights * outputs[network.links.source], network.n_units)

@@ -50,7 +50,8 @@ class Picture(NamedTuple):
     levels: Array  # the first row is at the top; NaN is clear
     across: Span
     up: Span
-    palette: Literal["grey", "signed", "tint", "height", "classes"]  # signed and tint take −1 to 1, classes numbers
+    # Signed and tint take −1 to 1, classes numbers, and colour red, green and blue along a third axis.
+    palette: Literal["grey", "signed", "tint", "height", "classes", "colour"]
     is_smooth: bool = False
 
 
@@ -92,6 +93,7 @@ class Figure:
     picks: Picks | None = None
     ticks: tuple[dict[float, str] | None, dict[float, str] | None] = (None, None)  # None: numbers
     is_square: bool = False  # a unit is as long across as up
+    aside: Figure | None = None  # a small one to its right
 
     @classmethod
     def of(cls, *marks: Line | Dots, titles: tuple[str, str] = ("", ""), caption: str = "") -> Figure:
@@ -165,6 +167,7 @@ class Subject:
     index: int = 0
     units: Array = field(default_factory=lambda: NOTHING)  # selected
     links: Array = field(default_factory=lambda: NOTHING)
+    drawn: Array | None = None  # inputs that are on show instead of the current pattern
 
     @property
     def network(self) -> Network:
@@ -184,6 +187,13 @@ class Subject:
             else self.shown.changed(targets=None)
         )
 
+    @property
+    def inputs(self) -> Array:
+        """Those of the current pattern, or of a drawing."""
+        if self.drawn is not None and len(self.drawn) == self.network.n_inputs:
+            return self.drawn
+        return np.asarray(self.patterns.inputs[self.index])
+
     def need_plain_training(self) -> None:
         if (
             not check_runnable(self.network).is_feed_forward
@@ -192,13 +202,15 @@ class Subject:
             or self.project.rule.unmet_need(self.network)
         ):
             raise NnsimError("This view needs a feed-forward network and a rule such as backpropagation or Rprop.")
-        if has_shared_weights(self.network):
-            raise NnsimError("This view takes each link by itself, so it needs a network without shared weights.")
+        if has_shared_weights(self.network) or self.network.slidings:
+            raise NnsimError(
+                "This view takes each link by itself, so it needs a network without shared weights or pooling."
+            )
 
-    def sample(self, most: int) -> tuple[Array, Patterns]:
+    def sample(self, most: int, most_products: int = 200_000_000) -> tuple[Array, Patterns]:
         """Evenly spread patterns, fewer for a large network, and their rows."""
         patterns = self.patterns
-        most = min(most, max(20, 200_000_000 // self.network.n_links))
+        most = min(most, max(20, most_products // self.network.n_products))
         rows = np.arange(0, len(patterns), 1 if is_sequential(self.network) else -(-len(patterns) // most))[:most]
         return rows, patterns if len(rows) == len(patterns) else patterns.take(rows)
 

@@ -159,7 +159,7 @@ class Regions(View):
             subject.patterns.inputs[subject.index],
         )
         across, up = (span_of(each, margin=0.25 if len(x) <= 40 else 0.08) for each in (x, y))
-        side = int(np.clip(np.sqrt(4e7 / (network.n_links + 10 * network.n_inputs)), 16, 128))
+        side = int(np.clip(np.sqrt(4e7 / (network.n_products + 10 * network.n_inputs)), 16, 128))
         xs, ys = np.meshgrid(*(low + (high - low) * (np.arange(side) + 0.5) / side for low, high in (across, up)))
         inputs = np.tile(held, (side * side, 1))
         inputs[:, columns] = np.c_[xs.ravel(), ys.ravel()]

@@ -1,7 +1,7 @@
 """The weights into a layer: as a matrix, as pictures of their source, and as a histogram."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from nnsim.network import edits
 from nnsim.network.activations import parse_activation
 from nnsim.network.network import Network
 from nnsim.patterns.naming import class_of_output
+from nnsim.views.convolution import Filters
 from nnsim.views.figure import Boxes, Figure, Line, Mark, Picks, Picture, Subject, Text, View, span_of, unit_name
 
 _MOST_CELLS = 1_000_000
@@ -54,6 +55,8 @@ class Weights(View):
     modes = ("Hinton diagram", "Matrix", "Pictures")
 
     def figure(self, subject: Subject) -> Figure:
+        if any(each.has_kernels and each.target == subject.layer.id for each in subject.network.slidings):
+            return Filters().figure(subject)
         return self._pictures(subject) if self.mode == 2 else self._matrix(subject)
 
     def _matrix(self, subject: Subject) -> Figure:
@@ -98,10 +101,11 @@ class Weights(View):
         source = network.layer(int(np.bincount(network.units.layer[network.links.source[rows]]).argmax()))
         rows = edits.links_between(network, source.id, units)
         largest = float(np.abs(network.weights[rows]).max()) or 1
-        pictures = np.full((len(units), source.width * source.height), np.nan, np.float32)
+        pictures = np.full((len(units), source.n_cells), np.nan, np.float32)
         pictures[units.searchsorted(network.links.target[rows]), network.units.cell[network.links.source[rows]]] = (
             network.weights[rows] / largest
         )
+        source = replace(source, height=source.height * source.maps, maps=1)  # maps lie below each other
         width, height = source.width + max(source.width, source.height) / 6, source.height * 1.2
         per_line = min(len(units), math.ceil(math.sqrt(len(units) * height / width)))
         line, column = np.divmod(np.arange(len(units)), per_line)

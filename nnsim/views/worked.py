@@ -21,9 +21,9 @@ from nnsim.rules import GradientRule
 from nnsim.tables.table import Column, Table
 from nnsim.training.inspection import inspect, memories_of, numbers_of
 from nnsim.training.settings import Settings
-from nnsim.views.figure import NOTHING, Subject, unit_name
+from nnsim.views.figure import NOTHING, Figure, Subject, unit_name
 
-Phase = Literal["pattern", "forward", "error", "backward", "change"]
+Phase = Literal["pattern", "forward", "error", "backward", "change", "slide"]
 _MOST_UNITS = 12  # of more, the selected ones are shown, or one of each layer
 _MOST_TERMS = 4
 
@@ -36,9 +36,10 @@ class WorkedStep:
     units: Array = field(default_factory=lambda: NOTHING)
     links: Array = field(default_factory=lambda: NOTHING)  # along which the signal flows
     sketch: Sketch | None = None
+    figures: tuple[Figure, ...] = ()  # above the equations
 
 
-def _sum_of(terms: list[tuple[float, float]]) -> str:
+def sum_of(terms: list[tuple[float, float]]) -> str:
     """The largest products, in their order."""
     shown = sorted(sorted(range(len(terms)), key=lambda k: -abs(terms[k][0] * terms[k][1]))[:_MOST_TERMS])
     products = [rf"{tex(terms[k][0])}\cdot {tex(terms[k][1])}" for k in shown]
@@ -147,7 +148,7 @@ class Worked:
             parse_activation(network.units.activation[unit]),
         )
         bias, name = float(network.biases[unit]), self._symbol(r"\mathit{net}", unit)
-        terms = _sum_of([(network.weights[row], outputs[network.links.source[row]]) for row in rows])
+        terms = sum_of([(network.weights[row], outputs[network.links.source[row]]) for row in rows])
         adds_bias = function.bias_sign > 0
         net = float(self._sums[unit] + (bias if adds_bias else 0))
         equations = [
@@ -232,7 +233,7 @@ class Worked:
                 fillings, remark = ["0"], "The output is within dmax of its target, so it counts as right."
         if len(rows) and rule.signal is Signal.GRADIENT:
             formulas.append(rf"\sum_k w_{{{j},k}}\,\delta_k")
-            fillings.append(_sum_of([(network.weights[row], one.deltas[network.links.target[row]]) for row in rows]))
+            fillings.append(sum_of([(network.weights[row], one.deltas[network.links.target[row]]) for row in rows]))
         formula, filled = " + ".join(formulas) or "0", " + ".join(fillings) or "0"
         if is_output and rule.loss == losses.CROSS_ENTROPY.name:
             remark = remark or "With the cross-entropy, the derivative cancels."

@@ -1,5 +1,7 @@
 """Seeds, slices, threads and the ways in which a run stops."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -53,8 +55,10 @@ def test_slices_never_change_the_result(rule, seed):
     np.testing.assert_array_equal(sliced.history, whole.history)
 
 
-@pytest.mark.parametrize("rule", [rules.BackpropBatch(), rules.Quickprop(eta=0.001)], ids=lambda rule: rule.title)
-def test_threads_change_only_the_rounding(rule):
+@pytest.mark.parametrize(
+    "rule", [rules.BackpropBatch(), rules.Quickprop(eta=0.001), rules.Adam(batch=900)], ids=lambda rule: rule.title
+)
+def test_the_number_of_threads_never_changes_the_result(rule):
     network = nnsim.build("90-100-10", seed=0)
     patterns, held_out = random_patterns(network, 5000), random_patterns(network, 100, seed=1)
     teams = set()
@@ -63,9 +67,9 @@ def test_threads_change_only_the_rounding(rule):
                     report=lambda trainer: teams.add(trainer.threads_in_use))
         for threads in (1, 3)
     )  # fmt: skip
-    assert teams == {1, 3}
-    np.testing.assert_allclose(three.history, one.history, rtol=1e-4)
-    np.testing.assert_allclose(three.network.weights, one.network.weights, atol=1e-4)
+    assert max(teams) > 1 or os.process_cpu_count() == 1
+    np.testing.assert_array_equal(three.history, one.history)
+    assert three.network == one.network
 
 
 def test_the_validation_error_is_that_of_the_weights_after_the_epoch():

@@ -15,11 +15,11 @@ from numba.np.arrayobj import populate_array
 
 from nnsim.engine.jit.cache import read_entry, write_entry
 
-__all__ = ["INNER_OPTIONS", "AttributeTemplate", "cgutils", "compiled", "populate_array"]
+__all__ = ["INNER_OPTIONS", "AttributeTemplate", "cgutils", "compiled", "kernel_address", "populate_array"]
 
 # Kernels allocate nothing, so they need no reference counting.
-KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-INNER_OPTIONS = {**KERNEL_OPTIONS, "no_cpython_wrapper": True}
+KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True}
+INNER_OPTIONS = {**KERNEL_OPTIONS, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
 class _KernelCache(NullCache):
@@ -54,3 +54,9 @@ def compiled(function: Callable[..., Any], signature: Any, by_address: bool) -> 
     kernel.compile(signature)
     kernel.disable_compile()
     return kernel
+
+
+def kernel_address(kernel: Any) -> int:
+    """Where other kernels can call one that Python calls too."""
+    (result,) = kernel.overloads.values()
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name))

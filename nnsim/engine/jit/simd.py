@@ -248,6 +248,12 @@ def count_of(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest of the `bits` that is set. One must be."""
+    return _primitive(types.intp, lambda c, b, n: b.cttz(n[1], _BIT(1)), types.int64)
+
+
+@intrinsic
 def append_lanes(_: Any, array: Any, index: Any, first: Any, mask: Any) -> Any:
     """Write `first` + the number of each set lane, one after another. May write junk up to a full vector."""
 

@@ -5,17 +5,20 @@ from typing import Any
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.shared import call_with
 from nnsim.engine.jit.simd import item, load, mask_of, splat, store, where
 from nnsim.engine.kernels.forward import list_live_sources
 from nnsim.engine.kernels.products import Matrix, add_product
-from nnsim.engine.workspace import Workspace
+from nnsim.engine.workspace import SLIDE_BACKWARD, Workspace
 
 
 @subroutine
 def backward(work: Workspace, count: int, single: bool) -> None:
     for number in range(len(work.stages) - 1, 0, -1):
         stage = work.stages[number]
-        if stage.plain_delta:
+        if stage.first_window < stage.end_window:
+            call_with(work.extra, SLIDE_BACKWARD, work, number, count, 0)
+        elif stage.plain_delta:
             pass
         elif stage.softmax:
             _through_softmax(work, stage, count)
@@ -96,11 +99,15 @@ def _spread_sparse(work: Workspace, bundle: Any, count: int) -> None:
 @subroutine
 def add_gradient(work: Workspace, count: int) -> None:
     gradient, errors, operands, n_slots = work.gradient, work.errors, work.operands, work.n_slots
-    for slot in range(work.stages[1].slot, n_slots, LANES):
-        total, bias_input = load(gradient, slot), load(work.bias_input, slot)
-        for p in range(count):
-            total += load(errors, p * n_slots + slot) * bias_input
-        store(gradient, slot, total)
+    for number in range(1, len(work.stages)):
+        stage = work.stages[number]
+        if stage.first_window < stage.end_window:  # its biases were done on the way back
+            continue
+        for slot in range(stage.slot, stage.slot + stage.size, LANES):
+            total, bias_input = load(gradient, slot), load(work.bias_input, slot)
+            for p in range(count):
+                total += load(errors, p * n_slots + slot) * bias_input
+            store(gradient, slot, total)
 
     for bundle in work.bundles:
         first, rows = bundle.first_row * LANES, bundle.rows

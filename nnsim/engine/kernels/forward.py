@@ -7,11 +7,12 @@ import numpy as np
 from nnsim.engine.jit import simd
 from nnsim.engine.jit.compiler import inline, subroutine
 from nnsim.engine.jit.machine import LANES
+from nnsim.engine.jit.shared import call_with
 from nnsim.engine.jit.simd import first_lanes, item, load, mask_of, splat, store, where
 from nnsim.engine.kernels import random_numbers
 from nnsim.engine.kernels.activation import activation_and_slope, output_of
 from nnsim.engine.kernels.products import Matrix, add_product
-from nnsim.engine.workspace import Source, Workspace
+from nnsim.engine.workspace import DROP_OUT, SHIFT, SLIDE_FORWARD, Source, Workspace
 from nnsim.network.combiners import COMBINERS, SUM, Combiner
 
 
@@ -30,6 +31,8 @@ def forward(work: Workspace, source: Source, position: int, count: int, single: 
     """Run `count` patterns from this place in the order through some stages. `single` takes the path tuned for one."""
     if first == 0:
         _present(work, source, position, count)
+        if source.shift or source.flips:
+            call_with(work.extra, SHIFT, work, source, position, count)
     for number in range(first, end):
         stage = work.stages[number]
         if number > 0:
@@ -42,11 +45,16 @@ def forward(work: Workspace, source: Source, position: int, count: int, single: 
                         _sum_dense_single(work, bundle, p * work.n_slots)
                 else:
                     _sum_dense(work, bundle, count)
-            _activate(work, stage, count)
+            if stage.first_window < stage.end_window:
+                call_with(work.extra, SLIDE_FORWARD, work, number, count, 0)
+            else:
+                activate(work, stage, stage.function, 0, count, 0)
         if stage.softmax:
             _normalise(work, stage, count)
         if stage.has_output_function:
             _apply_output_functions(work, stage, count)
+        if source.drops_out and stage.dropout > 0:
+            call_with(work.extra, DROP_OUT, work, number, position, count)
         if stage.feeds_sparse:
             _turn_outputs(work, stage, count)
 
@@ -163,19 +171,20 @@ def _sum_sparse(work: Workspace, bundle: Any, count: int) -> None:
 
 
 @inline
-def _activate(work: Workspace, stage: Any, count: int) -> None:
+def activate(work: Workspace, stage: Any, function: int, first: int, count: int, first_net: int) -> None:
+    """For `count` patterns from the `first` on, whose net inputs start at `first_net`."""
     nets, outputs, slopes, errors, old = work.nets, work.outputs, work.slopes, work.errors, work.old
-    function, parameter, remembers, n_slots = stage.function, stage.parameter, stage.remembers, work.n_slots
-    keeps_sum = work.linear_error
+    parameter, remembers, n_slots = stage.parameter, stage.remembers, work.n_slots
+    keeps_sum, weights = work.linear_error, work.weights
     for slot in range(stage.slot, stage.slot + stage.size, LANES):
-        bias = load(work.weights, slot)
-        for at in range(slot, slot + count * n_slots, n_slots):
-            net = load(nets, at)
+        bias = load(weights, slot)
+        for k in range(slot, slot + count * n_slots, n_slots):
+            at, net = first * n_slots + k, load(nets, first_net + k)
             activation, slope = activation_and_slope(function, net, bias, load(old, slot), parameter)
             store(outputs, at, activation)
             # Adaline has no use for the slope, but needs the sum.
             store(slopes, at, net if keeps_sum else slope)
-            store(nets, at, splat(0))
+            store(nets, first_net + k, splat(0))
             store(errors, at, splat(0))
             if remembers:
                 store(old, slot, activation)

@@ -4,7 +4,7 @@ import numpy as np
 
 from nnsim.engine.jit.compiler import inline
 
-SHUFFLE, NOISE, JOG = range(3)
+SHUFFLE, NOISE, JOG, DISTURB = range(4)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -22,6 +22,15 @@ def stream(seed: int, epoch: int, purpose: int) -> np.uint64:
 
 
 @inline
+def word(stream: np.uint64, place: int) -> np.uint64:
+    """The 64 random bits at this `place` of a `stream`."""
+    return _scramble(stream + np.uint64(place) * _GOLDEN)
+
+
+branch = word  # a further stream, for each number
+
+
+@inline
 def uniform(stream: np.uint64, place: int) -> float:
     """The random number at this `place` of a `stream`: at least 0, and below 1."""
-    return float(np.int64(_scramble(stream + np.uint64(place) * _GOLDEN) >> np.uint64(11))) * 2.0**-53
+    return float(np.int64(word(stream, place) >> np.uint64(11))) * 2.0**-53

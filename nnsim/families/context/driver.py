@@ -20,10 +20,11 @@ class ContextDriver(Driver):
     real_share: float
     free_from: int  # from this pattern on, the outputs become the next inputs
     initial: Reals
-    contexts: Indices  # slots
-    answers: Indices
-    twins: Indices
-    twinned: Indices
+    # Units by their slots, their places in the kernels' arrays. `engine/plan.py` explains those, and tiles and bundles.
+    contexts: Indices
+    answers: Indices  # the outputs
+    twins: Indices  # each holds the output that a unit had for the pattern before
+    twinned: Indices  # those units
     columns: Indices  # per twin: the target column of its unit, or -1
 
     @staticmethod
@@ -35,11 +36,13 @@ class ContextDriver(Driver):
         self.answers, (self.twins, self.twinned) = plan.output_slots, plan.twins
         is_output = np.isin(self.twinned, self.answers)
         self.columns = np.where(is_output, np.sort(self.answers).searchsorted(self.twinned), -1).astype(np.int32)
+        # SNNS's JE_Special feeds the outputs back from the start; otherwise that never happens.
         self.free_from = 0 if network.snns.update_function == "JE_Special" else 2**62
         for stage in work.stages[1:]:  # context units learn nothing, so they need no error
             if np.isin(stage["slot"] + np.arange(stage["size"]), self.contexts).all():
-                work.bundles["backward"][(work.bundles["dense"] > 0) & (work.bundles["source"] == stage["slot"])] = 0
-                work.active[stage["slot"] // LANES :][: stage["tiles"]] = 0
+                from_contexts = (work.bundles["dense"] > 0) & (work.bundles["source"] == stage["slot"])
+                work.bundles["backward"][from_contexts] = 0  # no error goes back to them
+                work.active[stage["slot"] // LANES :][: stage["tiles"]] = 0  # and the update skips them
 
 
 DRIVER, _attach = ContextDriver, attacher(ContextDriver)

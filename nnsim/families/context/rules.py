@@ -14,7 +14,7 @@ class JE_BP(Std_Backpropagation):
     snns_name = "JE_BP"
     family = CONTEXT
 
-    real_share: float = real_share(2)
+    real_share: float = real_share(slot=2)
 
 
 class JE_BP_Momentum(BackpropMomentum):
@@ -24,7 +24,7 @@ class JE_BP_Momentum(BackpropMomentum):
     snns_name = "JE_BP_Momentum"
     family = CONTEXT
 
-    real_share: float = real_share(4)
+    real_share: float = real_share(slot=4)
 
 
 class JE_Quickprop(Quickprop):
@@ -34,7 +34,7 @@ class JE_Quickprop(Quickprop):
     snns_name = "JE_Quickprop"
     family = CONTEXT
 
-    real_share: float = real_share(4)
+    real_share: float = real_share(slot=4)
 
 
 class JE_Rprop(Rprop):
@@ -44,4 +44,4 @@ class JE_Rprop(Rprop):
     snns_name = "JE_Rprop"
     family = CONTEXT
 
-    real_share: float = real_share(3)
+    real_share: float = real_share(slot=3)

@@ -1,5 +1,6 @@
 """A list of tensor operations, which is the back end of formulas for exports. ONNX and C are written from it."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nnsim.core.arrays import Array
+from nnsim.network.network import Sliding
 
 # For each elementwise function: its ONNX operator, and its spelling in C.
 ELEMENTWISE: dict[Any, tuple[str, str]] = {
@@ -37,12 +39,21 @@ _COMPOSED: dict[Any, Any] = {np.square: lambda a: a * a, np.cos: lambda a: np.si
 
 
 class Operation(NamedTuple):
-    """`kind` is an elementwise function, or input, constant, cast, take, join, product, sum, max or argmax."""
+    """`kind` is an elementwise function, or input, constant, cast, take, join, product, window, sum, max or argmax."""
 
     kind: Any
     result: Value
     operands: tuple[Value, ...] = ()
     data: Any = None
+
+
+class Window(NamedTuple):
+    """A convolution or a pooling. Its source and its result go map by map, and in each map row by row."""
+
+    sliding: Sliding
+    source: tuple[int, int, int]  # maps, height and width
+    result: tuple[int, int, int]
+    kernels: Array | None  # by the result's map, the source's map, down and across
 
 
 @dataclass
@@ -103,6 +114,13 @@ class Value(NDArrayOperatorsMixin):
 
     def cast(self, dtype: Any) -> Value:
         return self.program.add("cast", self.width, dtype, self)
+
+    def slid(self, window: Window) -> Value:
+        return self.program.add("window", math.prod(window.result), self.dtype, self, data=window)
+
+    def ordered(self, columns: Array) -> Value:
+        """Like `take`, but no step is added if these are all columns in their order."""
+        return self if np.array_equal(columns, np.arange(self.width)) else self.take(columns)
 
     def take(self, columns: Array) -> Value:
         return self.program.add("take", len(columns), self.dtype, self, data=np.asarray(columns, np.int64))

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from nnsim import rules
 from nnsim.project.runs import Change, RunRecord
 from nnsim.training.settings import Settings
 
@@ -32,9 +31,7 @@ def _loading(sources: Sources, has_validation: bool) -> Iterator[str]:
 
 
 def _training(stretch: Change, epochs: int, is_cut_short: bool, has_validation: bool) -> Iterator[str]:
-    name = type(stretch.rule).__name__
-    maker = f"nnsim.rules.{name}" if hasattr(rules, name) else f"nnsim.rules.named({name!r})"
-    yield f"rule = {maker}{repr(stretch.rule).removeprefix(name)}"
+    yield f"rule = nnsim.rules.{stretch.rule!r}"
     # With patience a call ends on its best weights, whereas the window went on from the latest.
     settings = stretch.settings.values() | {"epochs": epochs} | ({"patience": 0} if is_cut_short else {})
     usual = Settings().values()

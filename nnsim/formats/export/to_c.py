@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nnsim.core.arrays import Array
-from nnsim.formats.export.program import ELEMENTWISE, TESTS, Operation, Program, Value
+from nnsim.formats.export.program import ELEMENTWISE, TESTS, Operation, Program, Value, Window
 from nnsim.formats.files import writing
 
 _TYPES: dict[Any, str] = {np.float32: "float", np.float64: "double", bool: "int", object: "char *", np.int64: "int"}
@@ -50,6 +50,30 @@ def _table(name: str, values: Array, dtype: Any, storage: str = "static ") -> st
     return f"{storage}const {_TYPES[dtype]} {name}[] = {{{body}}};"
 
 
+def _window_loops(name: str, source: str, window: Window) -> Iterator[str]:
+    """Over the result's map, row and column, and within them over the window."""
+    sliding, (channels, height, width), (n_maps, rows, columns) = window.sliding, window.source, window.result
+    (wide, tall), (across, down), result = sliding.size, sliding.padding, f"{name}[(m * {rows} + y) * {columns} + x]"
+    cell = f"{source}[({'c' if sliding.has_kernels else 'm'} * {height} + row) * {width} + column]"
+    if window.kernels is not None:
+        yield _table(f"{name}_kernels", window.kernels.ravel(), np.float32)
+    yield f"for (int m = 0; m < {n_maps}; m++) for (int y = 0; y < {rows}; y++) for (int x = 0; x < {columns}; x++)"
+    inner = f"for (int c = 0; c < {channels}; c++) " if sliding.has_kernels else ""
+    yield f"    {inner}for (int j = 0; j < {tall}; j++) for (int i = 0; i < {wide}; i++) {{"
+    yield f"        int row = y * {sliding.stride} + j - {down}, column = x * {sliding.stride} + i - {across};"
+    if across or down:
+        yield f"        if (row < 0 || row >= {height} || column < 0 || column >= {width}) continue;"
+    yield (
+        "        "
+        + {
+            "convolution": f"{result} += {name}_kernels[((m * {channels} + c) * {tall} + j) * {wide} + i] * {cell};",
+            "max": f"if (i + j == 0 || {cell} > {result}) {result} = {cell};",
+            "average": f"{result} += {cell} / {wide * tall};",
+        }[sliding.kind]
+    )
+    yield "    }"
+
+
 def _statements(step: Operation, on_stack: bool) -> Iterator[str]:
     kind, value, operands, data = step
     name, each, first = value.name, f"for (int i = 0; i < {value.width}; i++)", operands[0].name if operands else ""
@@ -79,6 +103,8 @@ def _statements(step: Operation, on_stack: bool) -> Iterator[str]:
         yield _table(f"{name}_weight", np.append(data[sources, targets], data.dtype.type(0)), value.dtype)
         yield f"{each} for (int k = {name}_start[i]; k < {name}_start[i + 1]; k++)"
         yield f"    {name}[i] += {name}_weight[k] * {first}[{name}_from[k]];"
+    elif kind == "window":
+        yield from _window_loops(name, first, data)
     elif kind in ("sum", "max", "argmax"):
         yield (
             f"for (int i = 0; i < {operands[0].width}; i++) "

@@ -49,6 +49,21 @@ def write_onnx(program: Program, path: Path) -> None:
             add("Concat", operands, result, axis=1)
         elif kind == "product":
             add("MatMul", [*operands, stored(data, own)], result)
+        elif kind == "window":
+            sliding, shaped, slid = data.sliding, f"{own}/picture", f"{own}/maps"
+            window = {"kernel_shape": sliding.size[::-1], "strides": [sliding.stride] * 2}
+            add("Reshape", [*operands, stored(np.array([-1, *data.source], np.int64), own)], shaped)
+            if data.kernels is None:
+                add("MaxPool" if sliding.kind == "max" else "AveragePool", [shaped], slid, **window)
+            else:
+                add(
+                    "Conv",
+                    [shaped, stored(data.kernels, f"{own}/kernels")],
+                    slid,
+                    pads=2 * sliding.padding[::-1],
+                    **window,
+                )
+            add("Flatten", [slid], result)
         elif kind == "argmax":
             add("ArgMax", operands, own, axis=1)
             add("Cast", [own], result, to=_type(value))

@@ -8,8 +8,8 @@ from nnsim.core.arrays import Array
 from nnsim.engine.requirements import check_runnable
 from nnsim.errors import NnsimError
 from nnsim.evaluation.prediction import Predictor
-from nnsim.formats.export.program import Program, Value
-from nnsim.network import combiners
+from nnsim.formats.export.program import Program, Value, Window
+from nnsim.network import combiners, maps
 from nnsim.network.activations import CONSTANT, OUTPUT_FUNCTIONS, SOFTMAX, Unit
 from nnsim.network.network import IDENTITY_OUTPUT, Links, Network
 from nnsim.patterns.naming import output_names
@@ -51,7 +51,9 @@ def _outputs(network: Network, inputs: Value) -> Value:
 
     plan, units, program = make_plan(network), network.units, inputs.program
     stage_of = plan.stages["slot"].searchsorted(plan.slot_of, "right") - 1
-    place_of, values, cells = plan.slot_of - plan.stages["slot"][stage_of], list[Value](), 0
+    place_of, values, cells = np.empty(network.n_units, int), list[Value](), 0
+    for number, size in enumerate(plan.stages["size"]):
+        place_of[stage_of == number] = np.arange(size)
 
     def gathered(rows: Array) -> tuple[Value, Array]:
         """The stages that hold these units, side by side, and the units' columns there."""
@@ -65,7 +67,16 @@ def _outputs(network: Network, inputs: Value) -> Value:
         if number:
             if function.remembers and function is not CONSTANT:
                 raise NnsimError(f"{function.name} remembers the pattern before, which an export cannot. Use another.")
-            into, terms = network.links.take(stage_of[network.links.target] == number), list[Any]()
+            is_plain, terms = stage_of[network.links.target] == number, list[Any]()
+            for each in (each for each in network.slidings if each.target == units.layer[members[0]]):
+                source, target = maps.grid_of(network, each.source), maps.grid_of(network, each.target)
+                picture, columns = gathered(source.ravel())
+                window = Window(
+                    each, source.shape, target.shape, maps.kernels_of(network, each) if each.has_kernels else None
+                )
+                terms.append(picture.ordered(columns).slid(window).ordered(np.argsort(target.ravel())))
+                is_plain[maps.kernel_rows(network, each)] = False
+            into = network.links.take(is_plain)
             kinds = [] if function is CONSTANT else kinds_of(network, members, function)
             for site, combiner, lanes in kinds:
                 links = into.take(into.site == site) if len(kinds) > 1 else into

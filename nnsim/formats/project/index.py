@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from nnsim import rules
-from nnsim.network.network import Layer, Progress, SnnsDetails
+from nnsim.network.network import Layer, Progress, Sliding, SnnsDetails
 from nnsim.patterns.patterns import Extent
 from nnsim.project.assessment import Estimates
 from nnsim.project.exercise import Action, Page
@@ -39,6 +39,7 @@ class AboutNetwork(BaseModel):
     layers: tuple[Layer, ...]
     snns: SnnsDetails
     progress: Progress
+    slidings: tuple[Sliding, ...] = ()
 
 
 class AboutSet(BaseModel):
@@ -48,6 +49,7 @@ class AboutSet(BaseModel):
     remap: tuple[str, tuple[float, ...]] | None
     input_extent: Extent | None
     target_extent: Extent | None
+    shape: tuple[int, int, int] | None = None
 
 
 class AboutTraining(BaseModel):

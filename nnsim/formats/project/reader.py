@@ -52,7 +52,7 @@ from nnsim.tables.treatments import Treatment
 from nnsim.training.curve import Curve
 
 _MOST_INDEX_BYTES = 1 << 28
-_SINCE_VERSION_2 = "share", "is_loose", "offset"  # columns that are all 0 if they are missing
+_SINCE_VERSION_2 = "share", "is_loose", "offset", "dropout"  # columns that are all 0 if they are missing
 
 
 def read_project(path: Path, store: Path | None = None) -> Project:
@@ -163,7 +163,7 @@ class _Reader:
         ]
         key = repr(about), *(self.index.aliases.get(part, part) for part in parts)
         if key not in self._networks:
-            network = Network(units, links, about.layers, about.name, about.snns, about.progress)
+            network = Network(units, links, about.layers, about.name, about.snns, about.progress, about.slidings)
             if self.index.version == 1:
                 network, repairs = mended(network)
                 self.repairs += repairs

@@ -89,6 +89,8 @@ def _losses(network: Network) -> Iterator[str]:
             yield "SNNS cannot run this network, as it links one output unit to another. nnsim can."
     if has_shared_weights(network):
         yield "A .net file cannot say that links share a weight. Save as .nnsim to keep that."
+    if units.dropout.any():
+        yield "A .net file cannot hold dropout. Save as .nnsim to keep that."
     if links.frozen.any():
         frozen = counted(int(links.frozen.sum()), "link")
         yield f"A .net file cannot mark single links as frozen ({frozen}). Save as .nnsim to keep that."

@@ -11,11 +11,13 @@ import numpy as np
 from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
 from nnsim.formats.files import blaming
+from nnsim.formats.pictures import picture_sets
 from nnsim.formats.tables.options import Hints, TableOptions
 from nnsim.formats.tables.reader import parse_table, read_table
 from nnsim.formats.tables.writer import from_text, save_table
 from nnsim.patterns.patterns import Patterns
 from nnsim.tables.cells import CellError, as_kind, likely_kind
+from nnsim.tables.pixels import label_and_pixels, picture_shape
 from nnsim.tables.table import Column, Table
 
 _TARGET = re.compile(r"(target|out(put)?)[ _]?\d*", re.IGNORECASE)
@@ -41,8 +43,8 @@ def has_titles(cells: list[list[str]]) -> bool:
     return len(cells) > 1 and not any(map(is_numeric, cells[0])) and any(map(is_numeric, cells[-1]))
 
 
-def _numbers(columns: list[Column], count: int) -> Array:
-    table = np.empty((count, len(columns)))
+def _numbers(columns: list[Column], count: int, dtype: type = np.float64) -> Array:
+    table: Array = np.empty((count, len(columns)), dtype, order="F")
     for number, column in enumerate(columns):
         try:
             table[:, number] = as_kind(column, "number").values
@@ -58,11 +60,27 @@ def _numbers(columns: list[Column], count: int) -> Array:
     return table
 
 
+def _pictures_from(table: Table, label: Column | None, pixels: list[Column]) -> Patterns:
+    width, height, n_maps = picture_shape(len(pixels)) or (len(pixels), 1, 1)
+    pictures = _numbers(pixels, len(table), np.float32).reshape(-1, n_maps, height, width)
+    if n_maps == 3:  # neighbours are alike, which tells whether the colours of a pixel stand side by side
+        interleaved = pictures.reshape(-1, height, width, 3)
+        if np.abs(np.diff(interleaved[:200], axis=1)).mean() < np.abs(np.diff(pictures[:200], axis=2)).mean():
+            pictures = interleaved
+    labels = None
+    if label is not None:
+        labels = np.array(label.cells()) if label.kind == "text" else _numbers([label], len(table))[:, 0]
+    return picture_sets([(table.name, pictures, labels)])[0]
+
+
 def patterns_from(table: Table, n_inputs: int | None = None) -> Patterns:
     """Columns titled `target…` or `out…` are targets, and `class` holds names.
 
-    Without such titles, the first `n_inputs` columns are inputs and the rest targets.
+    Without such titles, the first `n_inputs` columns are inputs and the rest targets. A label with a column for each
+    pixel gives pictures.
     """
+    if n_inputs is None and (found := label_and_pixels(table)):
+        return _pictures_from(table, *found)
     last = table.columns[-1]
     names = last if last.kind == "text" and last.name == f"column {len(table.columns)}" else table.find("class")
     columns = [column for column in table.columns if column is not names]

@@ -16,6 +16,7 @@ from nnsim.gui.parts.widgets import Check, Choice, Field, NumberField, column, l
 from nnsim.gui.training.probe import Probe
 from nnsim.network import edits, layers
 from nnsim.network.activations import ACTIVATIONS, OUTPUT_FUNCTIONS, bias_name, parse_activation, spell_activation
+from nnsim.network.maps import describe
 from nnsim.network.network import Layer, Network, Role
 
 _MIXED = "mixed"
@@ -50,6 +51,12 @@ class Inspector(QWidget):
                 "Change weight", lambda n: edits.set_links(n, document.links, weight=number(text))
             )
         )
+        self.dropout = NumberField(
+            lambda text: self._set_units(
+                "Change dropout", lambda: {"dropout": 0 if text.lower() == "off" else number(text)}
+            )
+        )
+        self.dropout.setToolTip("The share of the units that are silenced for each pattern, while training.")
         self.frozen = Check()
         self.frozen.clicked.connect(self._freeze)
 
@@ -59,7 +66,7 @@ class Inspector(QWidget):
         self._rows: dict[str, QWidget] = {
             "Layer": self.layer_name, "Size": self.size_field, "Name": self.name, "Role": self.role,
             "Activation": self.activation, "Parameter": self.parameter, "Output": self.output, "Bias": self.bias,
-            "Value": self.initial, "Weight": self.weight, "Frozen": self.frozen,
+            "Value": self.initial, "Weight": self.weight, "Dropout": self.dropout, "Frozen": self.frozen,
         }  # fmt: skip
         self._titles = {field: label(title) for title, field in self._rows.items()}
         for title, field in self._rows.items():
@@ -154,6 +161,7 @@ class Inspector(QWidget):
         function, parameter = parse_activation(spelling) if is_known else (None, 0.0)
         is_computed = role not in (Role.INPUT, Role.CONSTANT)
         details = [f"a = {function.description}"] if function and is_computed else []
+        details += [describe(each) for each in network.slidings if each.target == _common(units.layer[rows])]
         if len(rows) == 1 and reading.network.units.id is units.id:
             details.append(f"output {reading.values[rows[0]]:.5g}")
         self._details.setText(",  ".join(details))
@@ -174,9 +182,15 @@ class Inspector(QWidget):
         self._show_frozen(units.frozen[rows])
         shown: list[QWidget] = [self.name, self.role, self.output]
         shown += [self.activation, self.bias, self.frozen] if is_computed else [self.initial]
+        if role == Role.HIDDEN:
+            self._show_value(self.dropout, units.dropout[rows])
+            if self.dropout.text() == "0":
+                self.dropout.show_text("off")
+            shown.append(self.dropout)
         if layer:
             self.layer_name.show_text(layer.name)
-            self.size_field.show_text(f"{layer.width}x{layer.height}" if layer.width > 1 else str(len(rows)))
+            grid = f"{layer.width}x{layer.height}" + (f"x{layer.maps}" if layer.maps > 1 else "")
+            self.size_field.show_text(grid if layer.width > 1 or layer.maps > 1 else str(len(rows)))
             shown += [self.layer_name, self.size_field]
         if function and function.parameter and is_computed:
             self._titles[self.parameter].setText(function.parameter[0].title())

@@ -16,6 +16,7 @@ from nnsim.gui.parts import theme
 from nnsim.gui.parts.chart import ZoomChart, kept_within
 from nnsim.gui.parts.widgets import NumberField, button, close_button, column, label, row
 from nnsim.network import edits
+from nnsim.network.maps import grid_of, sliding_between
 from nnsim.network.network import Network
 from nnsim.views.figure import Boxes, Figure, Mark, Picture, Span, Text
 
@@ -73,13 +74,19 @@ class _Cells(ZoomChart):
 
 
 class MatrixPopover(Popover):
-    """A row for each unit of the target layer, and a column for each of the source."""
+    """A row for each unit of the target layer, and a column for each of the source.
+
+    A convolution shows its kernels side by side instead, with those for further maps of the source below.
+    """
 
     def __init__(self, canvas: QWidget, at: QPointF, document: Document, source: int, target: int) -> None:
         super().__init__(canvas, at)
         self._document, self._keys = document, (source, target)
         self._wired: Network | None = None
-        self._sources, self._targets = (document.network.members(key) for key in self._keys)
+        self._members = [document.network.members(key) for key in self._keys]
+        self._sliding = sliding_between(document.network, source, target)
+        self._sources, self._targets = self._ends(document.network)  # of each cell's link
+        self._height, self._width = self._sources.shape
         self._rows: Array = np.empty((0, 0), np.int32)  # each cell's link, or -1
         self._across: Span | None = None
         self._up: Span | None = None
@@ -88,9 +95,19 @@ class MatrixPopover(Popover):
         self.weight, self._remove = NumberField(self._set_weight), button("Remove", self._remove_link, "small")
         self.weight.setAccessibleName("Weight in the matrix")
         self.weight.setFixedWidth(84)
-        width = min(max(len(self._sources) * _CELL_WIDTH + 110, 380), canvas.width() - 32, 900)
-        self.cells.setFixedSize(width, min(len(self._targets) * _CELL_HEIGHT + 64, max(canvas.height() - 120, 90)))
-        hint = label("Drag to paint links on or off. Click one to type its weight. Scroll to zoom.", "help", wrap=True)
+        width = min(max(self._width * _CELL_WIDTH + 110, 380), canvas.width() - 32, 900)
+        self.cells.setFixedSize(width, min(self._height * _CELL_HEIGHT + 64, max(canvas.height() - 120, 90)))
+        advice = "Drag to paint links on or off. Click one to type its weight. Scroll to zoom."
+        if self._sliding:
+            advice = (
+                "Click a weight to type it, and drag to paint it onto others. Scroll to zoom; the right button pans."
+            )
+            wide, tall = self._sliding.size  # whole kernels, large enough for their numbers
+            self._across = kept_within((0, max((width - 90) // (39 * wide), 1) * wide), (0, self._width), 1)
+            self._up = kept_within(
+                (-max((self.cells.height() - 50) // (17 * tall), 1) * tall, 0), (-self._height, 0), 1
+            )
+        hint = label(advice, "help", wrap=True)
         for text in (self._heading, self._chosen):
             text.setMaximumWidth(width - 170)
         footer = row(self._chosen, None, self.weight, self._remove)
@@ -120,54 +137,67 @@ class MatrixPopover(Popover):
             is_closer = np.ptp(across) < 0.99 * np.ptp(old.across)
             across = old.across if is_closer and wide > max(2.2 * tall, 0) and tall < _CELL_HEIGHT else across
             up = old.up if is_closer and tall > 0.8 * wide and wide < _CELL_WIDTH else up
-        self._across = kept_within(across, (0, len(self._sources)), 3)
-        self._up = kept_within(up, (-len(self._targets), 0), 3)
+        self._across = kept_within(across, (0, self._width), 3)
+        self._up = kept_within(up, (-self._height, 0), 3)
         self._refresh()
+
+    def _ends(self, network: Network) -> tuple[Array, Array]:
+        sources, targets = self._members[0][None], self._members[1][:, None]
+        if self._sliding:
+            (wide, tall), firsts = self._sliding.size, grid_of(network, self._keys[1])[:, 0, 0]
+            corner = grid_of(network, self._keys[0])[:, :tall, :wide].reshape(-1, wide)
+            sources, targets = np.tile(corner, len(firsts)), firsts.repeat(wide)[None]
+        ends = np.broadcast_arrays(sources, targets)
+        return ends[0], ends[1]
 
     def _link_rows(self, network: Network) -> Array:
         if self._wired is None or network.links.source is not self._wired.links.source:
-            self._wired, links = network, network.links
-            rows = edits.links_between(network, self._sources, self._targets)
-            self._rows = np.full((len(self._targets), len(self._sources)), -1, np.int32)
-            self._rows[
-                self._targets.searchsorted(links.target[rows]), self._sources.searchsorted(links.source[rows])
-            ] = rows
+            self._wired, rows = network, edits.links_between(network, *self._members)
+            keys, wanted = network.links.keys()[rows], self._targets.astype(np.int64) << 32 | self._sources
+            order = np.argsort(keys)
+            found = np.append(order, -1)[keys[order].searchsorted(wanted)]
+            self._rows = np.where(np.append(keys, -1)[found] == wanted, np.append(rows, -1)[found], -1)
         return self._rows
 
     @property
     def _selected(self) -> tuple[int, int] | None:
         """The cell of the one selected link."""
-        network, chosen = self._document.network, self._document.links
-        if len(chosen) != 1:
-            return None
-        down = np.flatnonzero(self._targets == network.links.target[chosen[0]])
-        across = np.flatnonzero(self._sources == network.links.source[chosen[0]])
-        return (int(down[0]), int(across[0])) if len(down) and len(across) else None
+        chosen = self._document.links
+        cells = np.argwhere(self._rows == chosen[0]).tolist() if len(chosen) == 1 else []
+        return (cells[0][0], cells[0][1]) if cells else None
 
     def _refresh(self) -> None:
         network = self._document.network
         members = (np.flatnonzero(network.units.layer == key) for key in self._keys)
-        if self.isHidden() or not all(map(np.array_equal, members, (self._sources, self._targets), strict=True)):
+        if (
+            self.isHidden()
+            or not all(map(np.array_equal, members, self._members, strict=True))
+            or self._sliding != sliding_between(network, *self._keys)
+        ):
             if not self.isHidden():
                 self.closed.emit()
             return
         rows, selected = self._link_rows(network), self._selected
         source, target = (network.layer(key).name[:30] for key in self._keys)
-        self._heading.setText(f"{source} → {target}: {counted(int((rows >= 0).sum()), 'link')}")
+        self._heading.setText(
+            f"{source} → {target}: {counted(int((rows >= 0).sum()), 'weight' if self._sliding else 'link')}"
+        )
         self.cells.show_figure(self._figure(network, (f"from {source}", f"to {target}")))
         for widget in (self.weight, self._remove):
             widget.setEnabled(selected is not None)
-        ends = selected and (network.label(self._sources[selected[1]]), network.label(self._targets[selected[0]]))
-        self._chosen.setText(f"From {ends[0]} to {ends[1]}" if ends else "")
+        ends = selected and (network.label(self._sources[selected]), network.label(self._targets[selected]))
+        self._chosen.setText(f"From {ends[0]} to {ends[1]}" if ends and not self._sliding else "")
         self.weight.show_text(f"{network.weights[rows[selected]]:.6g}" if selected else "")
 
     def _figure(self, network: Network, titles: tuple[str, str]) -> Figure:
         """Only the cells in view. Their height is the row's number, downwards."""
-        across, up = self._across or (0, len(self._sources)), self._up or (-len(self._targets), 0)
+        across, up = self._across or (0, self._width), self._up or (-self._height, 0)
         left, right, top, bottom = math.floor(across[0]), math.ceil(across[1]), math.floor(-up[1]), math.ceil(-up[0])
         rows = self._rows.copy() if self._stroke is not None else self._rows
         weights = np.append(network.weights, [0, np.nan])  # of a link being painted, and of none
-        if self._stroke is not None:
+        if self._stroke is not None and self._sliding:
+            rows[tuple(self._stroke.T)] = rows[tuple(self._stroke[0])]
+        elif self._stroke is not None:
             was_linked = self._rows[tuple(self._stroke[0])] >= 0
             touched = tuple(self._stroke.T)
             rows[touched] = -1 if was_linked else np.where(rows[touched] < 0, -2, rows[touched])
@@ -189,19 +219,42 @@ class MatrixPopover(Popover):
         if selected := self._selected:
             y, x = selected
             marks.append(Boxes(np.array([[x, -y - 1, x + 1, -y]], float), "gold", is_outline=True))
-        ticks = _ticks(network, self._sources, across, 1), _ticks(network, self._targets, (-up[1], -up[0]), -1)
+        if self._sliding:
+            wide, tall = self._sliding.size
+            xs, ys = range(left // wide * wide, right, wide), range(top // tall * tall, bottom, tall)
+            marks.insert(
+                -1 if selected else len(marks),
+                Boxes(
+                    np.array([(x, -y - tall, x + wide, -y) for x in xs[:40] for y in ys[:40]], float),
+                    "ink",
+                    is_outline=True,
+                ),
+            )
+            ticks = (
+                {x + wide / 2: f"map {x // wide + 1}" for x in xs if across[0] < x + wide / 2 < across[1]},
+                {-y - tall / 2: f"{y // tall + 1}" for y in ys if up[0] < -y - tall / 2 < up[1]},
+            )
+            return Figure(marks, across, up, titles[::-1], ticks=ticks)
+        ticks = _ticks(network, self._sources[0], across, 1), _ticks(network, self._targets[:, 0], (-up[1], -up[0]), -1)
         return Figure(marks, across, up, titles, ticks=ticks)
 
     def _set_linked(self, cells: Array, is_linked: bool) -> None:
-        ends, seed = (self._sources[cells[:, 1]], self._targets[cells[:, 0]]), self._document.fresh_seed
+        ends, seed = (self._sources[tuple(cells.T)], self._targets[tuple(cells.T)]), self._document.fresh_seed
         self._document.edit_network(
             "Add links" if is_linked else "Delete links", lambda n: edits.set_linked(n, *ends, is_linked, seed)
         )
 
     def _paint_stroke(self, cells: Array, is_over: bool) -> None:
-        """A stroke from a link erases, and one from an empty cell paints."""
+        """A stroke from a link erases, and one from an empty cell paints. In a kernel it spreads its first weight."""
         self._stroke = None if is_over or not len(cells) else cells
-        if is_over:
+        if is_over and self._sliding:
+            self.weight.clearFocus()
+            rows = self._rows[tuple(cells.T)]
+            if len(rows := rows[rows >= 0]):
+                self._document.edit_network(
+                    "Paint kernel", lambda n: edits.set_links(n, rows, weight=n.weights[rows[0]])
+                )
+        elif is_over:
             self._set_linked(cells, bool(self._rows[tuple(cells[0])] < 0))
         self._refresh()
 
@@ -228,8 +281,9 @@ class MatrixPopover(Popover):
         if not (selected := self._selected):
             return super().focusNextPrevChild(next)
         linked = np.flatnonzero(self._rows >= 0)
-        place = linked.searchsorted(np.ravel_multi_index(selected, self._rows.shape)) + (1 if next else -1)
-        self._choose(*divmod(int(linked[place % len(linked)]), len(self._sources)))
+        linked = linked[np.argsort(self._targets.ravel()[linked], kind="stable")]  # one kernel after the other
+        place = np.flatnonzero(linked == np.ravel_multi_index(selected, self._rows.shape))[0] + (1 if next else -1)
+        self._choose(*divmod(int(linked[place % len(linked)]), self._width))
         return True
 
 

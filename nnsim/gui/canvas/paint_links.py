@@ -1,7 +1,7 @@
 """Paints links: singly, or as ribbons."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from nnsim.core.arrays import Array
@@ -94,7 +94,7 @@ def paint_marked(painter: QPainter, viewport: Viewport, rows: Array, colour: str
     is_marked = np.zeros(viewport.network.n_links, bool)
     is_marked[rows] = True
     for ribbon in viewport.scene.ribbons:
-        if not ribbon.is_few and is_marked[ribbon.projection.rows].all():
+        if not ribbon.is_few and len(ribbon.projection.rows) and is_marked[ribbon.projection.rows].all():
             paint_band(painter, viewport, ribbon, colour)
             is_marked[ribbon.projection.rows] = False
     rows = strongest(viewport.network, np.flatnonzero(is_marked), _MOST_MARKED)
@@ -105,6 +105,28 @@ def paint_marked(painter: QPainter, viewport: Viewport, rows: Array, colour: str
         )
     )
     _stroke(painter, _lines(viewport, viewport.scene.curves(rows)))
+
+
+def paint_windows(painter: QPainter, viewport: Viewport, row: int, field: Array) -> None:
+    """Outline the part of each map that reaches the unit in this `row`, and join the nearest to it."""
+    network, colours = viewport.network, theme.current()
+    sources = {each.source for each in network.slidings if each.target == network.units.layer[row]}
+    apex = QPointF(*viewport.pixels[row].tolist())
+    for key in np.unique(network.units.layer[field]).tolist():
+        block, rows = viewport.scene.blocks[key], field[network.units.layer[field] == key]
+        number, half = (
+            network.units.cell[rows] // (block.layer.width * block.layer.height),
+            block.pitch * viewport.camera.zoom / 2,
+        )
+        for each in np.unique(number)[:64]:
+            pixels = viewport.pixels[rows[number == each]]
+            box = QRectF(QPointF(*(pixels.min(axis=0) - half).tolist()), QPointF(*(pixels.max(axis=0) + half).tolist()))
+            painter.setPen(QPen(QColor(colours.gold), 1.5))
+            painter.setBrush(theme.alpha(colours.gold, 0.25))
+            painter.drawRect(box)
+            if key in sources:
+                painter.setPen(QPen(theme.alpha(colours.gold, 0.7), 0))
+                painter.drawLines([QLineF(box.topRight(), apex), QLineF(box.bottomRight(), apex)])
 
 
 def paint_band(painter: QPainter, viewport: Viewport, ribbon: Ribbon, colour: str) -> None:
@@ -141,11 +163,10 @@ def paint_all_links(painter: QPainter, viewport: Viewport) -> None:
     for ribbon in ribbons:
         room = (ribbon.upper[-1, 0] - ribbon.upper[0, 0]) * camera.zoom if ribbon.is_forward else np.inf
         count = f"{len(ribbon.projection.rows):,}"
-        fitting = (
-            text
-            for text in (f"{ribbon.projection.kind} · {count}", count)
-            if QFontMetrics(theme.font(12)).horizontalAdvance(text) + 10 < room
-        )
+        texts = f"{ribbon.projection.kind} · {count}", count
+        if sliding := ribbon.projection.sliding:
+            texts = ribbon.projection.kind, f"{sliding.size[0]}×{sliding.size[1]}"
+        fitting = (text for text in texts if QFontMetrics(theme.font(12)).horizontalAdvance(text) + 10 < room)
         if text := next(fitting, ""):
             pill(painter, QPointF(*camera.points(ribbon.middle).tolist()), text, colours.ink, colours.line)
     shown, total = viewport.revealed_links

@@ -1,17 +1,19 @@
 """Paints layers: circles for a few units, a picture for many."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPaintEngine, QPainter, QPen, QTransform
 
 from nnsim.core.arrays import Array
 from nnsim.gui.canvas.scene import Block
 from nnsim.gui.canvas.viewport import TITLE_HEIGHT, Viewport
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.frame import image_of
 from nnsim.gui.parts.shapes import pill
 from nnsim.network import layout
 from nnsim.network.activations import ACTIVATIONS, bias_name
 from nnsim.network.network import Network, Role
+from nnsim.views.figure import Picture
 
 _ALIGN = Qt.AlignmentFlag
 _CENTRE = _ALIGN.AlignCenter | Qt.TextFlag.TextDontClip
@@ -44,8 +46,12 @@ def paint_layer(
     values: Array,
     input_range: tuple[float, float],
     is_numbered: bool,
+    fields: Array | None,
 ) -> None:
-    """Paint a layer's units with their `values`, and its title. With `is_numbered`, circles show their numbers."""
+    """Paint a layer's units with their `values`, and its title.
+
+    With `is_numbered`, circles show their numbers. With `fields`, each shows its outputs over the plane of the inputs.
+    """
     frame, scene = viewport.camera.rect(block.frame), viewport.scene
     if not (len(block.loose) or frame.adjusted(-80, -TITLE_HEIGHT, 80, 0).intersects(viewport.area)):
         return
@@ -57,7 +63,10 @@ def paint_layer(
         _paint_picture(painter, viewport, block, levels[~is_circle])
     is_shown = is_circle & viewport.is_visible[block.members]
     for row, level in zip(block.members[is_shown].tolist(), levels[is_shown].tolist(), strict=True):
-        _paint_circle(painter, viewport, block, row, values[row], level, is_numbered)
+        if fields is None:
+            _paint_circle(painter, viewport, block, row, values[row], level, is_numbered)
+        else:
+            _paint_field(painter, viewport, row, fields[row])
     layer, room = block.layer, max(frame.width(), 190 * viewport.camera.zoom) + 24 * theme.current().weight
     size = (
         f"{layer.width}×{layer.height}"
@@ -66,7 +75,7 @@ def paint_layer(
     )
     painter.setFont(theme.font(12, bold=True))
     painter.setPen(QColor(theme.current().muted))
-    title = f"{layer.name} · {size}"
+    title = f"{layer.name} · {f'{layer.maps} of {layer.width}×{layer.height}' if layer.maps > 1 else size}"
     title = layer.name if block.is_large or painter.fontMetrics().horizontalAdvance(title) > room else title
     painter.drawText(
         QRectF(frame.center().x() - room / 2, frame.top() - TITLE_HEIGHT, room, TITLE_HEIGHT - 2),
@@ -87,6 +96,31 @@ def _paint_captions(painter: QPainter, viewport: Viewport, block: Block) -> None
             text = painter.fontMetrics().elidedText(viewport.scene.names[row], Qt.TextElideMode.ElideMiddle, width)
             box = QRectF(left, float(viewport.pixels[row, 1]) - 14, width, 28)
             painter.drawText(box, side | _ALIGN.AlignVCenter, text)
+
+
+def _paint_field(painter: QPainter, viewport: Viewport, row: int, field: Array) -> None:
+    """Paint a unit as a heat map: blue above the middle of its range, and orange below."""
+    units, (x, y), colours = viewport.network.units, viewport.pixels[row].tolist(), theme.current()
+    function, radius = (
+        ACTIVATIONS.get(units.activation[row].partition("(")[0]),
+        viewport.scene.radii[row] * viewport.camera.zoom,
+    )
+    low, high = function.range if function and function.range and units.role[row] != Role.INPUT else (0, 0)
+    centred = np.nan_to_num(field, posinf=0, neginf=0) - (low + high) / 2
+    image = image_of(Picture(centred / ((high - low) / 2 or np.abs(centred).max() or 1), (0, 1), (0, 1), "signed"))
+    box, brush = QRectF(x - radius, y - radius, 2 * radius, 2 * radius), QBrush(image)
+    brush.setTransform(
+        QTransform(box.width() / image.width(), 0, 0, box.height() / image.height(), box.left(), box.top())
+    )
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DashLine if units.frozen[row] else Qt.PenStyle.SolidLine))
+    painter.setBrush(brush)
+    painter.drawRoundedRect(box, 0.45 * radius, 0.45 * radius)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+    if (name := units.name[row]) and radius >= 9 and not viewport.scene.captions[units.layer[row]]:
+        painter.setPen(QColor(colours.ink))
+        painter.setFont(theme.font(11))
+        painter.drawText(box.translated(0, radius + 7), _CENTRE, name[:8])
 
 
 def _paint_circle(
@@ -128,12 +162,41 @@ def _paint_circle(
         painter.drawText(below, _CENTRE, f"{bias_name(units.activation[row])[1]} {theme.short(units.bias[row])}")
 
 
+def _paint_maps(
+    painter: QPainter, viewport: Viewport, block: Block, picture: QImage, is_outlined: bool = False
+) -> None:
+    """Paint a layer's maps, which lie below each other in the `picture`, each in its place."""
+    layer, grid, step = block.layer, viewport.camera.rect(block.grid), block.pitch * viewport.camera.zoom
+    columns, gap, _, _ = layout.tiling(layer)
+    is_on_screen = painter.paintEngine().type() == QPaintEngine.Type.Raster
+    painter.setPen(QPen(theme.alpha(theme.current().faint, 0.6), 0))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for number in range(layer.maps):
+        down, across = divmod(number, columns)
+        corner = grid.topLeft() + QPointF(across * (layer.width + gap), down * (layer.height + gap)) * step
+        place, part = (
+            QRectF(corner, QSizeF(layer.width, layer.height) * step),
+            QRect(0, number * layer.height, layer.width, layer.height),
+        )
+        if place.intersects(viewport.area):
+            if is_on_screen:
+                painter.drawImage(place, picture, part)
+            else:
+                painter.drawImage(place, picture.copy(part).scaled((place.size() * 2).toSize()))
+            if is_outlined:
+                painter.drawRect(place)
+
+
 def _paint_picture(painter: QPainter, viewport: Viewport, block: Block, levels: Array) -> None:
     colours, layer, grid, names = theme.current(), block.layer, viewport.camera.rect(block.grid), viewport.scene.names
     step, cells = block.pitch * viewport.camera.zoom, viewport.network.units.cell[block.gridded]
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    picture = theme.picture(levels, cells, layer.width, layer.height)
+    picture = theme.picture(levels, cells, layer.width, layer.height * layer.maps)
+    if layer.maps > 1:
+        _paint_maps(painter, viewport, block, picture, is_outlined=True)
+        painter.restore()
+        return
     # Viewers of vector files smooth every image, so there the cells are enlarged first.
     is_on_screen = painter.paintEngine().type() == QPaintEngine.Type.Raster
     painter.drawImage(grid, picture if is_on_screen else picture.scaled((grid.size() * 2).toSize()))
@@ -181,14 +244,12 @@ def paint_marked(painter: QPainter, viewport: Viewport, rows: Array, colour: str
             radius = viewport.scene.radii[row] * viewport.camera.zoom + 2
             painter.drawEllipse(QPointF(*viewport.pixels[row].tolist()), radius, radius)
         if not (is_framed or viewport.has_circles(block) or is_loose.all()):
-            pixels = np.zeros(layer.width * layer.height, np.uint32)
+            pixels = np.zeros(layer.n_cells, np.uint32)
             pixels[viewport.network.units.cell[marked[~is_loose]]] = theme.alpha(
                 colour, 0.75 if frames_layers else 0.22 if len(marked) == len(block.members) else 0.5
             ).rgba()
-            painter.drawImage(
-                viewport.camera.rect(block.grid),
-                QImage(pixels.tobytes(), layer.width, layer.height, QImage.Format.Format_ARGB32),
-            )
+            tint = QImage(pixels.tobytes(), layer.width, layer.height * layer.maps, QImage.Format.Format_ARGB32).copy()
+            _paint_maps(painter, viewport, block, tint)
 
 
 def paint_handles(painter: QPainter, viewport: Viewport, block: Block) -> None:
@@ -198,7 +259,7 @@ def paint_handles(painter: QPainter, viewport: Viewport, block: Block) -> None:
     painter.setBrush(QColor(colours.accent))
     painter.drawEllipse(port, 8, 8)
     painter.drawPolyline([port + QPointF(-1.5, -3.5), port + QPointF(2, 0), port + QPointF(-1.5, 3.5)])
-    if len(block.loose):
+    if len(block.loose) or block.layer.maps > 1:
         return
     painter.setPen(QPen(QColor(colours.accent), 1.5))
     painter.setBrush(QColor(colours.paper))

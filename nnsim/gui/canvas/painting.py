@@ -18,6 +18,7 @@ from nnsim.gui.document import NO_ROWS
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.shapes import pill
 from nnsim.gui.training.probe import Probe
+from nnsim.network.maps import kernel_rows, receptive_field
 from nnsim.network.network import Role
 
 if TYPE_CHECKING:
@@ -92,8 +93,10 @@ class Painting:
             patterns.input_range if patterns else (0, 1),
             is_numbered and len(units) <= _MOST_NUMBERED,
         )
+        has_fields = reading.fields is not None and len(reading.fields) == len(units) and not is_numbered
+        fields = reading.fields if has_fields else None
         for block in viewport.scene.blocks.values():
-            paint_units.paint_layer(painter, viewport, block, values, input_range, is_numbered)
+            paint_units.paint_layer(painter, viewport, block, values, input_range, is_numbered, fields)
 
     def _links_picture(self, viewport: Viewport) -> QPixmap:
         """The picture beneath the units. It is kept while only activations, the hover or the selection change."""
@@ -114,7 +117,10 @@ class Painting:
         hover, links = self._canvas.hover, viewport.network.links
         if hover.part is not Part.UNIT or self._canvas.tool is not Tool.SELECT or self._canvas.popover:
             return NO_ROWS
-        return np.flatnonzero((links.source == hover.row) | (links.target == hover.row))
+        rows = np.flatnonzero((links.source == hover.row) | (links.target == hover.row))
+        for each in viewport.network.slidings:  # a kernel's links stand for many
+            rows = np.setdiff1d(rows, kernel_rows(viewport.network, each))
+        return rows
 
     def _paint_hover(self, painter: QPainter, viewport: Viewport, lit: Array) -> None:
         hover, links, colours = self._canvas.hover, viewport.network.links, theme.current()
@@ -126,6 +132,8 @@ class Painting:
             shown = strongest(viewport.network, lit, _MOST_LIT)
             paint_links.paint_single_links(painter, viewport, shown, 1 if len(lit) < 30 else 0.6)
             paint_links.paint_weights(painter, viewport, lit)
+            if viewport.network.slidings:
+                paint_links.paint_windows(painter, viewport, hover.row, receptive_field(viewport.network, hover.row))
             if name := viewport.scene.names[hover.row][:60]:
                 x, y = viewport.pixels[hover.row].tolist()
                 above = QPointF(x, y - viewport.scene.radii[hover.row] * viewport.camera.zoom - 14)

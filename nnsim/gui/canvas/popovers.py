@@ -13,10 +13,14 @@ from nnsim.errors import NnsimError, counted
 from nnsim.gui.document import NO_ROWS, Document
 from nnsim.gui.parts.forms import Form
 from nnsim.gui.parts.widgets import ARROWS, Choice, boxed, button, column, discard, label, row
-from nnsim.network import edits
+from nnsim.network import edits, layers
+from nnsim.network.maps import Convolution, Pooling, Slide, places_of
+from nnsim.network.network import Layer, Network
 from nnsim.network.wiring import WIRINGS, Wiring
 
 _MOST_PREVIEWED = 700
+_KINDS: tuple[type[Wiring | Slide], ...] = (*WIRINGS, Convolution, Pooling)
+_PER_COLUMN = 3
 
 
 class Popover(QFrame):
@@ -111,9 +115,13 @@ class SizePopover(Popover):
         """`add` may refuse with an NnsimError."""
         super().__init__(canvas, at - QPointF(110, 24))
         self._add = add
-        self.entry = QLineEdit(placeholderText="8   or   24x24   or   4-2-4")
+        self.entry = QLineEdit(placeholderText="8,  24x24,  4-2-4  or  8x8-6c3-p2-10")
         self.entry.setAccessibleName("Size of the new layer or network")
-        self.hint = label("A layer, a grid or a whole network. Then Enter.", "help", wrap=True)
+        self.hint = label(
+            "A layer, a grid or a whole network. 6c3 is six 3×3 kernels, and p2 is 2×2 pooling. Then Enter.",
+            "help",
+            wrap=True,
+        )
         self.hint.setFixedWidth(270)
         self.open_with(column(self.entry, self.hint, margin=10), self.entry)
 
@@ -140,15 +148,15 @@ class LinkPopover(Popover):
         self._kinds = QButtonGroup(self)
         grid = QGridLayout()
         grid.setSpacing(2)
-        self.buttons = {kind.title: button(kind.title, style="choice") for kind in WIRINGS}
+        self.buttons = {kind.title: button(kind.title, style="choice") for kind in _KINDS}
         for number, each in enumerate(self.buttons.values()):
             each.setCheckable(True)
             each.setChecked(number == 0)
             each.installEventFilter(self)
             self._kinds.addButton(each, number)
-            grid.addWidget(each, number % 3, number // 3)
+            grid.addWidget(each, number % _PER_COLUMN, number // _PER_COLUMN)
         self._kinds.idClicked.connect(self._choose)
-        self.form: Form[Wiring] = Form(WIRINGS[0](), with_help=False)
+        self.form: Form[Wiring | Slide] = Form(_KINDS[0](), with_help=False)
         self.count = label(style="help", wrap=True)
         self.count.setFixedWidth(190)
         self._link, self._replace = (
@@ -166,14 +174,14 @@ class LinkPopover(Popover):
             self._replacement,
             margin=10,
         )
-        self.open_with(self._layout, self.buttons[WIRINGS[0].title])
+        self.open_with(self._layout, self.buttons[_KINDS[0].title])
         self._refresh()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Up and Down go through both columns of kinds."""
+        """Up and Down go through all columns of kinds."""
         if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in ARROWS:
             across, down = ARROWS[Qt.Key(event.key())]
-            self._kinds.button((self._kinds.checkedId() + down + 3 * across) % len(WIRINGS)).click()
+            self._kinds.button((self._kinds.checkedId() + down + _PER_COLUMN * across) % len(_KINDS)).click()
             return True
         return False
 
@@ -189,7 +197,8 @@ class LinkPopover(Popover):
 
     def _choose(self, number: int) -> None:
         grids = (edits.grid_of(self._document.network, each.value) for each in (self.source, self.target))
-        old, self.form = self.form, Form(WIRINGS[number].proposed(*grids), with_help=False)
+        kind = _KINDS[number]
+        old, self.form = self.form, Form(kind.proposed(*grids) if issubclass(kind, Wiring) else kind(), with_help=False)
         self.form.edited.connect(self._refresh)
         self._layout.replaceWidget(old, self.form)
         self.form.show()
@@ -197,11 +206,43 @@ class LinkPopover(Popover):
         self._kinds.button(number).setFocus()
         self._refresh()
 
+    def _whole_layers(self) -> tuple[Layer, Layer]:
+        network = self._document.network
+        source, target = (network.layer(int(network.units.layer[each.value[0]])) for each in (self.source, self.target))
+        if source is target or any(
+            len(end.value) != len(network.members(layer.id))
+            for end, layer in ((self.source, source), (self.target, target))
+        ):
+            raise NnsimError("A window slides from one whole layer to another.")
+        return source, target
+
+    def _refresh_slide(self, how: Slide) -> None:
+        self.preview, is_possible = (NO_ROWS, NO_ROWS), True
+        try:
+            source, target = self._whole_layers()
+            sliding, n_maps = how.between(source, target.id)
+            width, height = places_of(sliding, source)
+            self.count.setText(f"{target.name} becomes {counted(n_maps, 'map')} of {width}×{height}.")
+        except NnsimError as error:
+            self.count.setText(str(error))
+            is_possible = False
+        self._link.setEnabled(is_possible)
+        self._link.setText("Link")
+        self._replacement.hide()
+        for widget in (self.count, self._link):
+            widget.show()
+        self.previewed.emit()
+
     def _refresh(self) -> None:
         network, ends, surplus = self._document.network, (self.source.value, self.target.value), 0
+        if isinstance(wiring := self.form.value, Slide):
+            self._refresh_slide(wiring)
+            return
+        if edits.is_sliding(network, *ends):  # other links can only take the window's place
+            network = edits.disconnect(network, *ends)
         try:
-            links = edits.new_links(network, *ends, self.form.value)
-            surplus = len(edits.surplus_links(network, *ends, self.form.value))
+            links = edits.new_links(network, *ends, wiring)
+            surplus = len(edits.surplus_links(network, *ends, wiring))
         except NnsimError as error:
             self.preview = NO_ROWS, NO_ROWS
             self.count.setText(str(error))
@@ -216,7 +257,7 @@ class LinkPopover(Popover):
             self.replacing.setText(f"Keep {present - surplus:,} with their weights, remove {surplus:,}{added}.")
         can_add = len(self.preview[0]) > 0
         self._link.setEnabled(can_add)
-        self._link.setText("Add" if surplus else "Link")
+        self._link.setText("Add" if surplus else "Link" if network is self._document.network else "Replace")
         self._replacement.setVisible(surplus > 0)
         for widget in (self.count, self._link):
             widget.setVisible(can_add or not surplus)
@@ -230,12 +271,15 @@ class LinkPopover(Popover):
     def _apply(self, replaces: bool) -> None:
         self.setFocus()
         if self.form.confirm() and (self._replacement.isVisible() if replaces else self._link.isEnabled()):
-            title, edit = ("Replace links", edits.reconnect) if replaces else ("Link", edits.connect)
-            source, target, wiring, seed = (
-                self.source.value,
-                self.target.value,
-                self.form.value,
-                self._document.fresh_seed,
+            self._document.edit_network(
+                "Replace links" if replaces else "Link", partial(self._linked, replaces=replaces)
             )
-            self._document.edit_network(title, lambda network: edit(network, source, target, wiring, seed))
             self.closed.emit()
+
+    def _linked(self, network: Network, replaces: bool) -> Network:
+        sources, targets, how, seed = self.source.value, self.target.value, self.form.value, self._document.fresh_seed
+        if isinstance(how, Slide):
+            source, target = self._whole_layers()
+            return layers.slide(network, source.id, target.id, how, seed)
+        edit = edits.reconnect if replaces or edits.is_sliding(network, sources, targets) else edits.connect
+        return edit(network, sources, targets, how, seed)

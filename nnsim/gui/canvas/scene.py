@@ -119,7 +119,7 @@ class Scene:
 
     def _caption_room(self, block: Block) -> float:
         """The width of the names beside a column: negative to the left, and 0 if they are in the circles."""
-        if block.layer.width > 1 or len(block.loose):
+        if block.layer.width > 1 or block.layer.maps > 1 or len(block.loose):
             return 0
         role, longest = self.network.units.role[block.members[0]], max(map(len, self.names[block.members[:50]]))
         width = min(_CAPTION_LETTER * longest + 16, _WIDEST_CAPTION)
@@ -161,6 +161,7 @@ class Scene:
         ours = self.network
         return (
             ours.links.source is network.links.source
+            and ours.slidings == network.slidings
             and ours.units.layer is network.units.layer
             and ours.units.cell is network.units.cell
         )
@@ -207,10 +208,20 @@ class Scene:
                 most = _FEW_IN_A_SMALL_NETWORK if has_circles else _STRANDS
             else:  # single links that run backwards would cross all the rest
                 most = _FEW if b in skipped or b.source == b.target else 4
-            is_few = len(b.rows) <= most and drawn_singly <= _FEW_IN_ALL
+            is_few = len(b.rows) <= most and drawn_singly <= _FEW_IN_ALL and not b.sliding
             # Steps of the golden ratio, as equal ones would keep meeting the same source.
             picks = (np.arange(_STRANDS) + np.arange(_STRANDS) * 0.618 % 1) * len(b.rows) / _STRANDS
-            ribbons.append(Ribbon(b, upper, lower, b in skipped, is_few, around, b.rows[picks.astype(int)]))
+            ribbons.append(
+                Ribbon(
+                    b,
+                    upper,
+                    lower,
+                    b in skipped,
+                    is_few,
+                    around,
+                    b.rows[:0] if b.sliding else b.rows[picks.astype(int)],
+                )
+            )
         return ribbons
 
     def _skipped(self, source: QRectF, target: QRectF) -> QRectF:
@@ -270,7 +281,7 @@ class Scene:
             (ribbon.projection.target, self.network.links.target),
         ):
             layer = self.blocks[key].layer
-            shares.append((self.network.units.cell[units[ribbon.strands]] + 0.5) / (layer.width * layer.height))
+            shares.append((self.network.units.cell[units[ribbon.strands]] + 0.5) / layer.n_cells)
         along = (1 - np.cos(np.linspace(0, np.pi, len(ribbon.upper)))) / 2
         across = shares[0][:, None] + (shares[1] - shares[0])[:, None] * along
         return np.asarray(ribbon.upper + (ribbon.lower - ribbon.upper) * across[:, :, None])

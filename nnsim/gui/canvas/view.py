@@ -31,6 +31,7 @@ from nnsim.gui.document import NO_ROWS, Document
 from nnsim.gui.parts.widgets import discard
 from nnsim.gui.training.probe import Probe
 from nnsim.network import edits
+from nnsim.network.maps import sliding_between
 from nnsim.network.sketch import sketch, sketch_unit
 from nnsim.patterns.naming import output_names
 from nnsim.project.diagnostics import Problem
@@ -214,7 +215,8 @@ class Canvas(QWidget):
         """Open the matrix between the two layers that the first selected link joins."""
         network, row = self.document.network, self.document.links[0]
         source, target = (int(network.units.layer[ends[row]]) for ends in (network.links.source, network.links.target))
-        if len(network.members(source)) * len(network.members(target)) > MOST_CELLS:
+        is_kernel = sliding_between(network, source, target) is not None
+        if not is_kernel and len(network.members(source)) * len(network.members(target)) > MOST_CELLS:
             self.document.refused.emit(
                 f"A matrix shows up to {MOST_CELLS:,} pairs of units, and these layers have more."
             )
@@ -333,11 +335,13 @@ class Canvas(QWidget):
             self.add_note(at)
         else:
             self._select(hit, adds)
-            if hit.part is Part.RIBBON and not adds:
+            if hit.part is Part.RIBBON and len(self.document.links) and not adds:
                 self.show_matrix(at + QPointF(16, 8))
 
     def _select(self, hit: Hit, adds: bool) -> None:
         (units, links), document = _rows(hit), self.document
+        if hit.ribbon and not len(links):  # pooling has no links, so its layer stands for it
+            units = document.network.members(hit.ribbon.projection.target)
         if not adds:
             document.select(units, links, hit.row if hit.part in (Part.NOTE, Part.TIP) else None)
         elif len(links):

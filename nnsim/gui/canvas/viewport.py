@@ -84,7 +84,7 @@ class Viewport:
     def is_revealed(self, ribbon: Ribbon) -> bool:
         """Whether the camera is so close that the ribbon has come apart into links."""
         blocks = (self.scene.blocks[key] for key in (ribbon.projection.source, ribbon.projection.target))
-        return not ribbon.is_few and any(
+        return not (ribbon.is_few or ribbon.projection.sliding) and any(
             self.has_circles(block)
             and (not block.is_large or self.camera.zoom > 1.5)
             and self.is_visible[block.members].any()
@@ -121,7 +121,11 @@ class Viewport:
                 return Hit(Part.UNIT, block, unit)
             if (pixel - self.camera.point(block.port)).manhattanLength() <= _REACH + 5:
                 return Hit(Part.PORT, block)
-            if not len(block.loose) and (pixel - frame.bottomRight()).manhattanLength() <= _REACH + 5:
+            if (
+                not len(block.loose)
+                and block.layer.maps == 1
+                and (pixel - frame.bottomRight()).manhattanLength() <= _REACH + 5
+            ):
                 return Hit(Part.CORNER, block)
             if not len(block.gridded):  # its links can be reached through the frame
                 frame.setHeight(_REACH)

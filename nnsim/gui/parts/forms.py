@@ -23,7 +23,7 @@ class ParameterSlider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
         self.setTracking(False)
         low, high = ends
-        spaced = np.geomspace(low, high, 201) if low else np.linspace(low, high, 100)
+        spaced = np.geomspace(low, high, 201) if low else np.arange(0, high + 0.005, 0.01)
         self._values = np.unique([float(f"{each:.2g}") for each in spaced])
         self.setMaximum(len(self._values) - 1)
         self.setObjectName("parameter")

@@ -1,6 +1,7 @@
 """Paints a `Figure`, on the screen or into a file."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -13,7 +14,7 @@ from nnsim.views.figure import Band, Boxes, Colour, Dots, Figure, Line, Picture,
 
 _ALIGN = Qt.AlignmentFlag
 _FAR = 1e4  # pixels; Qt is slow or wrong with lines that reach much further
-_MOST_IN_LEGEND = 8
+_MOST_IN_LEGEND = 12
 _SAMPLE_WIDTH = 30  # of the line or dot before a label
 
 
@@ -22,27 +23,39 @@ def colour_of(colour: Colour) -> str:
     return colours.curves[colour % len(colours.curves)] if isinstance(colour, int) else str(getattr(colours, colour))
 
 
-def _image(picture: Picture) -> QImage:
-    colours, levels = theme.current(), np.nan_to_num(picture.levels)
+@cache
+def _colour_table(palette: str, colours: theme.Theme) -> Array:
+    """A `palette` as RGB values: one for each class, or else 255 from its low end to its high."""
+    is_light = colours.paper == "#ffffff"
     stops = {
         "grey": (colours.off, colours.on),
         "signed": (colours.negative, colours.off, colours.positive),
         "tint": (colours.negative, colours.paper, colours.positive),
         "height": ("#3d6f96", "#8db4cf", "#d3e3ee", "#f7f3e8")
-        if colours.paper == "#ffffff"
+        if is_light
         else ("#0c1722", "#23415a", "#4a6c85", "#8494a0"),
         "classes": colours.curves,
-    }[picture.palette]
+    }[palette]
     rgb = np.array([QColor(each).getRgb() for each in stops], float)[:, :3]
+    if palette != "classes":
+        rgb = np.stack([np.interp(np.linspace(0, len(rgb) - 1, 255), range(len(rgb)), part) for part in rgb.T], axis=1)
+    return np.asarray(rgb.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1], np.uint32))
+
+
+def image_of(picture: Picture) -> QImage:
+    colours, levels = theme.current(), np.nan_to_num(picture.levels)
+    if picture.palette == "colour":
+        rgb = np.ascontiguousarray(levels.clip(0, 1) * 255, np.uint8)
+        return QImage(rgb.tobytes(), rgb.shape[1], len(rgb), 3 * rgb.shape[1], QImage.Format.Format_RGB888).copy()
+    table = _colour_table(picture.palette, colours)
     if picture.palette == "classes":
-        table, places = rgb, levels.astype(int) % len(rgb)
+        places = levels.astype(int) % len(table)
     else:
-        table = np.stack(
-            [np.interp(np.linspace(0, len(rgb) - 1, 255), range(len(rgb)), channel) for channel in rgb.T], axis=1
+        places = (((levels + 1) / 2 if picture.palette in ("signed", "tint") else levels).clip(0, 1) * 254).astype(
+            np.uint8
         )
-        places = (((levels + 1) / 2 if len(rgb) == 3 else levels).clip(0, 1) * 254).astype(np.uint8)
     opacity = 100 if picture.palette in ("tint", "classes") else 255
-    pixels = (opacity << 24 | table.astype(np.uint32) @ np.array([1 << 16, 1 << 8, 1], np.uint32))[places]
+    pixels = (opacity << 24 | table)[places]
     pixels[np.isnan(picture.levels)] = 0
     return QImage(pixels.tobytes(), levels.shape[1], levels.shape[0], QImage.Format.Format_ARGB32).copy()
 
@@ -88,6 +101,7 @@ class Frame:
     ticks: tuple[dict[float, str], dict[float, str]]
     legend: Legend
     tick_width: float  # of the texts on the upright axis
+    aside: Frame | None
 
     @classmethod
     def within(cls, figure: Figure, room: QRectF) -> Frame:
@@ -95,6 +109,12 @@ class Frame:
         metrics, (given_x, given_y) = QFontMetricsF(theme.font(11)), figure.ticks
         line = metrics.height() + 2
         legend, room = legend_for(figure, room)
+        aside, third = None, 0.3 * room.width()
+        if figure.aside:
+            aside, room = (
+                cls.within(figure.aside, room.adjusted(room.width() - third, 0, 0, 0)),
+                room.adjusted(0, 0, -third, 0),
+            )
         up = round_ticks(figure.up, max(room.height() / line / 4, min(room.height() / line / 2, 5)))
         up = up if given_y is None else given_y
         tick_width = min(max(map(metrics.horizontalAdvance, up.values()), default=0), room.width() / 4)
@@ -115,7 +135,7 @@ class Frame:
                 drop = max(area.top() - 6 - legend[-1][1].bottom(), 0)
                 legend = [(mark, box.translated(0, drop)) for mark, box in legend]
         across = round_ticks(figure.across, area.width() / max(line * 4, widest + line)) if given_x is None else given_x
-        return cls(figure, area, (across, up), legend, tick_width)
+        return cls(figure, area, (across, up), legend, tick_width, aside)
 
     def pixels(self, x: Array | float, y: Array | float) -> Array:
         (left, right), (bottom, top), area = self.figure.across, self.figure.up, self.area
@@ -146,7 +166,7 @@ class Frame:
             if isinstance(mark, Picture):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.is_smooth)
                 image, (rect,) = (
-                    _image(mark),
+                    image_of(mark),
                     self._rects(np.array([[mark.across[0], mark.up[0], mark.across[1], mark.up[1]]])),
                 )
                 # Viewers of vector files smooth every image, so cells are enlarged here.
@@ -176,6 +196,8 @@ class Frame:
         painter.restore()
         self._paint_axes(painter)
         paint_legend(painter, self.legend)
+        if self.aside:
+            self.aside.paint(painter)
 
     def _paint_flags(self, painter: QPainter) -> None:
         painter.setFont(theme.font(11))

@@ -11,6 +11,7 @@ from nnsim.gui.patterns.plane import PlanePainter, fits_the_plane
 from nnsim.gui.patterns.sets import SetList
 from nnsim.gui.patterns.table import PatternTable
 from nnsim.gui.training.probe import Probe
+from nnsim.patterns.naming import picture_shape_of
 
 
 class DataPage(QWidget):
@@ -59,9 +60,11 @@ class DataPage(QWidget):
         self._hint.setText("No patterns yet. Paint some, paste cells from a spreadsheet, or choose New set.")
         self._hint.setVisible(not patterns)
         is_plain = patterns is None or not (patterns.input_extent or patterns.target_extent)
+        shape = picture_shape_of(self._document.network, patterns)
+        is_grey = is_plain and (shape is None or shape[0][2] == 1)
         usable = [
-            is_plain and sizes.n_inputs > 2,
-            is_plain and sizes.n_inputs > 8,
+            is_grey and sizes.n_inputs > 2,
+            is_grey and sizes.n_inputs > 8,
             is_plain and fits_the_plane(sizes.n_inputs, sizes.n_outputs),
         ]
         before = [self.tools.isTabVisible(index) for index in range(len(usable))]

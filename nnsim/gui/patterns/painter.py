@@ -47,6 +47,15 @@ class Surface(QWidget):
         self.ink = np.zeros((self.rows, self.columns), np.float32)
         self.update()
 
+    @property
+    def input_range(self) -> tuple[float, float]:
+        return self.document.patterns.input_range if self.document.patterns else (0, 1)
+
+    def inputs(self) -> Array:
+        """What is drawn, as a pattern."""
+        low, high = self.input_range
+        return np.asarray(low + (high - low) * self.ink.ravel()[self.cells])
+
     def fitted_into(self, room: QRectF) -> QRectF:
         cell = min(room.width() / self.columns, room.height() / self.rows, 56)
         area = QRectF(0, 0, cell * self.columns, cell * self.rows)
@@ -179,23 +188,26 @@ class Pad(Surface):
             self.ink = (self.ink > 0.45).astype(np.float32)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area, reading, drawing = self.area, self.probe.reading, np.asarray(self._drawing).ravel() / 255
         with QPainter(self) as painter:
-            self.paint_cells(
+            self.paint(painter)
+
+    def paint(self, painter: QPainter) -> None:
+        area, reading, drawing = self.area, self.probe.reading, np.asarray(self._drawing).ravel() / 255
+        self.paint_cells(
+            painter,
+            self.fitted_into(QRectF(area.right() + 12, area.top(), 92, min(92, area.height() - 120))),
+        )
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(area, theme.picture(drawing, np.arange(len(drawing)), _PAD_PIXELS, _PAD_PIXELS))
+        painter.drawRect(area)
+        if reading.has_run and self.ink.any():
+            names = output_names(reading.network, self.document.project.patterns())
+            paint_top_three(
                 painter,
-                self.fitted_into(QRectF(area.right() + 12, area.top(), 92, min(92, area.height() - 120))),
+                QRectF(area.right() + 12, area.bottom() - 112, 92, 120),
+                reading.values[reading.network.output_units],
+                names,
             )
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(area, theme.picture(drawing, np.arange(len(drawing)), _PAD_PIXELS, _PAD_PIXELS))
-            painter.drawRect(area)
-            if reading.has_run and self.ink.any():
-                names = output_names(reading.network, self.document.project.patterns())
-                paint_top_three(
-                    painter,
-                    QRectF(area.right() + 12, area.bottom() - 112, 92, 120),
-                    reading.values[reading.network.output_units],
-                    names,
-                )
 
 
 class Sketcher(QWidget):
@@ -210,7 +222,7 @@ class Sketcher(QWidget):
         for forget in (surface.clear, self.name.clear):
             self._document.replaced.connect(forget)
         surface.lifted.connect(self.name.setFocus)
-        surface.drawn.connect(lambda: surface.probe.show_inputs(self._inputs()))
+        surface.drawn.connect(lambda: surface.probe.show_inputs(self.surface.inputs()))
         tools = row(button("Clear", self._clear), button("Load", self._load), button("Replace", self._replace))
         for k, tip in (
             (1, "Start from the current pattern"),
@@ -232,20 +244,13 @@ class Sketcher(QWidget):
     def follow(self) -> None:
         self.surface.reshape(*input_grid(self._document.network, self._document.patterns))
 
-    def _range(self) -> tuple[float, float]:
-        return self._document.patterns.input_range if self._document.patterns else (0, 1)
-
-    def _inputs(self) -> Array:
-        low, high = self._range()
-        return np.asarray(low + (high - low) * self.surface.ink.ravel()[self.surface.cells])
-
     def _clear(self) -> None:
         self.surface.clear()
         self.surface.probe.show_inputs()
 
     def _load(self) -> None:
         if patterns := self._document.patterns:
-            (low, high), self.surface.ink = self._range(), np.zeros_like(self.surface.ink)
+            (low, high), self.surface.ink = self.surface.input_range, np.zeros_like(self.surface.ink)
             self.surface.ink.flat[self.surface.cells] = (patterns.inputs[self._document.pattern_index] - low) / (
                 high - low
             )
@@ -255,7 +260,7 @@ class Sketcher(QWidget):
         if self._document.patterns:
             index = self._document.pattern_index
             self._document.edit_patterns(
-                "Repaint pattern", lambda p: pattern_edits.set_values(p, index, 0, self._inputs())
+                "Repaint pattern", lambda p: pattern_edits.set_values(p, index, 0, self.surface.inputs())
             )
 
     def add(self) -> None:
@@ -273,7 +278,7 @@ class Sketcher(QWidget):
             names = output_names(network) if all(names) and names else names
             is_numbered = traits_of(network).answers_class_number
             patterns = pattern_edits.add_example(
-                patterns, self._inputs(), self.name.text().strip(), names, patterns.levels or (0, 1), is_numbered
+                patterns, self.surface.inputs(), self.name.text().strip(), names, patterns.levels or (0, 1), is_numbered
             )
             return project.with_patterns(index, patterns).with_network(
                 pattern_edits.with_class_names(network, patterns)

@@ -12,7 +12,7 @@ from nnsim.errors import counted
 from nnsim.gui.background import Tasks
 from nnsim.gui.document import Document
 from nnsim.gui.parts.forms import FormDialog
-from nnsim.gui.parts.widgets import Choice, Field, button, column, label, row
+from nnsim.gui.parts.widgets import Check, Choice, Field, button, column, label, row
 from nnsim.patterns import generators, pattern_edits
 from nnsim.patterns.naming import input_grid
 from nnsim.patterns.patterns import Patterns
@@ -48,6 +48,10 @@ class SetList(QWidget):
             field.setAccessibleName(title)
             field.setFixedWidth(122)
             layout.addLayout(row(label(title), field))
+        self.to_itself = Check("Inputs as targets")
+        self.to_itself.setToolTip("For an autoencoder. The sets with their own targets are kept.")
+        self.to_itself.clicked.connect(self._switch_targets)
+        layout.addWidget(self.to_itself)
         self.setLayout(layout)
         self.setFixedWidth(204)
 
@@ -64,6 +68,8 @@ class SetList(QWidget):
         self.list.blockSignals(False)
         for widget in (self.name, self.use, self.coding, self._more):
             widget.setEnabled(patterns is not None)
+        self.to_itself.setEnabled(self._document.project.patterns() is not None)
+        self.to_itself.setChecked(self._document.project.has_inputs_as_targets)
         self.name.show_text("" if patterns is None else patterns.name)
         if patterns is not None:
             self.use.show_value(sets[self._document.set_index].use)
@@ -73,6 +79,12 @@ class SetList(QWidget):
 
     def _set_use(self, use: Use) -> None:
         self._document.edit("Change role", lambda project: project.with_use(self._document.set_index, use))
+
+    def _switch_targets(self, is_on: bool) -> None:
+        document = self._document
+        document.edit("Inputs as targets" if is_on else "Own targets", lambda p: p.with_inputs_as_targets(is_on))
+        document.show_pattern(0, next(k for k, each in enumerate(document.project.sets) if each.use == "training"))
+        self.follow()
 
     def _recode(self, coding: str) -> None:
         self._document.edit("Recode", lambda project: project.recoded(coding))

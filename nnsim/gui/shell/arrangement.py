@@ -120,7 +120,12 @@ class Arrangement:
         }
         # On a slide a flat network stands above its worked step, as both need the width.
         bounds = window.canvas.viewport.scene.bounds
-        is_flat = presenting and isinstance(window.views.first, WorkedPane) and bounds.width() > 2 * bounds.height()
+        is_flat = (
+            presenting
+            and isinstance(window.views.first, WorkedPane)
+            and bounds.width() > 2 * bounds.height()
+            and not window.document.network.slidings
+        )
         orientation = Qt.Orientation.Vertical if is_flat else Qt.Orientation.Horizontal
         if orientation != window.across.orientation():
             window.across.setOrientation(orientation)

@@ -13,6 +13,7 @@ from nnsim.network.family import is_sequential
 from nnsim.network.network import Network
 from nnsim.optimisers.rule import Growing
 from nnsim.patterns import generators
+from nnsim.patterns.patterns import Patterns
 from nnsim.project.diagnostics import Problem, find_problems
 from nnsim.project.project import Project
 
@@ -25,6 +26,10 @@ def _fitting_generators(network: Network) -> list[tuple[str, generators.Generato
         return [(task, generators.Series(task)) for task in tasks]
     if n_outputs == 1 and 1 < n_inputs <= 10:
         found += [(name, generators.TruthTable(name, n_inputs)) for name in ("XOR", "AND", "OR")]
+    if (n_inputs, n_outputs) == (2, 1) and len(network.hidden_units) > 2:
+        found = [found[0], *((shape, generators.Playground(shape)) for shape in ("Circle", "Spiral"))]
+    if (n_inputs, n_outputs) == (64, 10):
+        found.append(("Digits", generators.Digits()))
     if n_outputs == n_inputs == 1:
         found.append(("Sine", generators.SampledCurve()))
     if 1 < n_inputs == n_outputs <= 256:
@@ -32,6 +37,30 @@ def _fitting_generators(network: Network) -> list[tuple[str, generators.Generato
     if 2 < n_outputs <= 256 and (n_outputs - 1).bit_length() == n_inputs:
         found += [(f"Binary to {code}", generators.Decoder(code, n_outputs)) for code in ("one of n", "unary")]
     return found
+
+
+def _inputs_of(patterns: Patterns) -> str:
+    return (
+        "x".join(map(str, patterns.shape)).removesuffix("x1")
+        if patterns.shape and min(patterns.shape[:2]) > 1
+        else str(patterns.n_inputs)
+    )
+
+
+def _dense_sizes(patterns: Patterns) -> str:
+    hidden = max(3, min(32, (patterns.n_inputs + patterns.n_outputs) // 2))
+    if patterns.shape and len(patterns) > 5000:
+        hidden = 128
+    outputs = _inputs_of(patterns) if patterns.targets is patterns.inputs else patterns.n_outputs
+    return f"{_inputs_of(patterns)}-{hidden}-{outputs}"
+
+
+def _convolutional_sizes(patterns: Patterns) -> list[str]:
+    """For classes of pictures, a small network that suits their size."""
+    side = min(patterns.shape[:2]) if patterns.shape and patterns.winners is not None else 0
+    if not 6 <= side <= 64:
+        return []
+    return [f"{_inputs_of(patterns)}-{'16c3-p2-32c3-p2-64' if side >= 16 else '16c3-p2'}-{patterns.n_outputs}"]
 
 
 class Diagnostics(QObject):
@@ -81,10 +110,9 @@ class Diagnostics(QObject):
         if document.project.exercise:  # its task says what to do
             return
         if patterns is not None and patterns.n_outputs and not network.n_units and not patterns.input_extent:
-            hidden = max(3, min(32, (patterns.n_inputs + patterns.n_outputs) // 2))
-            sizes = f"{patterns.n_inputs}-{hidden}-{patterns.n_outputs}"
-            make = partial(document.edit_network, "Add network", lambda _: build(sizes, document.fresh_seed))
-            self._notices.post("offer", "These patterns have no network yet.", [(f"Make a {sizes} network", make)])
+            ways = [_dense_sizes(patterns), *_convolutional_sizes(patterns)]
+            offers: list[Offer] = [(f"Make a {each} network", partial(self._build, each)) for each in ways]
+            self._notices.post("offer", "These patterns have no network yet.", offers)
         elif (
             not (document.project.sets or document.project.recipe)
             and network.n_inputs
@@ -98,6 +126,9 @@ class Diagnostics(QObject):
                 else "What should this network learn?"
             )
             self._notices.post("offer", text, files or [*made, *self._ways])
+
+    def _build(self, sizes: str) -> None:
+        self._document.edit_network("Add network", lambda _: build(sizes, self._document.fresh_seed))
 
     def _generate(self, generator: generators.Generator) -> None:
         self._document.add_patterns("Make patterns", generator.make())

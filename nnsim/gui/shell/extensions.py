@@ -15,6 +15,7 @@ from nnsim.formats.files import Stamp, stamp_of
 from nnsim.gui.background import Task
 from nnsim.gui.shell.commands import Command
 from nnsim.gui.training.rule_choice import RuleChoice
+from nnsim.optimisers.gradient import computes_alike
 from nnsim.project.project import Project
 from nnsim.rules.missing import restored
 
@@ -43,12 +44,12 @@ def _renewed(project: Project, extension: Extension) -> Project:
     """With the extension's present definitions. A rule that has changed may mean something else by its state."""
     name, network = type(project.rule).__name__, project.network
     if name in extension.names:
-        was_loaded = project.rule.has_step()
+        old, was_loaded = project.rule, project.rule.has_step()
         values, declared = project.rule.values(), project.rule.parameters()
         if was_loaded:  # what was left at its default follows the file
             values = {key: value for key, value in values.items() if value != declared[key].default}
         project = replace(project, rule=restored(name, values))
-        if was_loaded:
+        if was_loaded and not computes_alike(old, project.rule):
             progress = replace(network.progress, rule="", updates=0)
             return replace(project, network=replace(network.afresh(), progress=progress), is_branch=True)
     used = {each.partition("(")[0] for each in set(network.units.activation.tolist())}
@@ -95,13 +96,18 @@ class Extensions(QObject):
                 self.load(path)
 
     def _take(self, extension: Extension) -> None:
-        extensions.register(extension)
-        was_running = self._window.controller.is_running
+        with collect_warnings() as warnings:
+            extensions.register(extension)
+        for warning in warnings:
+            self._window.tasks.warned.emit(warning)
+        was_running, had_state = self._window.controller.is_running, self._window.document.network.progress.rule
         for widget in QApplication.topLevelWidgets():
             if widget.isVisible() and (own := widget.findChild(Extensions)):
                 own._show(extension)
         self._window.notices.withdraw("error")
         message = f"Loaded {', '.join(extension.names)} from {extension.path.name}."
+        if had_state and not self._window.document.network.progress.rule:
+            message += " The step has changed, so its state starts afresh."
         if was_running and not self._window.controller.is_running:
             message += " Training has paused; Space goes on with the new version."
         self._window.status.showMessage(message)

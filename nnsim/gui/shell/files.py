@@ -1,5 +1,6 @@
 """Opening, saving and exporting, each off the window's thread."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,7 @@ from nnsim.project.project import PatternSet, Project
 from nnsim.project.templates import Sizes, template
 from nnsim.tables.table import Table
 
+_TEST_NAME = re.compile(r"(?<![a-z])(test|t10k)(?![a-z])", re.IGNORECASE)
 _Button = QMessageBox.StandardButton
 
 
@@ -127,7 +129,7 @@ class Files(QObject):
 
     def choose_and_open(self) -> None:
         everything = " ".join(
-            f"*{kind} *{kind.upper()} *{kind}.gz" for kind in dict.fromkeys([*registry.READ, *TABLE_KINDS])
+            f"*{kind} *{kind.upper()} *{kind}.gz" for kind in dict.fromkeys([*registry.READ, *TABLE_KINDS, "-ubyte"])
         )
         self.open(
             self._choose(
@@ -143,7 +145,13 @@ class Files(QObject):
         if len(paths) == 1 and is_table(paths[0]):
             self.table_wanted.emit(paths[0])
             return
-        ordered = sorted(paths, key=lambda path: kind_of(path) in registry.OF_PATTERNS)
+        ordered = sorted(
+            paths,
+            key=lambda path: (
+                kind_of(path) not in (".nnsim", *registry.OF_NETWORKS),
+                bool(_TEST_NAME.search(path.name)),
+            ),
+        )
         before, stamps = self._document.project, {path: stamp_of(path) for path in ordered}
 
         def read(task: Task) -> list[tuple[Path, Project]]:
@@ -199,15 +207,28 @@ class Files(QObject):
                 self.found_nearby.emit,
             )
 
+    def _leave_greeting_for(self, patterns: Patterns) -> None:
+        if self._document.is_greeting and patterns.n_inputs != self._document.network.n_inputs:
+            self._document.open(starts.blank_project())
+
+    def add_patterns(self, patterns: Patterns) -> None:
+        """Add `patterns` that were made from a table."""
+        self._leave_greeting_for(patterns)
+        is_test = self._document.project.patterns() is not None and _TEST_NAME.search(patterns.name)
+        self._document.add_patterns("Open patterns", patterns, "test" if is_test else None)
+
     def _add_patterns(self, path: Path, loaded: Project, is_first: bool) -> None:
         document, patterns = self._document, registry.patterns_in(loaded)
         preferences.remember_file(path)
         self._sources.append((patterns, path, stamp_of(path)))
-        if document.is_greeting and patterns.n_inputs != document.network.n_inputs:
-            document.open(starts.blank_project())
+        self._leave_greeting_for(patterns)
         # Until something is changed, all is still in the files that it came from.
         is_on_disk = not document.is_modified and (document.path is None or kind_of(document.path) != ".nnsim")
-        document.add_patterns("Open patterns", patterns, None if is_first else "unused")
+        # A file that calls itself a test set must not take the training set's place.
+        is_test = document.project.patterns() is not None and kind_of(path) != ".pat" and _TEST_NAME.search(path.name)
+        document.add_patterns("Open patterns", patterns, "test" if is_test else None if is_first else "unused")
+        for other in (each for each in loaded.sets if each.patterns is not patterns):
+            document.add_patterns("Open patterns", other.patterns, other.use if is_first else "unused")
         if is_on_disk:
             document.mark_saved(document.project, document.path, document.stamp)
 

@@ -145,7 +145,9 @@ class Window(QMainWindow):
         self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.side.setWidget(boxed(column(self.inspector, self.control_panel, None, margin=12, spacing=10)))
         pool, trials = ThreadPoolExecutor(1, "views"), self.experiments_page
-        self.views = Views(Surroundings(document, self.controller, self.canvas, self.files, kernels, self.log, pool))
+        self.views = Views(
+            Surroundings(document, self.controller, self.canvas, self.files, kernels, self.probe, self.log, pool)
+        )
         self.exercise_bar = ExerciseBar(self.controller, document, self.tasks, kernels, pool, lambda: trials.outcome)
         self.across = across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
         for pane in (self.left, self.views):
@@ -189,6 +191,8 @@ class Window(QMainWindow):
         for failure in (document.refused, self.controller.refused, self.tasks.failed, self.autosave.failed):
             failure.connect(self.complain)
         self.tasks.warned.connect(self._warn)
+        document.proposed.connect(partial(self.notices.post, "hint"))
+        document.proposed.connect(self.log.note)
         for saying in (self.data_page.sets.said, self.controller.said, self.files.said, self.pruner.said):
             saying.connect(self.status.showMessage)
             saying.connect(self.log.note)

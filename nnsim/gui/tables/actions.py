@@ -30,6 +30,7 @@ from nnsim.project import starts
 from nnsim.project.project import Project
 from nnsim.tables import table_edits
 from nnsim.tables.payoffs import Payoffs
+from nnsim.tables.pixels import label_and_pixels
 from nnsim.tables.study import Study
 from nnsim.tables.table import Kind, Table
 
@@ -87,15 +88,15 @@ class TableActions(QObject):
         self._tasks.start(f"Opening {name}", read, lambda result: self._start_study(*result))
 
     def _start_study(self, table: Table, payoffs: Payoffs | None = None) -> None:
-        if self._files.may_discard():
+        if label_and_pixels(table):  # pictures are no table of customers
+            self._add_as_patterns(table)
+        elif self._files.may_discard():
             project = replace(starts.blank_project(), study=Study.of(table), payoffs=payoffs)
             self._document.open(project, modified=table.name == _PASTED)  # which is in no file
             self.imported.emit()
 
     def _add_as_patterns(self, table: Table) -> None:
-        self._tasks.start(
-            "Making patterns", lambda _: patterns_from(table), partial(self._document.add_patterns, "Open patterns")
-        )
+        self._tasks.start("Making patterns", lambda _: patterns_from(table), self._files.add_patterns)
 
     def _in_background(
         self, title: str, work: Callable[[Project, Task], Project], then: Callable[[], object] = lambda: None

@@ -115,7 +115,7 @@ class ControlPanel(QWidget):
         for name, declared in Settings.parameters().items():
             is_idle = declared.is_rare and getattr(project.settings, name) == declared.default
             self.settings_form.set_shown(name, self._is_unfolded or not is_idle)
-        self._fold.setText("▾  Fewer settings" if self._is_unfolded else "▸  Stopping, noise and threads")
+        self._fold.setText("▾  Fewer settings" if self._is_unfolded else "▸  Stopping, noise, shifts, threads")
         # A sequence keeps its order, whatever is set.
         shuffle, can_shuffle = self.settings_form.fields["shuffle"], not is_sequential(project.network)
         shuffle.setEnabled(can_shuffle)

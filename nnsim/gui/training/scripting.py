@@ -9,9 +9,11 @@ from nnsim.formats import registry
 from nnsim.formats.export.script import Sources, script_for
 from nnsim.gui.document import Document
 from nnsim.gui.shell.files import Files
+from nnsim.optimisers.gradient import computes_alike
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
 from nnsim.project.runs import RunRecord
+from nnsim.rules.missing import restored
 
 
 def _sets_of(run: RunRecord, project: Project) -> tuple[Patterns, Patterns | None] | None:
@@ -33,6 +35,9 @@ def copy_as_python(document: Document, files: Files, number: int = -1) -> None:
     sets = _sets_of(run, document.project)
     if sets is None or not run.moments or run.moments[0].progress.epochs != run.first_epoch:
         document.refused.emit("This run's starting weights or its patterns are gone. Train again, and copy that run.")
+        return
+    if not computes_alike(run.rule, restored(type(run.rule).__name__, run.rule.values())):
+        document.refused.emit("This run's rule has been changed in its file since. Train again, and copy that run.")
         return
     network, (patterns, validation) = run.moments[0], sets
 

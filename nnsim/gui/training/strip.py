@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
-from nnsim.gui.parts.frame import colour_of
+from nnsim.gui.parts.frame import colour_of, image_of
 from nnsim.gui.patterns.plane import classes_of, fits_the_plane, paint_point, places_of
 from nnsim.gui.training.probe import Probe
-from nnsim.patterns.naming import input_grid, output_names, pattern_name
+from nnsim.patterns.naming import input_grid, output_names, pattern_name, picture_shape_of
 from nnsim.patterns.patterns import Patterns
-from nnsim.views.figure import evenly
+from nnsim.views.figure import Picture, evenly
+from nnsim.views.mosaic import as_pictures
 
 _PITCH, _SIDE, _MARGIN = 52, 42, 10
 
@@ -121,7 +122,8 @@ class PatternStrip(QAbstractScrollArea):
             names, (low, high) = output_names(document.network, patterns), patterns.input_range
             first = self.horizontalScrollBar().value()
             painter.setFont(theme.font(11))
-            plane = self._plane_of(patterns)
+            plane, shape = self._plane_of(patterns), picture_shape_of(document.network, patterns)
+            is_colour = shape is not None and shape[0][2] == 3
             for index in range(first, min(len(patterns), first + self.width() // _PITCH + 1)):
                 frame, is_wrong = self.rect_of(index), correct is not None and not correct[index]
                 cell = (_SIDE - 4) / max(width, height)
@@ -136,7 +138,12 @@ class PatternStrip(QAbstractScrollArea):
                 painter.setBrush(QColor(colours.paper if plane or width != height else colours.off))
                 painter.drawRoundedRect(frame, 3, 3)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                if plane:
+                if is_colour:
+                    picture = as_pictures(document.network, patterns, patterns.inputs[index : index + 1])[0]
+                    painter.drawImage(
+                        frame.adjusted(2, 2, -2, -2), image_of(Picture(picture, (0, 1), (0, 1), "colour"))
+                    )
+                elif plane:
                     plane.paint(painter, frame, index)
                 else:
                     levels = (patterns.inputs[index].astype(np.float64) - low) / (high - low)

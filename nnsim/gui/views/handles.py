@@ -1,17 +1,23 @@
 """The figures that can be worked: a unit's line, the start of a race, and the logistic's steepness."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QSlider
+from PySide6.QtWidgets import QSlider, QWidget
 
 from nnsim.core.arrays import Array
-from nnsim.gui.parts.widgets import Choice, label
+from nnsim.gui.document import Document
+from nnsim.gui.parts.forms import ParameterSlider
+from nnsim.gui.parts.widgets import Check, Choice, column, label, row
 from nnsim.gui.views.pane import FigurePane, Surroundings
 from nnsim.network import edits
 from nnsim.network.activations import ACTIVATIONS, DORMANT, parse_activation, spell_activation
+from nnsim.network.features import FEATURES, feature_units, with_features
 from nnsim.network.network import LOGISTIC, Network
+from nnsim.patterns.generators import Playground
+from nnsim.project.project import Project
 from nnsim.views.activity import ActivationPlot
 from nnsim.views.figure import Figure
 from nnsim.views.landscapes import LANDSCAPES
@@ -23,12 +29,68 @@ _STEEP = ACTIVATIONS["Act_SteepLogistic"]
 _NOTCHES = 10  # per unit of steepness
 
 
+class PlaygroundControls(QWidget):
+    """For generated points in the plane: their shape, their noise, and fixed features of the two inputs."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, declared = document, Playground.parameters()
+        self.shape, self._noise = Choice((each, each) for each in declared["shape"].choices), label(style="muted")
+        self.shape.setAccessibleName("Shape of the points")
+        self.shape.on_choice(lambda shape: self._generate(shape=shape))
+        self.slider = ParameterSlider((0, 0.5), self._show_noise, lambda noise: self._generate(noise=noise))
+        self.slider.setAccessibleName("Noise")
+        self._noise.setFixedWidth(92)
+        self.switches = {name: Check(name) for name in FEATURES}
+        for each in self.switches.values():
+            each.clicked.connect(self._switch)
+        self.setLayout(
+            column(row(self.shape, self._noise, self.slider), row(*self.switches.values(), None, spacing=10), spacing=4)
+        )
+        document.changed.connect(self._follow)
+        self._follow()
+
+    def _show_noise(self, text: str) -> None:
+        self._noise.setText(f"Noise {text}")
+
+    def _follow(self) -> None:
+        generator, network = Playground.of_set(self._document.project.patterns()), self._document.network
+        if self.parentWidget() or generator is None:
+            self.setVisible(generator is not None)
+        if generator:
+            self.shape.show_value(generator.shape)
+            self.slider.show_value(generator.noise)
+            self._show_noise(f"{generator.noise:g}")
+            for name, each in self.switches.items():
+                each.setChecked(name in network.units.name[feature_units(network)])
+
+    def _generate(self, **changes: Any) -> None:
+        """The training goes on with the new points. A set that was changed by hand is kept."""
+
+        def changed(project: Project) -> Project:
+            old = project.training_set()
+            if (generator := Playground.of_set(old)) is None:
+                return project
+            if generator.make() == old:
+                project = replace(project, sets=tuple(each for each in project.sets if each.patterns is not old))
+            return project.with_set(replace(generator, **changes).make())
+
+        self._document.edit("Change the points", changed)
+        self._document.show_pattern(0, len(self._document.project.sets) - 1)
+
+    def _switch(self) -> None:
+        names, seed = [name for name, each in self.switches.items() if each.isChecked()], self._document.fresh_seed
+        self._document.edit_network("Change features", lambda network: with_features(network, names, seed))
+        self._follow()
+
+
 class RegionsPane(FigurePane):
     """Dragging the middle of a line shifts it; dragging near an end turns it about the other."""
 
     def __init__(self, around: Surroundings) -> None:
         super().__init__(Regions(), around)
         self._held: tuple[Network, Boundary, Array, Array, Array] | None = None
+        self.tools.addWidget(PlaygroundControls(self.document))
 
     def press(self, at: QPointF) -> None:
         frame, figure, self._held = self.frame, self.figure, None

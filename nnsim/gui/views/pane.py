@@ -20,6 +20,7 @@ from nnsim.gui.parts.widgets import Choice, button, close_button, column, label,
 from nnsim.gui.shell.files import Files
 from nnsim.gui.training.controller import Controller
 from nnsim.gui.training.log import Log
+from nnsim.gui.training.probe import Probe
 from nnsim.tables.table import Table
 from nnsim.views.figure import Figure, Subject, View
 
@@ -35,6 +36,7 @@ class Surroundings:
     canvas: Canvas
     files: Files
     kernels: Kernels
+    probe: Probe
     log: Log
     pool: ThreadPoolExecutor  # one thread for all views, so that their results arrive one by one
 
@@ -92,6 +94,7 @@ class Pane(QFrame):
             self.document.selection_changed,
             self.document.pattern_changed,
             around.kernels.progressed,
+            around.probe.inputs_drawn,
         ):
             signal.connect(self.refresh)
 
@@ -102,7 +105,14 @@ class Pane(QFrame):
     @property
     def subject(self) -> Subject:
         document = self.document
-        return Subject(document.project, document.patterns, document.pattern_index, document.units, document.links)
+        return Subject(
+            document.project,
+            document.patterns,
+            document.pattern_index,
+            document.units,
+            document.links,
+            self.around.probe.own_inputs,
+        )
 
     def work(self, subject: Subject) -> Callable[[], Any]:
         """What to compute off the window's thread."""

@@ -11,14 +11,19 @@ from nnsim.gui.parts.widgets import boxed, column, discard, later
 from nnsim.gui.views.handles import ActivationPane, RegionsPane, SurfacePane
 from nnsim.gui.views.log import LogPane
 from nnsim.gui.views.pane import FigurePane, Pane, Surroundings
+from nnsim.gui.views.pictures import AutoencoderPane, PadPane
 from nnsim.gui.views.recall import RecallPane
 from nnsim.gui.views.runs import RunsPane
 from nnsim.gui.views.worked import WorkedPane
 from nnsim.views.activity import ActivationPlot, Analyzer, Codes
+from nnsim.views.answers import Evidence, Mistakes
+from nnsim.views.autoencoder import Autoencoder
+from nnsim.views.convolution import FeatureMaps, Filters
 from nnsim.views.figure import View
 from nnsim.views.maps import Map
 from nnsim.views.regions import Regions
 from nnsim.views.sequence import Sequence
+from nnsim.views.signals import Signals
 from nnsim.views.surface import Surface
 from nnsim.views.weights import Histograms, Weights
 
@@ -43,6 +48,13 @@ VIEWS: dict[str, Entry] = {
     **_entry(Analyzer),
     ActivationPlot.id: Entry(ActivationPlot.title, ActivationPane),
     RunsPane.ID: Entry(RunsPane.TITLE, RunsPane),
+    **_entry(Filters),
+    **_entry(FeatureMaps),
+    **_entry(Evidence),
+    **_entry(Mistakes),
+    PadPane.ID: Entry(PadPane.TITLE, PadPane),
+    Autoencoder.id: Entry(Autoencoder.title, AutoencoderPane),
+    **_entry(Signals),
     **_entry(Sequence),
     **_entry(Map),
     RecallPane.ID: Entry(RecallPane.TITLE, RecallPane),

@@ -22,14 +22,15 @@ from nnsim.gui.views.typesetting import SetStep
 from nnsim.network.network import Role
 from nnsim.optimisers.explaining import Sketch
 from nnsim.tables.table import Table
+from nnsim.views.convolution import WorkedSlide
 from nnsim.views.figure import Dots, Figure, Line, Mark, Subject, span_of
 from nnsim.views.worked import Worked, WorkedStep
 
-_SKETCH_HEIGHT = 190
+_SKETCH_HEIGHT, _SLIDE_HEIGHT = 190, 170
 
 
 class _Page(NamedTuple):
-    worked: Worked
+    worked: Worked | WorkedSlide
     place: int
     set_step: SetStep
     is_question: bool
@@ -57,8 +58,14 @@ class WorkedPane(Pane):
         self.hides = Check("Hide answers")
         self.hides.clicked.connect(lambda: self.go(0))
         self._back, self._next = button("Back", lambda: self.go(-1)), button("Next", lambda: self.go(1), "primary")
-        self.tools.addLayout(row(self._back, self._next, self.hides, None, button("Worksheet…", self.save_worksheet)))
+        self._worksheet = button("Worksheet…", self.save_worksheet)
+        self.tools.addLayout(row(self._back, self._next, self.hides, None, self._worksheet))
+        self.document.selection_changed.connect(self._start_at_selection)
         self.document.replaced.connect(lambda: self.go(-self._place))
+
+    def _start_at_selection(self) -> None:
+        if self.document.network.slidings:
+            self._place = 0
 
     def go(self, steps: int) -> None:
         """Next first reveals a hidden answer. After the last step it makes the change, and takes the next pattern."""
@@ -76,6 +83,9 @@ class WorkedPane(Pane):
         self.refresh()
 
     def _apply(self, page: _Page) -> None:
+        if isinstance(page.worked, WorkedSlide):  # it goes round again
+            self._place = 0
+            return
         self.document.about_to_edit.emit()
         if page.made_for[0] is self.document.network:
             after, epochs = page.worked.after, self.document.network.progress.epochs
@@ -87,7 +97,7 @@ class WorkedPane(Pane):
             self.document.show_pattern(self.document.pattern_index + len(page.worked.batch))
 
     def work(self, subject: Subject) -> Callable[[], _Page]:
-        made_for = subject.project.network, subject.project.rule, subject.shown, subject.units
+        made_for = subject.project.network, subject.project.rule, subject.shown, subject.units, subject.drawn
         last, colours, wanted = self.page, theme.current(), self._place
         is_question, size = self.hides.isChecked() and not self._is_revealed, int(17 * theme.current().weight ** 0.6)
 
@@ -97,7 +107,7 @@ class WorkedPane(Pane):
                 and all(a is b for a, b in zip(made_for, last.made_for, strict=True))
                 and last.worked.index == subject.index
             )
-            worked = last.worked if last and is_same else Worked(subject)
+            worked = last.worked if last and is_same else (WorkedSlide if subject.network.slidings else Worked)(subject)
             place = min(wanted, len(worked.steps) - 1)
             return _Page(
                 worked,
@@ -113,8 +123,12 @@ class WorkedPane(Pane):
         self.page, steps = result, result.worked.steps
         self._place = min(self._place, len(steps) - 1)
         self._back.setEnabled(result.place > 0)
-        self._next.setText("Reveal" if result.is_question else "Apply" if result.place == len(steps) - 1 else "Next")
-        self.caption.setText("Select up to 12 units to work through those." if result.worked.is_partial else "")
+        slides = isinstance(result.worked, WorkedSlide)
+        is_last = result.place == len(steps) - 1 and not slides
+        self._next.setText("Reveal" if result.is_question else "Apply" if is_last else "Next")
+        advice = "Select up to 12 units to work through those." if result.worked.is_partial else ""
+        self.caption.setText("Next slides the window on. Click a unit of any map to start there." if slides else advice)
+        self._worksheet.setVisible(not slides)
         self._sheet.update()
         self._light_up()
 
@@ -123,8 +137,12 @@ class WorkedPane(Pane):
         if page is None or page.made_for[0] is not self.document.network:
             self.around.canvas.spotlight.show(None)
             return
-        steps, network = page.worked.steps, page.worked.before
-        step, known = steps[page.place], steps[: page.place + (not page.is_question)]
+        step, network = page.set_step.step, page.worked.before
+        if isinstance(page.worked, WorkedSlide):
+            self.around.canvas.spotlight.show(Spotlight(network, step.units, step.links, False, step.units[:0], {}))
+            return
+        steps = page.worked.steps
+        known = steps[: page.place if page.is_question else page.place + 1]
         waiting = [each.units for each in steps[len(known) :] if each.phase == "forward"]
         deltas = {int(each.units[0]): each.equations[-1].result for each in known if each.phase == "backward"}
         light = Spotlight(
@@ -160,6 +178,11 @@ class WorkedPane(Pane):
         if step.sketch and not page.is_question:
             Frame.within(_figure_of(step.sketch), QRectF(0, top, width, _SKETCH_HEIGHT)).paint(painter)
             top += _SKETCH_HEIGHT + 6
+        for figure in step.figures:
+            line = theme.font(12).pixelSize() + 8
+            height = _SLIDE_HEIGHT if figure.is_square else min(np.ptp(figure.up), 6) * line + 2 * line
+            Frame.within(figure, QRectF(0, top, width, height)).paint(painter)
+            top += height
         page.set_step.paint(painter, 4, top, width)
         self._sheet.setMinimumHeight(int(top + page.set_step.height(width)))
 
@@ -167,9 +190,9 @@ class WorkedPane(Pane):
         return self.page.worked.table if self.page else Table(())
 
     def save_worksheet(self) -> None:
-        if self.page is None or self.body.isHidden():
+        if self.page is None or self.body.isHidden() or not isinstance(worked := self.page.worked, Worked):
             return
-        worked, files = self.page.worked, self.around.files
+        files = self.around.files
         unknown = np.flatnonzero(worked.before.units.role != Role.INPUT)
 
         def paint_network(painter: QPainter, area: QRectF) -> None:
