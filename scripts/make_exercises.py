@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import replace
 
 import numpy as np
-from exercises import concept, course, family
+from exercises import concept, course, family, modern
 from make_screenshots import settle
 from PIL import Image, ImageOps, ImageQt
 from PySide6.QtCore import QRectF
@@ -22,6 +22,7 @@ from nnsim.gui.shell.application import prepared_program
 from nnsim.gui.shell.window import Window
 from nnsim.locations import resources
 from nnsim.views.figure import Dots, Figure, Line, Text, span_of
+from nnsim.views.signals import Signals
 
 
 def _figure(window: Window, page: str) -> Figure | None:
@@ -63,7 +64,11 @@ def _painted(figure: Figure) -> QPixmap:
 
 def picture_of(window: Window, project: nnsim.Project) -> bytes:
     window.document.open(project)
-    window.exercise_bar.solve()
+    if project.exercise.views == ("signals",):  # these show what goes wrong, over a whole run
+        window.views.first.set_view(Signals(mode=2 if "Dead" in project.exercise.title else 0))
+        window.controller.toggle()
+    else:
+        window.exercise_bar.solve()
     settle(window)
     if (pane := window.views.first) and pane.title == "Recall":
         pane.smudge()
@@ -85,7 +90,7 @@ def main(only: str) -> None:
     program.start([])
     window = program.windows[0]
     window.resize(1366, 768)
-    for section in (course, concept, family):
+    for section in (course, concept, modern, family):
         for number, make in enumerate(section.ALL, 1):
             name = f"{section.__name__.split('.')[-1]}-{number:02}-{make.__name__.replace('_', '-')}"
             if only in name:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import nnsim
+from nnsim.experiments.exercises import shipped
 from nnsim.gui.shell.application import prepared_program
 from nnsim.gui.shell.window import Window
 from nnsim.gui.training.worker import Pace
@@ -65,6 +66,17 @@ def inside(window: Window) -> None:
     save(window, "inside")
 
 
+def convolution(window: Window) -> None:
+    window.document.open(nnsim.load_project(next(each for each in shipped() if "convolution" in each.name)))
+    window.document.open(replace(window.document.project, exercise=None))
+    window.views.open_only(["filters", "feature-maps"])
+    window.controller.toggle()
+    settle(window)
+    window.document.show_pattern(3)
+    save(window, "convolution")
+    window.views.open_only([])
+
+
 def gallery(window: Window) -> None:
     window.exercises.choose()
     settle(window)
@@ -79,7 +91,7 @@ def main() -> None:
     window = program.windows[0]
     window.resize(1366, 768)
     window.controller.set_pace(Pace.UNLIMITED)
-    for scene in (font, money, inside, gallery):
+    for scene in (font, money, inside, convolution, gallery):
         scene(window)
         window.document.open(nnsim.Project())
     window.close()

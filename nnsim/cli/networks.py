@@ -112,7 +112,7 @@ def info(arguments: Namespace) -> Report:
 
 
 def _declare_new(parser: ArgumentParser) -> None:
-    parser.add_argument("sizes", help="layer sizes, such as 4-2-4 or 5x7-10-26")
+    parser.add_argument("sizes", help="layer sizes, such as 4-2-4, 5x7-10-26 or 28x28-6c5-p2-10")
     parser.add_argument("-o", "--output", type=Path, required=True, help=".net or .nnsim")
     parser.add_argument("--seed", type=int, default=0, help="for the weights (default 0)")
     parser.add_argument("--activation", default=LOGISTIC, help=f"default {LOGISTIC}")

@@ -23,7 +23,7 @@ from nnsim.project.exercise import Exercise, Goal, SolutionStep
 from nnsim.project.project import Project
 from nnsim.training.fitting import initialised_for
 
-SECTIONS = {"course": "Exercises", "concept": "Concepts", "family": "Other families"}
+SECTIONS = {"course": "Exercises", "concept": "Concepts", "modern": "Pictures and depth", "family": "Other families"}
 _RUNS_LOOKED_AT = 8
 
 

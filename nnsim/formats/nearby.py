@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,16 +17,18 @@ from nnsim.network.network import Network
 from nnsim.patterns.naming import own_names
 from nnsim.patterns.patterns import Patterns
 
+HELD_OUT_NAME = re.compile("valid|test", re.IGNORECASE)
 _MOST_TRIED = 200
 _MOST_FOUND = 3
 _LARGEST_READ = 5_000_000  # bytes of a network that is opened only for its names
 
 
 def fitting_pattern_files(path: Path, network: Network) -> list[Path]:
-    """Those beside it with the right sizes, the most alike in name first."""
+    """Those beside it with the right sizes, the most alike in name first, and those for testing last."""
 
     def likeness(other: Path) -> float:
-        return difflib.SequenceMatcher(None, stem_of(path).lower(), stem_of(other).lower()).ratio()
+        is_held_out = HELD_OUT_NAME.search(stem_of(other)) is not None
+        return difflib.SequenceMatcher(None, stem_of(path).lower(), stem_of(other).lower()).ratio() - is_held_out
 
     def fits(other: Path) -> bool:
         with suppress(NnsimError), collect_warnings():

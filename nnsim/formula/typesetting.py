@@ -37,7 +37,11 @@ _SPELLINGS: dict[Any, tuple[str, int, tuple[int, ...]]] = {
     np.bitwise_and: (r"{} \wedge {}", _LOGIC, (_COMPARISON, _COMPARISON)),
     np.bitwise_or: (r"{} \vee {}", _LOGIC, (_COMPARISON, _COMPARISON)),
     np.invert: (r"\neg {}", _COMPARISON, (_ATOM,)),
-    np.where: (r"\begin{{cases}} {1} & {0} \\ {2} & \text{{else}} \end{{cases}}", _SUM, (_LOGIC, _LOGIC, _LOGIC)),
+    np.where: (
+        r"\begin{{cases}} {1} & \;\text{{if}}\;\; {0} \\ {2} & \;\text{{else}} \end{{cases}}",
+        _SUM,
+        (_LOGIC, _LOGIC, _LOGIC),
+    ),
 }
 
 

@@ -35,7 +35,7 @@ _UNIT = Unit(*map(variable, Unit._fields))
 _LONGEST_TYPESET = 80  # characters of LaTeX
 
 
-def _passes(unit: Unit, a: Any) -> Any:
+def passes_error(unit: Unit, a: Any) -> Any:
     """SNNS lets the error pass unchanged through a function for which it has no derivative."""
     return 1
 
@@ -162,11 +162,11 @@ def _softplus(u: Unit) -> Any:
 
 def _logic(name: str, description: str, test: Callable[[Any], Any]) -> Activation:
     title = name.replace("_", " ").capitalize()
-    return Activation(f"Act_{name}", title, f"1 if {description}", lambda u: _step(test(u.s)), (0, 1), _passes, 0)
+    return Activation(f"Act_{name}", title, f"1 if {description}", lambda u: _step(test(u.s)), (0, 1), passes_error, 0)
 
 
 def _radial(name: str, title: str, description: str, function: Callable[[Unit], Any]) -> Activation:
-    return Activation(name, title, description, function, None, _passes, 0, combiners.SQUARED_DISTANCE)
+    return Activation(name, title, description, function, None, passes_error, 0, combiners.SQUARED_DISTANCE)
 
 
 # The kernels normalise this one over the softmax units of a stage.
@@ -175,7 +175,7 @@ SKIPS_INHIBIT = Activation(
     "Logistic_notInhibit", "Logistic without Inhibit", "logistic, skipping the site Inhibit", lambda u: logistic(u.x)
 )
 CONSTANT = Activation(
-    "constant", "Constant", "the initial activation", lambda u: u.old, (0, 1), _passes, remembers=True
+    "constant", "Constant", "the initial activation", lambda u: u.old, (0, 1), passes_error, remembers=True
 )
 
 # fmt: off
@@ -184,7 +184,7 @@ BUILT_IN = (
     Activation("Act_SteepLogistic", "Logistic with steepness", "1 / (1 + e^−kx)", lambda u: logistic(u.k * u.x),
                parameter=("steepness", 2.0), in_snns=False),
     Activation("Act_TanH", "Tanh", "tanh x", lambda u: np.tanh(u.x), (-1, 1)),
-    Activation("Act_Perceptron", "Threshold", "1 if s ≥ θ", lambda u: _step(u.s >= u.b), (0, 1), _passes, -1),
+    Activation("Act_Perceptron", "Threshold", "1 if s ≥ θ", lambda u: _step(u.s >= u.b), (0, 1), passes_error, -1),
     Activation("Act_IdentityPlusBias", "Linear", "x", lambda u: u.x, None),
     Activation("Act_ReLU", "ReLU", "max(0, x)", lambda u: np.maximum(u.x, 0), None, in_snns=False),
     Activation("Act_LeakyReLU", "Leaky ReLU", "x if x > 0, else kx", lambda u: np.where(u.x > 0, u.x, u.k * u.x), None,
@@ -202,26 +202,26 @@ BUILT_IN = (
     Activation("Act_BSB", "Brain state in a box", "s·b", lambda u: u.s * u.b, None, bias_sign=0),
     Activation("Act_Sinus", "Sine", "sin(0.1x)", lambda u: np.sin(0.1 * u.x), (-1, 1)),
     Activation("Act_Exponential", "Bell", "e^(−x²/2)", lambda u: np.exp(-0.5 * u.x * u.x)),
-    Activation("Act_Softmax", "SNNS's softmax", "e^−x, not normalised", _snns_softmax, None, _passes),
-    Activation("Act_CC_Thresh", "Step with bias", "1 if x ≥ 0", lambda u: _step(u.x >= 0), (0, 1), _passes),
-    Activation("Act_StepFunc", "Step", "1 if s > 0", lambda u: _step(u.s > 0), (0, 1), _passes, 0),
+    Activation("Act_Softmax", "SNNS's softmax", "e^−x, not normalised", _snns_softmax, None, passes_error),
+    Activation("Act_CC_Thresh", "Step with bias", "1 if x ≥ 0", lambda u: _step(u.x >= 0), (0, 1), passes_error),
+    Activation("Act_StepFunc", "Step", "1 if s > 0", lambda u: _step(u.s > 0), (0, 1), passes_error, 0),
     Activation("Act_HystStep", "Step with hysteresis", "1 if s − θ > 0.1, 0 if s − θ < −0.1, else as before",
-               lambda u: _step(u.s - u.b > 0.1, np.where(u.s - u.b < -0.1, 0, u.old)), (0, 1), _passes, -1,
+               lambda u: _step(u.s - u.b > 0.1, np.where(u.s - u.b < -0.1, 0, u.old)), (0, 1), passes_error, -1,
                remembers=True),
-    Activation("Act_Signum", "Sign", "1 if s > 0, else −1", lambda u: _step(u.s > 0, -1), (-1, 1), _passes, 0),
-    Activation("Act_Signum0", "Sign or 0", "sign s", lambda u: _sign(u.s, 0), (-1, 1), _passes, 0),
+    Activation("Act_Signum", "Sign", "1 if s > 0, else −1", lambda u: _step(u.s > 0, -1), (-1, 1), passes_error, 0),
+    Activation("Act_Signum0", "Sign or 0", "sign s", lambda u: _sign(u.s, 0), (-1, 1), passes_error, 0),
     Activation("Act_BAM", "Sign or as before", "sign s, as before at 0", lambda u: _sign(u.s, u.old), (-1, 1),
-               _passes, 0, remembers=True),
+               passes_error, 0, remembers=True),
     _logic("less_than_0", "s < 0", lambda s: s < 0),
     _logic("at_most_0", "s ≤ 0", lambda s: s <= 0),
     _logic("at_least_1", "s ≥ 1", lambda s: s >= 1),
     _logic("at_least_2", "s ≥ 2", lambda s: s >= 2),
     _logic("exactly_1", "0.8 < s < 1.2", lambda s: (s > 0.8) & (s < 1.2)),
-    Activation("Act_Product", "Product", "Π w·o", lambda u: u.s, None, _passes, 0, combiners.PRODUCT),
-    Activation("Act_MinOutPlusWeight", "Minimum of o + w", "min(o + w)", lambda u: u.s, None, _passes, 0,
+    Activation("Act_Product", "Product", "Π w·o", lambda u: u.s, None, passes_error, 0, combiners.PRODUCT),
+    Activation("Act_MinOutPlusWeight", "Minimum of o + w", "min(o + w)", lambda u: u.s, None, passes_error, 0,
                combiners.LEAST_SUM),
     Activation("Act_RM", "Rumelhart and McClelland", "a + 0.15·s·(1 − a if s > 0, else 1 + a) − 0.15a",
-               _rumelhart_mcclelland, (-1, 1), _passes, 0, remembers=True),
+               _rumelhart_mcclelland, (-1, 1), passes_error, 0, remembers=True),
     SKIPS_INHIBIT,
     _radial("Act_Euclid", "Distance", "√q", lambda u: np.sqrt(u.s)),
     _radial("Act_RBF_Gaussian", "Radial Gaussian", "e^(−bq)", lambda u: np.exp(-u.b * u.s)),

@@ -48,7 +48,7 @@ def pitch(layer: Layer) -> float:
         return layer.pitch
     if layer.maps > 1:
         _, _, width, height = tiling(layer)
-        return min(_TALLEST_STACK / max(height, width), TILE_PITCH / 2)
+        return min(_TALLEST_STACK / max(height, width), TILE_PITCH * 0.8)
     if has_circles(layer):
         return min(LARGE_PITCH, _TALLEST_COLUMN / layer.height)
     return float(np.clip(_PICTURE_SIDE / longest, min(TILE_PITCH * 0.75, 720 / longest), TILE_PITCH * 1.5))

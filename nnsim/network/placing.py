@@ -76,7 +76,17 @@ def move_into(network: Network, rows: Array, key: int | str, y: float = np.inf) 
     units = units.assign(changing, **like_model) if len(changing) else units
     units = units.assign(inside, layer=layer.id, cell=cells).assign(rows, is_loose=False, offset=0)
     network = replace(network, units=units, layers=tuple(grown if a is layer else a for a in network.layers))
-    return edits.closed_up(layers.in_cell_order(network, layer.id, int(members.min())))
+    return _closed_up_in_place(layers.in_cell_order(network, layer.id, int(members.min())))
+
+
+def _closed_up_in_place(network: Network) -> Network:
+    """The `network` without holes in its columns, whose top units stay where they are."""
+    closed = edits.closed_up(network)
+    drops = (layout.cell_centres(closed) - layout.cell_centres(network))[:, 1]
+    for before, after in zip(network.layers, closed.layers, strict=True):
+        if before.height != after.height:
+            closed = layers.move_layers(closed, [after.id], 0, -float(drops[network.members(after.id)[0]]))
+    return closed
 
 
 def add_unit(network: Network, key: int | str, at: tuple[float, float], seed: int | None = None) -> Network:
@@ -84,7 +94,11 @@ def add_unit(network: Network, key: int | str, at: tuple[float, float], seed: in
     model = network.units.take(network.members(key)[-1:])
     functions = {"activation": model.activation[0], "output": model.output[0]}
     network = layers.add_layer(network, 1, Role(model.role[0]), at=at, seed=seed, **functions)
-    newcomer = network.units.id[-1]
+    newcomer, layer = network.units.id[-1], network.layer(key)
+    # The second unit of a column sets the distance between its units.
+    if layer.n_cells == 1 and layout.LARGE_PITCH < abs(at[1] - layer.y) <= 3 * layout.LARGE_PITCH:
+        spaced = replace(layer, pitch=abs(at[1] - layer.y))
+        network = replace(network, layers=tuple(spaced if each is layer else each for each in network.layers))
     network = move_into(network, np.array([network.n_units - 1]), key, at[1])
     row = np.flatnonzero(network.units.id == newcomer)
     if np.linalg.norm(layout.centres(network)[row] - at) > layout.LARGE_PITCH:

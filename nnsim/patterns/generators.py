@@ -36,7 +36,7 @@ def _seed() -> int:
     return parameter(0, "Seed", "Another seed gives other patterns.", 0, 2**31 - 1)
 
 
-_BOOLEAN = {
+_BOOLEAN: dict[str, Callable[[Array, int], Array]] = {
     "XOR": lambda ones, n: ones % 2 == 1,
     "AND": lambda ones, n: ones == n,
     "OR": lambda ones, n: ones > 0,
@@ -44,6 +44,7 @@ _BOOLEAN = {
     "NOR": lambda ones, n: ones == 0,
     "XNOR": lambda ones, n: ones % 2 == 0,
     "majority": lambda ones, n: 2 * ones > n,
+    "adder": lambda ones, n: _binary(ones.astype(int), n.bit_length())[:, ::-1],  # the sum's bit, then the carries
 }
 
 
@@ -51,7 +52,12 @@ class TruthTable(Generator):
     """Every combination of the inputs, with a Boolean function as the target."""
 
     title = "Truth table"
-    function: str = parameter("XOR", "Function", "Of more than two inputs, XOR is parity.", choices=tuple(_BOOLEAN))
+    function: str = parameter(
+        "XOR",
+        "Function",
+        "Of more than two inputs, XOR is parity. An adder gives sum and carry.",
+        choices=tuple(_BOOLEAN),
+    )
     inputs: int = parameter(2, "Inputs", "Each one doubles the table.", 1, 20)
 
     def make(self) -> Patterns:

@@ -23,6 +23,7 @@ COURSE_RULE, COURSE_EPOCHS = rules.BackpropMomentum(eta=0.3, mu=0.9), 1000
 _RELU, _TANH = "Act_ReLU", "Act_TanH"
 _FEW_PATTERNS, _FEW_INPUTS, _FEW_LINKS, _NARROW_CODE = 32, 4, 3000, 16
 _UPDATES = 12_000  # in a run, unless that would be too few or too many epochs
+_PRODUCTS = 2.5e11  # in a run: about twenty seconds on a laptop
 
 
 def _learning_hidden(network: Network) -> Array:
@@ -83,9 +84,11 @@ def _with_weights(network: Network, patterns: Patterns, seed: int) -> Network:
 def _rule_and_epochs(network: Network, patterns: Patterns) -> tuple[rules.Rule, int]:
     batch = 64 if len(patterns) > 10_000 else 32 if len(patterns) > 1000 else min(16, max(len(patterns) // 4, 1))
     wanted = _UPDATES * batch / len(patterns) * (3 if network.n_links < _FEW_LINKS and not network.slidings else 1)
-    epochs = min((each for each in (10, 20, 50, 100, 200, 500, 1000)), key=lambda each: abs(math.log(each / wanted)))
+    epochs = min((each for each in (5, 10, 20, 50, 100, 200, 500, 1000)), key=lambda each: abs(math.log(each / wanted)))
     is_small = network.n_products < _FEW_LINKS
     epochs = epochs if is_small else min(epochs, 100)
+    if epochs * len(patterns) * network.n_products > _PRODUCTS:
+        epochs = max(round(_PRODUCTS / (len(patterns) * network.n_products)), 5)
     large_inputs = max(-patterns.input_range[0], patterns.input_range[1]) > 20
     rate = (0.01 if is_small else 0.003 if network.slidings or len(patterns) <= 10_000 else 0.002) / (
         10 if large_inputs else 1

@@ -148,5 +148,7 @@ def labels_of(runs: Mapping[int, RunRecord]) -> dict[int, str]:
         parts += filter(None, (own[key] for key in _differing(own, list(circumstances.values()))))
         if len(alike) < len(runs) or not parts:
             parts = [run.rule.title, *(parts or _main_values(run.rule))]
+        if changes := [text for _, text in describe_changes(run)]:
+            parts.append(f"then {changes[-1]}")
         labels[number] = f"{numbered[1]}: {', '.join(parts)}"
     return labels

@@ -96,7 +96,7 @@ class Mistakes(View):
         wrong = np.flatnonzero(answers != truth)
         among = f"{len(rows):,} patterns" + (", an even sample" if len(rows) < len(whole) else "")
         if not len(wrong):
-            raise NnsimError(f"This view has nothing to show: there is no mistake among these {among}.")
+            raise NnsimError(f"There is no mistake among these {among}. Choose another set under Data.")
         worst = wrong[np.argsort(_lead(outputs[wrong], truth[wrong]), kind="stable")[:_MOST_MISTAKES]]
         labels = [f"{names[truth[k]][:4]}→{names[answers[k]][:4]}" for k in worst]
         pictures = as_pictures(network, whole, patterns.inputs[worst])

@@ -47,7 +47,8 @@ class Filters(View):
         network, sliding = subject.network, chosen_sliding(subject, needs_kernels=True)
         kernels, grid = maps.kernels_of(network, sliding, np.nan), maps.grid_of(network, sliding.target)
         (n_maps, depth, height, width), marked = kernels.shape, _selected_maps(subject, grid)
-        levels = kernels / (np.abs(np.nan_to_num(kernels)).max() or 1)
+        largest = np.abs(np.nan_to_num(kernels)).max(axis=(1, 2, 3), keepdims=True)
+        levels = kernels / np.maximum(largest, max(largest.max() / 4, 1e-30))  # a faint filter stays faint
         source, target = network.layer(sliding.source), network.layer(sliding.target)
         is_colour = depth == 3 and np.isin(network.members(source.id)[0], network.input_units)
         owners = np.arange(n_maps) if is_colour else np.repeat(np.arange(n_maps), depth)

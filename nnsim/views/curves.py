@@ -104,7 +104,12 @@ class Curves:
         if run.curve.epochs:
             epochs = np.append(run.first_epoch + run.curve.epochs, epochs)
             values = np.append(run.curve.last[self.measure.column], values)
-        return [Line(epochs, self._scaled(values, run, False), number, 1)] if np.isfinite(values).all() else []
+        is_known = np.isfinite(values)
+        return (
+            [Line(epochs[is_known], self._scaled(values[is_known], run, False), number, 1)]
+            if is_known.sum() > 1
+            else []
+        )
 
     def _heights(self, curves: list[Array], is_zoomed: bool) -> Span:
         """A span for the upright axis. A spike that would flatten all the rest is left to run off the top."""

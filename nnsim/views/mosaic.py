@@ -43,7 +43,9 @@ def mosaic(
     count, height, width = pictures.shape[:3]
     tall = max(height, width / 6)  # a sequence is drawn as a band
     step, drop = width + 0.14 * max(width, tall), tall + (0.5 if labels else 0.14) * max(tall, width / 2)
-    per_line = per_line or min(count, max(1, round(math.sqrt(count * _WIDTH_TO_HEIGHT * drop / step))))
+    if not per_line:
+        lines = min(count, max(1, round(math.sqrt(count / _WIDTH_TO_HEIGHT * step / drop))))
+        per_line = -(-count // lines)
     line, column = np.divmod(np.arange(count), per_line)
     left, top = column * step, -line * drop
     corners = np.c_[left, top - tall, left + width, top]

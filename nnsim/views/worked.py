@@ -12,7 +12,7 @@ from nnsim.engine.signal import Signal
 from nnsim.formula.graph import evaluate, variable
 from nnsim.formula.typesetting import latex, tex
 from nnsim.network import combiners, graph, losses
-from nnsim.network.activations import SOFTMAX, parse_activation
+from nnsim.network.activations import SOFTMAX, parse_activation, passes_error
 from nnsim.network.network import Network, Role
 from nnsim.optimisers.explaining import Change, Equation, Sketch
 from nnsim.optimisers.rule import FLAT_SPOT, TOLERANCE
@@ -242,6 +242,8 @@ class Worked:
             remark = "e is the error that arrives at each unit of the softmax."
         elif rule.signal is Signal.GRADIENT and function is not SOFTMAX:
             slope, flat = function.typeset[1], rule.in_role(FLAT_SPOT, 0)
+            if function.special_slope is passes_error:
+                remark = remark or f"{function.title} has no useful derivative. As in SNNS, 1 stands in for it."
             slopes = (
                 slope.replace("OUT", f"o_{{{j}}}")
                 .replace("NET", self._symbol(r"\mathit{net}", unit))

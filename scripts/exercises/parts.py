@@ -1,4 +1,4 @@
-"""What the exercises are put together from. All their data but the bank customers are synthetic."""
+"""What the exercises are put together from. Their data are synthetic, but for bank customers and digits."""
 
 from dataclasses import replace
 

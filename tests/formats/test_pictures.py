@@ -119,7 +119,9 @@ def test_a_net_file_gets_the_links_unrolled(tmp_path):
 
 def test_a_project_keeps_windows_dropout_and_the_shape_of_pictures(tmp_path):
     np.savez(tmp_path / "a.npz", x=PICTURES, y=LABELS)
-    project = nnsim.Project(nnsim.build("8x8-3c3s2p1-p2-d0.5-3", seed=0)).with_set(nnsim.load_patterns(tmp_path / "a.npz"))
+    project = nnsim.Project(nnsim.build("8x8-3c3s2p1-p2-d0.5-3", seed=0)).with_set(
+        nnsim.load_patterns(tmp_path / "a.npz")
+    )
     nnsim.save_project(project, tmp_path / "a.nnsim")
     loaded = nnsim.load_project(tmp_path / "a.nnsim")
     assert loaded.network == project.network

@@ -10,7 +10,7 @@ import nnsim
 from nnsim.gui.canvas.matrix import MatrixPopover
 from nnsim.gui.canvas.spotlight import delta_boxes
 from nnsim.gui.canvas.viewport import inside
-from nnsim.network import layout
+from nnsim.network import layout, placing
 from tests.gui.test_drawing import ends, link
 from tests.gui.user import RIGHT
 from tests.support import shared
@@ -284,3 +284,25 @@ def test_a_presentation_offers_the_rule_and_restores_the_layout(user):
     user.press("F5")
     user.until(lambda: (user.window.across.sizes(), user.window.left.sizes(), user.canvas.camera) == before)
     assert user.window.windowState() == Qt.WindowState.WindowNoState
+
+
+def test_a_worked_step_fits_the_slide_after_a_presentation_without_it(user):
+    user.drop(*XOR)
+    user.press("F5", "Esc")
+    pane = user.view("Worked step")
+    user.press("F5")
+    user.settle()
+    assert pane.width() <= user.window.views.viewport().width()
+
+
+def test_a_unit_that_leaves_a_layer_leaves_the_others_where_they_are():
+    network = nnsim.build("2-1-2")
+    moved = placing.move_into(network, np.array([4]), "Hidden")
+    before, after = (dict(zip(each.units.id, layout.centres(each).tolist(), strict=True)) for each in (network, moved))
+    assert all(after[key] == before[key] for key in network.units.id[:4])
+
+
+def test_a_second_unit_far_below_the_first_shares_its_column():
+    network = placing.add_unit(nnsim.add_layer(nnsim.Network(), 1, "input", at=(0, 0)), 1, (0, 200))
+    assert not network.units.is_loose.any()
+    assert layout.centres(network).tolist() == [[0, 0], [0, 200]]

@@ -97,7 +97,7 @@ class MatrixPopover(Popover):
         self.weight.setFixedWidth(84)
         width = min(max(self._width * _CELL_WIDTH + 110, 380), canvas.width() - 32, 900)
         self.cells.setFixedSize(width, min(self._height * _CELL_HEIGHT + 64, max(canvas.height() - 120, 90)))
-        advice = "Drag to paint links on or off. Click one to type its weight. Scroll to zoom."
+        advice = "Blue is positive, orange negative, blank no link. Drag to paint links; click to type; scroll to zoom."
         if self._sliding:
             advice = (
                 "Click a weight to type it, and drag to paint it onto others. Scroll to zoom; the right button pans."

@@ -9,7 +9,7 @@ from nnsim.gui.parts import theme
 from nnsim.gui.parts.shapes import arrow
 from nnsim.project.notes import Note
 
-_TEXT_SIZE, _WIDEST, _PADDING = 20, 300, 6  # at a scale of 1
+_TEXT_SIZE, _WIDEST, _PADDING = 20, 440, 6  # at a scale of 1
 _WRITTEN_SIZE = 15  # pixels, at the zoom at which a note is written
 _FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _REACH = 6  # pixels

@@ -1,5 +1,7 @@
 """Paints layers: circles for a few units, a picture for many."""
 
+import re
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPaintEngine, QPainter, QPen, QTransform
@@ -77,6 +79,10 @@ def paint_layer(
     painter.setPen(QColor(theme.current().muted))
     title = f"{layer.name} · {f'{layer.maps} of {layer.width}×{layer.height}' if layer.maps > 1 else size}"
     title = layer.name if block.is_large or painter.fontMetrics().horizontalAdvance(title) > room else title
+    if painter.fontMetrics().horizontalAdvance(title) > room - 20 * theme.current().weight:
+        title = re.sub(
+            r"^(Hidden|Conv|Pool) (\d+)$", lambda name: name[1][0] + name[2], title
+        )  # crowded titles would overlap
     painter.drawText(
         QRectF(frame.center().x() - room / 2, frame.top() - TITLE_HEIGHT, room, TITLE_HEIGHT - 2),
         Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextDontClip,
@@ -135,7 +141,7 @@ def _paint_circle(
     box = QRectF(x - radius, y - radius, 2 * radius, 2 * radius)
     holds_value, holds_name = radius >= max(13, 1.15 * colours.least_text), radius >= max(17, 1.6 * colours.least_text)
     name = "" if viewport.scene.captions[block.layer.id] else viewport.scene.names[row]
-    name = str(units.id[row]) if is_numbered else name
+    name = f"{units.id[row]} {name if holds_value else ''}".strip() if is_numbered else name
     painter.setPen(colours.text_on(level))
     if name and holds_name:
         painter.setFont(theme.font(int(min(radius * 0.46, 22))))
@@ -145,14 +151,20 @@ def _paint_circle(
     if holds_value:
         painter.setFont(theme.font(int(min(radius * 0.58, 30)), bold=block.is_large))
         painter.drawText(box, _CENTRE, theme.short(value))
-    if is_numbered and not holds_name:  # the formulas speak of units by their numbers
-        if holds_value:
-            pill(painter, QPointF(x, y - radius - 2), name, colours.ink, colours.muted)
-        else:
-            painter.setFont(theme.font(11, bold=True))
-            painter.drawText(box, _CENTRE, name)
+    is_badged = bool(name) and holds_value and not holds_name and (is_numbered or block.is_large)
+    if is_badged:
+        pill(painter, QPointF(x, y - radius - 0.35 * colours.least_text - 2), name[:12], colours.ink, colours.muted)
+    elif is_numbered and not holds_value:  # the formulas speak of units by their numbers
+        painter.setFont(theme.font(11, bold=True))
+        painter.drawText(box, _CENTRE, name)
     painter.setPen(QColor(colours.muted))
-    if units.is_loose[row] and len(block.gridded) and radius >= 12 and len(block.loose) <= 12 and not is_numbered:
+    if (
+        units.is_loose[row]
+        and len(block.gridded)
+        and radius >= 12
+        and len(block.loose) <= 12
+        and not (is_numbered or is_badged)
+    ):
         painter.setFont(theme.font(11))
         painter.drawText(QRectF(x - 80, y - radius - 11, 160, 1), _CENTRE, block.layer.name[:24])
     has_room = block.is_large and radius >= 17 and (block.pitch >= layout.LARGE_PITCH or units.is_loose[row])

@@ -260,7 +260,7 @@ class Scene:
                 passing &= ~(self.network.units.is_loose[sources] | self.network.units.is_loose[targets])
                 straight = (start + end)[passing, 1] / 2
                 offset = straight - around.center().y()
-                apex = np.where(offset < -1, around.top() - 36, around.bottom() + 18) + offset * 0.6
+                apex = np.where(offset < -1, around.top() - 36, around.bottom() + 36) + offset * 0.6
                 lift = np.where(offset < -1, np.minimum(apex - straight, 0), np.maximum(apex - straight, 0))
                 first[passing, 1] += lift * 4 / 3
                 second[passing, 1] += lift * 4 / 3

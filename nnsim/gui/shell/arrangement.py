@@ -8,12 +8,14 @@ from PySide6.QtWidgets import QWidget
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.tools import Tool
 from nnsim.gui.parts import theme
+from nnsim.gui.views.registry import LEAST_WIDTH
 from nnsim.gui.views.worked import WorkedPane
 
 if TYPE_CHECKING:
     from nnsim.gui.shell.window import Window
 
 
+_VIEW_ON_A_SLIDE = 620  # pixels
 _RETURN_MS = 800  # a window manager may animate the end of the full screen
 
 
@@ -130,6 +132,7 @@ class Arrangement:
         if orientation != window.across.orientation():
             window.across.setOrientation(orientation)
             window.across.setSizes([365, 635])
+        window.views.setMinimumWidth(_VIEW_ON_A_SLIDE if presenting else LEAST_WIDTH)
         for widget, is_shown in shown.items():
             widget.setVisible(is_shown)
         if window.shows_canvas and shown[window.upper]:

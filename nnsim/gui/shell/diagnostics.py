@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from nnsim.formats.nearby import HELD_OUT_NAME
 from nnsim.gui.document import Document
 from nnsim.gui.shell.notices import Notices, Offer
 from nnsim.network.build import build
@@ -28,6 +29,8 @@ def _fitting_generators(network: Network) -> list[tuple[str, generators.Generato
         found += [(name, generators.TruthTable(name, n_inputs)) for name in ("XOR", "AND", "OR")]
     if (n_inputs, n_outputs) == (2, 1) and len(network.hidden_units) > 2:
         found = [found[0], *((shape, generators.Playground(shape)) for shape in ("Circle", "Spiral"))]
+    if n_inputs in (2, 3) and n_outputs == 2:
+        found.append(("Half adder" if n_inputs == 2 else "Full adder", generators.TruthTable("adder", n_inputs)))
     if (n_inputs, n_outputs) == (64, 10):
         found.append(("Digits", generators.Digits()))
     if n_outputs == n_inputs == 1:
@@ -120,15 +123,19 @@ class Diagnostics(QObject):
         ):
             made = [(title, partial(self._generate, generator)) for title, generator in _fitting_generators(network)]
             files: list[Offer] = [(f"Open {path.name}", partial(self._open_files, [path])) for path in self.nearby]
-            text = (
-                f"{self.nearby[0].name} fits this network. Press Space to train on it."
-                if files
-                else "What should this network learn?"
-            )
+            text = "What should this network learn?"
+            if files and HELD_OUT_NAME.search(self.nearby[0].name):
+                text = f"{self.nearby[0].name} fits this network, and is named as a set for testing it."
+            elif files:
+                text = f"{self.nearby[0].name} fits this network. Press Space to train on it."
             self._notices.post("offer", text, files or [*made, *self._ways])
 
     def _build(self, sizes: str) -> None:
         self._document.edit_network("Add network", lambda _: build(sizes, self._document.fresh_seed))
 
     def _generate(self, generator: generators.Generator) -> None:
-        self._document.add_patterns("Make patterns", generator.make())
+        if isinstance(generator, generators.Digits):  # with some held out, or there would be no mistakes to look at
+            training, test = (generators.Digits(part).make() for part in ("training", "test"))
+            self._document.edit("Make patterns", lambda project: project.with_set(training).with_set(test, "test"))
+        else:
+            self._document.add_patterns("Make patterns", generator.make())

@@ -64,7 +64,8 @@ class Notices(QWidget):
         bar.setObjectName("problem" if is_problem else "notice")
         bar.setLayout(layout)
         self.bars[key], self.texts[key] = bar, text
-        self._layout.addWidget(bar)
+        # Floating bars pile up from below, so there a new one goes on top and moves no button.
+        self._layout.insertWidget(0 if self._floats_over and key != "offer" else -1, bar)
         bar.show()
         self._place()
 

@@ -6,10 +6,11 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QToolBar
 
+from nnsim.engine.history import ACCURACY, SSE
 from nnsim.gui.document import Document
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.widgets import Choice, boxed, label, row, tool_button, tooltip
-from nnsim.gui.training.controller import Controller
+from nnsim.gui.training.controller import Controller, percent
 from nnsim.gui.training.probe import Probe
 from nnsim.gui.training.worker import Pace
 from nnsim.project.project import PatternSet
@@ -78,12 +79,24 @@ class TopBar(QToolBar):
         epochs, position = self._document.network.progress.epochs, self._controller.position
         within = f" + {position}" if position and self._controller.pace is Pace.PATTERN else ""
         self.figures["Epoch"].setText(f"{epochs:,}{within}")
-        self.figures["SSE"].setText("–" if result is None or math.isnan(result.sse) else f"{result.sse:.4g}")
-        self.figures["Accuracy"].setText(
-            "–" if result is None or math.isnan(result.accuracy) else f"{math.floor(result.accuracy * 1000) / 10:g}%"
+        sse, accuracy = (result.sse, result.accuracy) if result else (math.nan, math.nan)
+        how, under_way = (
+            f"Of the weights as they are now, over all {len(patterns or ()):,} patterns",
+            self._controller.under_way,
         )
+        # Running a large set takes seconds, so meanwhile the training's own figures are fresher.
+        if (
+            self._probe.is_behind
+            and self._controller.is_running
+            and len(under_way)
+            and patterns is self._document.project.patterns()
+        ):
+            sse, accuracy = under_way[-1, 1 + SSE], under_way[-1, 1 + ACCURACY]
+            how = "Estimated from this epoch's patterns so far"
+        self.figures["SSE"].setText("–" if math.isnan(sse) else f"{sse:,.0f}" if 1000 <= sse < 1e7 else f"{sse:.4g}")
+        self.figures["Accuracy"].setText("–" if math.isnan(accuracy) else percent(accuracy))
         measured = next((each for each in self._document.project.sets if each.patterns is patterns), None)
-        name = "" if measured is None else _name_of(measured)
-        self.set_name.setText(self.set_name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 200))
+        name, widest = "" if measured is None else _name_of(measured), int(200 * theme.current().weight)
+        self.set_name.setText(self.set_name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, widest))
         for each in (self.figures["SSE"], self.figures["Accuracy"], self.set_name):
-            each.setToolTip(tooltip(f"Of the weights as they are now, {name}: all {len(patterns or ()):,} patterns"))
+            each.setToolTip(tooltip(f"{how}, {name}"))

@@ -271,12 +271,7 @@ class Window(QMainWindow):
             self.controller.step_in_time(-1)
 
     def escape(self) -> None:
-        if self.arrangement.is_presenting and not (
-            self.canvas.popover
-            or len(self.document.units)
-            or len(self.document.links)
-            or self.canvas.tool is not Tool.SELECT
-        ):
+        if self.arrangement.is_presenting and not self.canvas.popover and self.canvas.tool is Tool.SELECT:
             self.arrangement.toggle_presentation()
         self.canvas.cancel()
 

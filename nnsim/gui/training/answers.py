@@ -130,7 +130,11 @@ class Answers(QWidget):
         assert table.remapped_targets is not None
         widths = [_input_width(table) * _scale()] * table.n_inputs + [56 * _scale()] * (2 * table.n_outputs)
         titles = [name[:4] or f"x{k}" for k, name in enumerate(network.units.name[network.input_units], 1)]
-        titles += ["target"] * table.n_outputs + ["output"] * table.n_outputs
+        if table.n_outputs == 1:
+            titles += ["target", "output"]
+        else:
+            names = [name[:5] or str(k) for k, name in enumerate(network.units.name[network.output_units], 1)]
+            titles += [f"{kind}\n{name}\n" for kind in ("target", "output") for name in names]
         for index in range(-1, len(table)):
             line = self._line(index, len(table))
             cells = titles

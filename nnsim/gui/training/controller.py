@@ -34,10 +34,15 @@ def _have_same_numbers(first: Patterns | None, second: Patterns | None) -> bool:
     return first.inputs is second.inputs and first.targets is second.targets
 
 
+def percent(share: float) -> str:
+    """An accuracy in words. 100% means all."""
+    return "100%" if share == 1 else f"{min(round(100 * share, 1), 99.9):g}%"
+
+
 def _logged_epoch(epoch: int, row: Array, run: RunRecord) -> str:
     parts = [f"SSE {row[SSE]:.5g}", f"MSE {row[SSE] / run.n_patterns:.4g}"]
     if not np.isnan(row[ACCURACY]):
-        parts.append(f"{row[ACCURACY]:.1%} right")
+        parts.append(f"{percent(row[ACCURACY])} right")
     if run.n_validation:
         parts.append(f"validation MSE {row[VALIDATION_SSE] / run.n_validation:.4g}")
     return f"Epoch {epoch:,}: {', '.join(parts)}"

@@ -71,7 +71,7 @@ class ErrorGraph(QWidget):
         self._export = button("Export…", self.export, "small")
         self._across: Span | None = None  # None: all epochs
         self._ups: dict[CurveChart, Span] = {}  # those that were set by hand
-        self._is_measure_chosen = False
+        self._is_measure_chosen, self._n_runs = False, 0
         tools = row(self.measure, self.second, self.logarithmic, self._hint, self._fit, self._clear, self._export)
         tools.setStretch(3, 1)
         tools.setContentsMargins(10, 6, 10, 0)
@@ -135,12 +135,15 @@ class ErrorGraph(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._schedule()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._schedule()
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_timer"):
             self._restyle()
 
     def _restyle(self) -> None:
-        for choice, width in ((self.measure, 126), (self.second, 150)):
+        for choice, width in ((self.measure, 126), (self.second, 176)):
             choice.setMaximumWidth(int(width * theme.current().weight ** 0.6))
             choice.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._draw()
@@ -203,6 +206,11 @@ class ErrorGraph(QWidget):
         # A sum over fewer patterns is smaller, so sets of different sizes are compared per pattern.
         if not self._is_measure_chosen:
             self.measure.show_value(MSE if differ_in_size(runs) else SSE)
+        if len(project.runs) > self._n_runs:  # a new run is seen whole
+            self._across, self._ups = None, {}
+        self._n_runs = len(project.runs)
+        if self.second.value is self.measure.value:
+            self.second.show_value(None)
         self._across = self._across and kept_within(self._across, whole, _FEWEST_EPOCHS)
         under_way = self._controller.under_way
         if not (runs and list(runs.values())[-1] is project.open_run):
@@ -223,8 +231,9 @@ class ErrorGraph(QWidget):
         self._fit.setVisible(self._across is not None or bool(self._ups))
         self._clear.setVisible(len(project.runs) > (1 if project.origin else 0))
         self._export.setVisible(bool(runs) and not theme.is_presenting())
-        self._hint.setText(self._advice(runs, is_past=place is not None))
-        self._hint.setToolTip(self._hint.text())
+        advice = self._advice(runs, is_past=place is not None)
+        self._hint.setText(self._hint.fontMetrics().elidedText(advice, Qt.TextElideMode.ElideRight, self._hint.width()))
+        self._hint.setToolTip(advice)
 
     def _advice(self, runs: dict[int, RunRecord], is_past: bool) -> str:
         if not runs:

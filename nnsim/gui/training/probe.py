@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _FIELD_SIDE, _MOST_WITH_FIELDS = 28, 120
 _RUN_UP = 200_000  # unit outputs
 _WHOLE_SET_SHARE = 0.1  # of the time, at most, goes into running the whole set
+_QUIET_SECONDS = 0.6  # without a change, after which it is run in any case
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Probe(QObject):
         self._evaluator: Evaluator | None = None
         self._is_busy = self._is_stale = self._is_closed = False
         self._whole_set_due, self._whole_set_of = 0.0, document.network
+        self._whole_set_seconds, self._changed_at = 0.0, 0.0
         self.own_inputs: Array | None = None
         self._catch_up = QTimer(self, singleShot=True, interval=100)
         self.reading = Reading(document.network, None, document.network.units.initial)
@@ -73,6 +75,11 @@ class Probe(QObject):
     @property
     def is_settled(self) -> bool:
         return self._kernels.is_ready and not (self._is_busy or self._catch_up.isActive())
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the whole set takes so long that it is run only every few seconds."""
+        return self._whole_set_seconds / _WHOLE_SET_SHARE > 1
 
     @property
     def shows_own_inputs(self) -> bool:
@@ -124,11 +131,14 @@ class Probe(QObject):
             )
             is_same = last.network is network and last.patterns is patterns
             fields = last.fields if is_same and last.has_run else _fields(run, network, patterns)
-            is_due = time.perf_counter() >= self._whole_set_due or not network.same_structure(self._whole_set_of)
+            self._changed_at = self._changed_at if last.network is network else time.perf_counter()
+            due = min(self._whole_set_due, self._changed_at + _QUIET_SECONDS)
+            is_due = time.perf_counter() >= due or not network.same_structure(self._whole_set_of)
             if patterns is not None and (whole_set is None or (is_due and network is not self._whole_set_of)):
                 started = time.perf_counter()
                 whole_set, self._whole_set_of = run(network, patterns), network
-                self._whole_set_due = started + (time.perf_counter() - started) / _WHOLE_SET_SHARE
+                self._whole_set_seconds = time.perf_counter() - started
+                self._whole_set_due = started + self._whole_set_seconds / _WHOLE_SET_SHARE
         except NnsimError:
             whole_set = None  # the problems bar says why
         return Reading(network, patterns, values, has_run, whole_set, fields)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QHideEvent, QPainter
 
 from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
@@ -34,6 +34,10 @@ class PadPane(Pane):
     def _clear(self) -> None:
         self.pad.clear()
         self.around.probe.show_inputs()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.pad.ink.any():
+            self._clear()
 
     def work(self, subject: Subject) -> Callable[[], tuple[int, int, Array]]:
         def grid() -> tuple[int, int, Array]:

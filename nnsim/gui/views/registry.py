@@ -60,7 +60,7 @@ VIEWS: dict[str, Entry] = {
     RecallPane.ID: Entry(RecallPane.TITLE, RecallPane),
     LogPane.ID: Entry(LogPane.TITLE, LogPane),
 }
-_LEAST_HEIGHT = 320
+LEAST_WIDTH, _LEAST_HEIGHT = 390, 320
 
 
 class Views(QScrollArea):
@@ -76,7 +76,7 @@ class Views(QScrollArea):
         self.setWidget(boxed(self._column, "parted"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumWidth(390)
+        self.setMinimumWidth(LEAST_WIDTH)
         self._alone: Pane | None = None
 
     @property
