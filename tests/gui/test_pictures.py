@@ -126,7 +126,7 @@ def test_dragging_on_the_map_of_the_code_decodes_that_point(user):
 
 
 def test_gradients_are_seen_to_vanish(user):
-    open_exercise(user, "vanishing")
+    open_exercise(user, "vanishing-gradients")
     ends = [mark.y[-1] for mark in user.window.views.first.figure.marks if getattr(mark, "label", "")]
     assert ends == sorted(ends) and ends[-1] - ends[0] > 2  # powers of ten
 
