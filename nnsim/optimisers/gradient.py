@@ -96,7 +96,7 @@ def _traced_once(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> Trac
     if unknown := sorted(vars(state).keys() - {"updates", *kind.state}):
         raise FormulaError(f"The step sets state.{unknown[0]}. Add '{unknown[0]}' to the names in `state`.")
     for name in set(kind.state) & {each.removeprefix(state_variable("")) for each in variables_of([change])}:
-        is_given_at_the_start = kind.begin is not Rule.begin
+        is_given_at_the_start = (kind.begin, kind.resume) != (Rule.begin, Rule.resume)
         if as_number(getattr(state, name)).key == variable(state_variable(name)).key and not is_given_at_the_start:
             raise FormulaError(
                 f"The step never sets state.{name}, so it would stay 0. Assign it, as in state.{name} = …."
