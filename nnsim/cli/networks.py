@@ -12,7 +12,7 @@ from nnsim.cli import tables
 from nnsim.cli.outputs import interrupted, save_beside, save_work, saved, stop_requests
 from nnsim.cli.report import Command, Report, add_options, assignments, given, progress
 from nnsim.engine.history import SSE, VALIDATION_SSE, Stop
-from nnsim.engine.requirements import check_known, check_runnable, check_trainable
+from nnsim.engine.requirements import check_known, check_runnable, check_trainable, fits_sizes
 from nnsim.errors import NnsimError, counted
 from nnsim.families import TEMPLATES
 from nnsim.formats import registry
@@ -20,10 +20,12 @@ from nnsim.formats.files import are_same, blaming, kind_of
 from nnsim.formats.tables.reader import is_table
 from nnsim.formats.tables.sheet import patterns_from, read_sheet
 from nnsim.formats.tables.writer import TABLE_WRITTEN
-from nnsim.network.activations import activation_named
+from nnsim.network.activations import SOFTMAX, activation_named
+from nnsim.network.build import split_sizes
+from nnsim.network.maps import describe, slide_named
 from nnsim.network.network import LOGISTIC
 from nnsim.patterns.patterns import Patterns
-from nnsim.project.project import Project
+from nnsim.project.project import USES, Project
 from nnsim.project.reach import warn_if_unreachable
 from nnsim.training.curve import Curve
 from nnsim.training.fitting import BLANK, adopted, advice_if_stuck, initialised_for, is_blank
@@ -53,7 +55,11 @@ def _describe_network(project: Project) -> Report:
     lines = [
         f"Network {network.name}: {counted(network.n_units, 'unit')}, {counted(network.n_links, 'link')}, "
         f"{counted(network.n_inputs, 'input')}, {counted(network.n_outputs, 'output')}",
-        *("  {name}: {units:,} ({width}x{height})".format(**layer) for layer in layers),
+        *(
+            f"  {a.name}: {sizes[a.id]:,} ({a.width}x{a.height}{f'x{a.maps}' if a.maps > 1 else ''})"
+            + "".join(f", {describe(each)}" for each in network.slidings if each.target == a.id)
+            for a in network.layers
+        ),
         f"Learning function: {learning_function}",
         *problem_with_rule,
         *([problem] if problem else []),
@@ -115,7 +121,7 @@ def _declare_new(parser: ArgumentParser) -> None:
     parser.add_argument("sizes", help="layer sizes, such as 4-2-4, 5x7-10-26 or 28x28-6c5-p2-10")
     parser.add_argument("-o", "--output", type=Path, required=True, help=".net or .nnsim")
     parser.add_argument("--seed", type=int, default=0, help="for the weights (default 0)")
-    parser.add_argument("--activation", default=LOGISTIC, help=f"default {LOGISTIC}")
+    parser.add_argument("--activation", help=f"default {LOGISTIC}; with convolution Act_ReLU, softmax outputs and Adam")
     parser.add_argument("--output-activation", help="if the outputs differ, such as Act_TrueSoftmax")
     parser.add_argument("--family", choices=TEMPLATES, help="another kind of network, with its own activations")
     parser.add_argument("--shortcuts", action="store_true", help="also link past layers")
@@ -124,18 +130,27 @@ def _declare_new(parser: ArgumentParser) -> None:
 def new(arguments: Namespace) -> Report:
     """Make a fully linked, initialised network."""
     if arguments.family:
-        if arguments.shortcuts or arguments.output_activation or arguments.activation != LOGISTIC:
+        if arguments.shortcuts or arguments.output_activation or arguments.activation not in (None, LOGISTIC):
             raise NnsimError("A family brings its own activations and links. Leave out --family, or the other options.")
         nnsim.save_project(
             project := nnsim.template(arguments.family, arguments.sizes, arguments.seed), arguments.output
         )
         return _describe_network(project)
-    arguments.activation = activation_named(arguments.activation)
+    words = split_sizes(arguments.sizes)
+    is_convolutional = any(map(slide_named, words))
+    if is_convolutional and not arguments.activation:
+        is_classifier = words[-1].isdecimal() and int(words[-1]) > 1
+        arguments.activation = "Act_ReLU"
+        arguments.output_activation = arguments.output_activation or (SOFTMAX.name if is_classifier else LOGISTIC)
+    arguments.activation = activation_named(arguments.activation or LOGISTIC)
     arguments.output_activation = activation_named(arguments.output_activation or arguments.activation)
     options = {name: getattr(arguments, name) for name in ("activation", "output_activation", "shortcuts")}
     network = nnsim.build(arguments.sizes, Settings(seed=arguments.seed).seed, **options)
-    nnsim.save_network(network, arguments.output)
-    return _describe_network(registry.project_of(network))
+    project = registry.project_of(network)
+    if is_convolutional:
+        project = replace(project, rule=rules.Adam(eta=0.003, batch=32), settings=Settings(epochs=10))
+    nnsim.save_project(project, arguments.output)
+    return _describe_network(project)
 
 
 def _declare_train(parser: ArgumentParser) -> None:
@@ -170,6 +185,8 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
         project = nnsim.load_project(arguments.network)
         check_known(registry.network_in(project))
         if arguments.patterns or needs_patterns:
+            if arguments.patterns and kind_of(arguments.patterns) == ".npz":  # it may hold held-out sets too
+                project = project.with_sets_of(nnsim.load_project(arguments.patterns))
             patterns = nnsim.load_patterns(arguments.patterns) if arguments.patterns else registry.patterns_in(project)
             project = project.including(patterns, "training")
     if arguments.validation:
@@ -244,6 +261,13 @@ def train(arguments: Namespace) -> Report:
             f"Validation SSE {held_out_sse:.6g}. Per pattern that is {held_out_sse / len(validation):.4g}, "
             f"against {trained_sse / len(patterns):.4g} in training."
         )
+    for use in USES[:3] if patterns.winners is not None and curve.epochs and trainer.stop is not Stop.DIVERGED else ():
+        if (
+            (own := project.patterns(use))
+            and own.winners is not None
+            and fits_sizes(network, own.n_inputs, own.n_outputs)
+        ):
+            lines.append(f"{nnsim.evaluate(network, own).accuracy:.1%} of the {use} set is right.")
     lines.append(saved(trained, output))
     if output != arguments.output:
         lines.append(f"{arguments.output} is as it was.")

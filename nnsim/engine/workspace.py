@@ -26,6 +26,7 @@ NO_VERDICT, BY_WINNER, BY_THRESHOLD, BY_DRIVER = range(4)
 SLIDE_FORWARD, SLIDE_BACKWARD, DROP_OUT, SHIFT = range(4)  # the jobs of the extra kernel
 _BLOCK = 48  # patterns that go through together: a multiple of the matrix kernel's six rows
 _BLOCK_VALUES = 4_000_000  # fewer patterns for a huge network
+_CACHED_VALUES = 150_000
 
 
 class Source(Shared):
@@ -167,6 +168,8 @@ def make_workspace(network: Network, plan: Plan, n_patterns: int) -> Workspace:
         error_scale=1,
         dmax=-1,
     )
+    if len(work.windows):  # their maps are to stay in the cache until the way back
+        work.block = min(work.block, max(_CACHED_VALUES // plan.n_slots // 6 * 6, 12))
     allocate_block(work)
     load_weights(work, network, plan)
     return work

@@ -21,15 +21,17 @@ from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
 
 
-def _training_set(project: Project) -> Patterns:
+def _training_set(project: Project, takes_windows: bool = False) -> Patterns:
     if (
         not check_runnable(project.network).is_feed_forward
         or not project.rule.takes_any_links
         or has_radial_units(project.network)
     ):
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
-    if has_shared_weights(project.network) or project.network.slidings:
-        raise NnsimError("This judges each link by itself, so it needs a network without shared weights or pooling.")
+    if has_shared_weights(project.network):
+        raise NnsimError("This judges each link by itself, so it needs a network without shared weights.")
+    if project.network.slidings and not takes_windows:
+        raise NnsimError("This does not work with convolution or pooling. Prune by magnitude instead.")
     patterns = project.training_set()
     check_trainable(project.network, patterns)
     return patterns
@@ -57,7 +59,8 @@ class Pruning(Declared):
         """Each is within the accepted error. A large network loses a tenth of its links at a time, then ever fewer."""
         from nnsim.engine.evaluator import Evaluator
 
-        network, patterns, evaluate, memory = project.network, _training_set(project), Evaluator(), Memory()
+        patterns = _training_set(project, takes_windows=self.method == "magnitude")
+        network, evaluate, memory = project.network, Evaluator(), Memory()
         limit, count = max(evaluate(network, patterns).sse * (1 + self.increase / 100), self.accepted), network.n_links
 
         def check() -> None:

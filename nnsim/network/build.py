@@ -16,27 +16,14 @@ def split_sizes(sizes: str) -> list[str]:
     return re.split(r"\s*[-–−]\s*", sizes.strip())
 
 
-_WINDOW = re.compile(r"(?:(\d{1,9})c|([pa]))(\d{1,4})(?:s(\d{1,4}))?(?:p(\d{1,4}))?", re.IGNORECASE)
 _DROPOUT = re.compile(r"d(0?[.,]\d+|0)", re.IGNORECASE)
-
-
-def _window_of(word: str) -> maps.Slide | None:
-    """The convolution or pooling that a `word` such as 6c5 or p2 stands for, if any."""
-    if not (match := _WINDOW.fullmatch(word)):
-        return None
-    n_maps, kind, size, stride, padding = match.groups()
-    if n_maps:
-        return maps.Convolution(int(n_maps), int(size), int(stride or 1), int(padding or 0))
-    if padding:
-        raise NnsimError(f"Pooling takes no padding. Write {word[: match.start(5) - 1]} instead of {word}.")
-    return maps.Pooling("max" if kind.lower() == "p" else "average", int(size), int(stride or 0))
 
 
 def _parsed(words: list[str]) -> tuple[list[Layer], list[int], dict[int, Sliding], dict[int, float]]:
     """The layers and their unit counts; and by a layer's id, the window that feeds it and its dropout."""
     found, counts, slidings, dropouts = list[Layer](), list[int](), dict[int, Sliding](), dict[int, float]()
     for word, following in zip(words, [*words[1:], ""], strict=True):
-        key, window, dropout = len(found) + 1, _window_of(word), _DROPOUT.fullmatch(word)
+        key, window, dropout = len(found) + 1, maps.slide_named(word), _DROPOUT.fullmatch(word)
         if (window and key == 1) or (dropout and (key <= 2 or not following)):
             place = (
                 "follows a hidden layer, as in 784-128-d0.2-10"
@@ -55,21 +42,12 @@ def _parsed(words: list[str]) -> tuple[list[Layer], list[int], dict[int, Sliding
                 f"'{word}' is not a layer size. Write 8, 24x24, 6c5 for six 5×5 kernels, or p2 for pooling."
             )
         else:  # a window slides along a plain count as along a sequence
-            shape = (int(word), 1) if word.isdecimal() and len(word) < 10 and _window_of(following) else word
+            shape = (int(word), 1) if word.isdecimal() and len(word) < 10 and maps.slide_named(following) else word
         width, height, n_maps, count = layers.shape_of(shape)
-        found.append(
-            Layer(
-                key,
-                {maps.Convolution: "Conv", maps.Pooling: "Pool"}[type(window)]
-                if window
-                else "Hidden"
-                if key > 1
-                else "Input",
-                width,
-                height,
-                maps=n_maps,
-            )
-        )
+        name = "Hidden" if key > 1 else "Input"
+        if window:
+            name = "Conv" if isinstance(window, maps.Convolution) else "Pool"
+        found.append(Layer(key, name, width, height, maps=n_maps))
         counts.append(count)
     return found, counts, slidings, dropouts
 

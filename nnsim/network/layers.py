@@ -185,17 +185,16 @@ def resize_layer(network: Network, key: int | str, shape: Shape, seed: int | Non
     """The `network` with a new `shape` for the layer whose name or id is `key`.
 
     Units that still fit keep their weights. New ones join the layer's full links, with weights drawn from `seed`.
-    Layers that a window feeds from it follow.
+    Layers that a window feeds from it follow. A layer that a window feeds also takes a word such as 6c5s2.
     """
+    feeding = maps.only_sliding_into(network, network.layer(key).id)
+    if feeding and isinstance(shape, str) and (how := maps.slide_named(shape.strip())):
+        return slide(network, feeding.source, feeding.target, how, seed)
     layer, (width, height, n_maps, _) = network.layer(key), shape_of(shape)
     windows = [each for each in network.slidings if layer.id in (each.source, each.target)]
     for each in (each for each in windows if each.target == layer.id):
         if (width, height) != (layer.width, layer.height) or (n_maps != layer.maps and not each.has_kernels):
-            remedy = (
-                f"Change only its number of maps, as in {layer.width}x{layer.height}x8"
-                if each.has_kernels
-                else "Resize that"
-            )
+            remedy = f"Change its window instead, which is {maps.spelled(each, layer.maps)}"
             raise NnsimError(f"The size of '{layer.name}' follows from '{network.layer(each.source).name}'. {remedy}.")
     before = network
     for each in windows:
@@ -261,12 +260,26 @@ def slide(network: Network, source: int | str, target: int | str, how: maps.Slid
     sliding, n_maps = how.between(network.layer(source), network.layer(target).id)
     if sliding.source == sliding.target:
         raise NnsimError("A window slides from one layer to another. Choose two layers.")
-    first = network.members(target)[0]
+    first, old = network.members(target)[0], maps.sliding_between(network, sliding.source, sliding.target)
+    kept = maps.kernels_of(network, old) if old and old.has_kernels and old.size == sliding.size else None
+    if old and not old.has_kernels and sliding.has_kernels:
+        network = edits.set_units(network, target, activation="Act_ReLU")
     alike = {name: getattr(network.units, name)[first] for name in ("activation", "role", "dropout")}
     network = edits.set_units(edits.disconnect(network, source, target), target, **alike)
     if not sliding.has_kernels:
         network = edits.set_units(network, target, activation="Act_Identity", bias=0)
-    return _with_sliding(network, sliding, n_maps, seed)
+    return _with_sliding(network, sliding, n_maps, seed, kept)
+
+
+def remove_from_chain(network: Network, rows: Array, seed: int | None = None) -> Network:
+    """The `network` without the units in these `rows`. If they are a layer between windows, those close the gap."""
+    smaller, key = edits.remove_units(network, rows), int(network.units.layer[rows[0]])
+    before = maps.only_sliding_into(network, key)
+    if before is None or not np.array_equal(np.sort(rows), network.members(key)):
+        return smaller
+    for each in (each for each in network.slidings if each.source == key):
+        smaller = slide(smaller, before.source, each.target, maps.slide_of(each, network.layer(each.target).maps), seed)
+    return smaller
 
 
 def in_cell_order(network: Network, key: int | str, first: int) -> Network:

@@ -5,6 +5,7 @@ first unit of each of the target's maps, and stand for those of all its other un
 on kernels too. Each unit of a map has the same bias. Pooling has no links at all.
 """
 
+import re
 from dataclasses import replace
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from nnsim.network.network import Layer, Links, Network, Role, Sliding
 
 MAX_SITE = "Max", "Site_Max"  # SNNS's way to take the largest of some outputs
 _LARGEST_WINDOW = 1000
+_WINDOW = re.compile(r"(?:(\d{1,9})c|([pa]))(\d{1,4})(?:s(\d{1,4}))?(?:p(\d{1,4}))?", re.IGNORECASE)
 
 
 class Slide(Declared):
@@ -53,6 +55,37 @@ class Pooling(Slide):
     def between(self, source: Layer, target: int) -> tuple[Sliding, int]:
         size, stride = _along(source, self.size, 1), self.stride or self.size
         return Sliding(source.id, target, "max" if self.kind == "max" else "average", size, stride), source.maps
+
+
+def slide_named(word: str) -> Slide | None:
+    """The convolution or pooling that a `word` such as 6c5 or p2 stands for, if any."""
+    if not (match := _WINDOW.fullmatch(word)):
+        return None
+    n_maps, kind, size, stride, padding = match.groups()
+    if n_maps:
+        return Convolution(int(n_maps), int(size), int(stride or 1), int(padding or 0))
+    if padding:
+        raise NnsimError(f"Pooling takes no padding. Write {word[: match.start(5) - 1]} instead of {word}.")
+    return Pooling("max" if kind.lower() == "p" else "average", int(size), int(stride or 0))
+
+
+def slide_of(sliding: Sliding, n_maps: int) -> Slide:
+    """The settings that give a `sliding` into so many maps."""
+    size = max(sliding.size)
+    if sliding.has_kernels:
+        return Convolution(n_maps, size, sliding.stride, max(sliding.padding))
+    return Pooling(sliding.kind, size, 0 if sliding.stride == size else sliding.stride)
+
+
+def spelled(sliding: Sliding, n_maps: int) -> str:
+    """The word for a `sliding` into so many maps, such as 6c5."""
+    size, padding = max(sliding.size), max(sliding.padding)
+    start, usual = (f"{n_maps}c", 1) if sliding.has_kernels else ("p" if sliding.kind == "max" else "a", size)
+    return (
+        f"{start}{size}"
+        + (f"s{sliding.stride}" if sliding.stride != usual else "")
+        + (f"p{padding}" if padding else "")
+    )
 
 
 def _along(source: Layer, value: int, otherwise: int) -> tuple[int, int]:
@@ -95,6 +128,12 @@ def grid_of(network: Network, key: int) -> Array:
 def sliding_between(network: Network, source: int, target: int) -> Sliding | None:
     """The convolution or pooling between the layers with these ids, if there is one."""
     return next((each for each in network.slidings if (each.source, each.target) == (source, target)), None)
+
+
+def only_sliding_into(network: Network, key: int) -> Sliding | None:
+    """The convolution or pooling that feeds the layer with the id `key`, if there is exactly one."""
+    found = [each for each in network.slidings if each.target == key]
+    return found[0] if len(found) == 1 else None
 
 
 def mapped_layers(network: Network) -> set[int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from nnsim.network import combiners, edits
 from nnsim.network.activations import OUTPUT_FUNCTIONS, SOFTMAX, Unit, parse_activation
+from nnsim.network.maps import mapped_layers
 from nnsim.network.network import Network, Role
 
 
@@ -13,7 +14,7 @@ def without_idle_units(network: Network) -> Network:
     """Remove hidden units that feed nothing, or whose constant output can move into the biases they feed."""
     while True:
         units, links = network.units, network.links
-        free = (units.role == Role.HIDDEN) & ~units.frozen
+        free = (units.role == Role.HIDDEN) & ~units.frozen & ~np.isin(units.layer, list(mapped_layers(network)))
         idle = free & (np.bincount(links.source, minlength=len(units)) == 0)
         for unit in np.flatnonzero(free & ~idle & (np.bincount(links.target, minlength=len(units)) == 0)):
             folded = _folded(network, int(unit))

@@ -169,4 +169,7 @@ def _sizes(network: Network, patterns: Patterns) -> Iterator[Problem]:
                 shape=patterns.shape if is_picture and patterns.shape else size,
                 seed=size,
             )
-            yield Problem(message, _editing(f"Resize the {side} layer", resized) if size > 0 else {}, rows)
+            fixes = _editing(f"Resize the {side} layer", resized) if size > 0 else {}
+            if side == "output" and len(rows) == patterns.n_inputs:
+                fixes = {"Use the inputs as targets": partial(Project.with_inputs_as_targets, is_on=True), **fixes}
+            yield Problem(message, fixes, rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal, Self
 
-from nnsim.network.network import Network
+from nnsim.network.network import Network, Role
 from nnsim.patterns.patterns import Patterns
 from nnsim.rules import Rule
 from nnsim.training.curve import Curve
@@ -127,6 +127,8 @@ def _circumstances(run: RunRecord) -> dict[str, str]:
     found["start"] = f"from epoch {run.first_epoch:,}" if run.first_epoch else ""
     if run.states:
         found["size"] = f"{run.states[0].n_units:,} units and {run.states[0].n_links:,} links"
+        hidden = run.states[0].units.activation[run.states[0].units.role != Role.INPUT]
+        found["units"] = f"{hidden[0].removeprefix('Act_')} units" if len(hidden) else ""
     return found
 
 
@@ -145,7 +147,10 @@ def labels_of(runs: Mapping[int, RunRecord]) -> dict[int, str]:
         alike = [values_of(other.rule) for other in runs.values() if type(other.rule) is type(run.rule)]
         parts = [f"{key} {_spelled(values[key])}" for key in _differing(values, alike)]
         own = circumstances[number]
-        parts += filter(None, (own[key] for key in _differing(own, list(circumstances.values()))))
+        differing = _differing(own, list(circumstances.values()))
+        if {"units", "size"} & set(differing):  # another network needs other weights anyway
+            differing = [key for key in differing if key != "seed"]
+        parts += filter(None, (own[key] for key in differing))
         if len(alike) < len(runs) or not parts:
             parts = [run.rule.title, *(parts or _main_values(run.rule))]
         if changes := [text for _, text in describe_changes(run)]:

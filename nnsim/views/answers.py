@@ -48,8 +48,10 @@ class Evidence(View):
             else (np.zeros((1, 1)), np.arange(width).reshape(-1, 1))
         )
         is_covered = (np.abs(down - y) <= reach) & (np.abs(across - x) <= reach)
-        # A patch is replaced by what the set has there on average, so that it says nothing about the class.
-        covered = np.where(is_covered, subject.sample(500)[1].inputs.mean(axis=0), inputs)
+        # A patch gets the picture's median level, which is its background. The set's average would add shapes.
+        map_of = shape[1] // (width * height)
+        background = np.array([np.median(inputs[map_of == k]) for k in range(shape[0][2])])[map_of]
+        covered = np.where(is_covered, background, inputs)
         outputs = subject.outputs(
             Patterns(freeze(np.vstack([inputs, covered]).astype(np.float32))), network.output_units
         )
@@ -64,9 +66,7 @@ class Evidence(View):
             Boxes(np.array([[0, 0, width, tall], [gap, 0, gap + width, tall]]), "line", True),
         ]
         name = f"'{output_names(network, patterns)[answer]}'" if network.n_outputs > 1 else "a high output"
-        caption = (
-            f"Blue speaks for {name}, and orange against it: the answer's odds fall or rise when that part is covered."
-        )
+        caption = f"Blue speaks for {name}, and orange against it: its odds fall or rise when that part is wiped out."
         rows, columns = np.indices(support.shape).reshape(2, -1) + 1
         numbers = {"row": rows, "column": columns, "support": support.ravel()}
         return Figure(
@@ -98,9 +98,18 @@ class Mistakes(View):
         if not len(wrong):
             raise NnsimError(f"There is no mistake among these {among}. Choose another set under Data.")
         worst = wrong[np.argsort(_lead(outputs[wrong], truth[wrong]), kind="stable")[:_MOST_MISTAKES]]
-        labels = [f"{names[truth[k]][:4]}→{names[answers[k]][:4]}" for k in worst]
+        labels = [f"{names[truth[k]][:9]}→{names[answers[k]][:9]}" for k in worst]
+        is_wordy = max(map(len, labels)) > 9  # then there is room for fewer
+        worst, labels = (worst[:6], labels[:6]) if is_wordy else (worst, labels)
         pictures = as_pictures(network, whole, patterns.inputs[worst])
-        figure = mosaic(pictures, "grey", labels, ("pattern", rows[worst]), rows[worst] == subject.index)
+        figure = mosaic(
+            pictures,
+            "grey",
+            labels,
+            ("pattern", rows[worst]),
+            rows[worst] == subject.index,
+            min(len(worst), 3) if is_wordy else 0,
+        )
         caption = f"{len(wrong):,} wrong among {among}. The surest come first, as class → answer. Click one to show it."
         named = np.array(names, object)
         numbers = {"pattern": rows[worst] + 1, "class": named[truth[worst]], "answer": named[answers[worst]]}

@@ -174,24 +174,29 @@ class WorkedSlide:
                 )
             ]
         bias, (function, _) = float(network.biases[unit]), parse_activation(network.units.activation[unit])
-        terms = sum_of(list(zip(self._kernel.ravel().tolist(), values.ravel().tolist(), strict=True)))
-        total = float((self._kernel * values.astype(float)).sum()) + function.bias_sign * bias
-        remark = (
-            f"The sum runs over all {len(values)} maps. The pictures show map {shown + 1}." if len(values) > 1 else ""
-        )
+        parts = (self._kernel * values.astype(float)).sum(axis=(1, 2))
+        terms = sum_of(list(zip(self._kernel[shown].ravel().tolist(), values[shown].ravel().tolist(), strict=True)))
+        total, formula, first = float(parts.sum()) + function.bias_sign * bias, r"\sum_i w_i\, o_i", []
+        if len(values) > 1:
+            remark = f"This is the part from the source's map {shown + 1}, the one in the pictures. Each map m has one."
+            first = [Equation(f"s_{{{shown + 1}}}", formula, terms, float(parts[shown]), remark)]
+            formula, terms = (
+                r"\sum_m s_m",
+                " + ".join([*map(tex, parts[:8].tolist()), *([r"\ldots"] if len(parts) > 8 else [])]),
+            )
         adds = {1: " + ", -1: " - "}.get(int(function.bias_sign))
         net = Equation(
             r"\mathit{net}",
-            r"\sum_i w_i\, o_i" + (f"{adds}b" if adds else ""),
+            formula + (f"{adds}b" if adds else ""),
             terms + (f"{adds}{tex(bias)}" if adds else ""),
             total,
-            remark,
         )
         has_more = (
             len(maps.kernel_rows(network, self._sliding)) < np.isin(network.links.target, self._grid).sum()
             or sum(each.target == self._sliding.target for each in network.slidings) > 1
         )
         return [
+            *first,
             net,
             Equation(
                 "o",

@@ -202,6 +202,8 @@ class Regions(View):
                 + others
             )
         titles = unit_name(network, axes[0]), unit_name(network, axes[1])
+        if network.n_inputs == 2 and not any(network.units.name[axes]):
+            titles = f"x, {titles[0]}", f"y, {titles[1]}"
         numbers = {titles[0]: xs, titles[1]: ys, "output": values}
         return RegionsFigure(
             marks,

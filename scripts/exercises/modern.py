@@ -32,7 +32,8 @@ def kernel():
         replace(start, rule=rules.Adam(0.02, 5)),
         "A kernel by hand",
         "This kernel copies the picture. Page Down slides it on. Click the ribbon, and type the kernel that finds "
-        "upright edges: −1 0 1, then −2 0 2, then −1 0 1. Or press Space, and let the network find it.",
+        "upright edges: −1\xa00\xa01, then −2\xa00\xa02, then −1\xa00\xa01. "
+        "Or press Space, and let the network find it.",
         Goal("Give the edges of all twenty digits.", sse=1),
         hint="Click a weight, type a number, and press Enter.",
         solution="This is Sobel's kernel. It answers where the right is darker than the left, anywhere in the picture.",

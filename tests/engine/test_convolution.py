@@ -121,3 +121,11 @@ def test_shifts_and_flips_move_a_dot_evenly(settings, share):
 def test_an_impossible_network_names_the_cause(sizes, cause):
     with pytest.raises(nnsim.NnsimError, match=cause):
         nnsim.build(sizes)
+
+
+def test_pruning_by_magnitude_keeps_the_windows():
+    rule = rules.Adam(0.02, 16)
+    network = nnsim.train(nnsim.build("7x7-4c3-p2-2", seed=0), bars(), rule, epochs=60).network
+    pruned = nnsim.prune(nnsim.Project(network, rule=rule).with_set(bars()), retraining=20)
+    assert pruned.slidings == network.slidings and pruned.n_links < network.n_links / 2
+    assert nnsim.evaluate(pruned, bars()).accuracy == 1

@@ -49,9 +49,9 @@ def check(network, inputs, folder):
     for row, answer in zip(inputs, found, strict=True):
         predict(ctypes.c_void_p(row.ctypes.data), ctypes.c_void_p(answer.ctypes.data))
     np.testing.assert_allclose(found, expected, atol=1e-5, rtol=1e-5)
-    np.testing.assert_allclose(
-        session(folder / "net.onnx").run(None, {"inputs": inputs})[0], expected, atol=1e-5, rtol=1e-5
-    )
+    model = session(folder / "net.onnx")
+    shaped = inputs.reshape(-1, *model.get_inputs()[0].shape[1:])
+    np.testing.assert_allclose(model.run(None, {"inputs": shaped})[0], expected, atol=1e-5, rtol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(8))

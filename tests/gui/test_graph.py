@@ -161,6 +161,7 @@ def test_rare_settings_are_folded_unless_in_use(user):
     user.click("More settings")
     assert fields["goal"].text() == "off"
     user.fill("Error goal", "0.5")
+    user.window.side.ensureWidgetVisible(user.find("More settings"))
     user.click("More settings")
     assert fields["goal"].isVisible() and not fields["noise"].isVisible()
     user.fill("Error goal", "Off")

@@ -91,7 +91,7 @@ def test_the_worst_mistakes_are_mistakes(reader):
 
 def test_the_deciding_pixel_is_the_one_that_the_network_reads(user):
     network = nnsim.edits.set_links(nnsim.build("8x8-1", seed=0), range(64), weight=3 * np.eye(64)[19])
-    user.document.open(nnsim.Project(network).with_set(nnsim.Patterns([np.ones(64), np.zeros(64)], [1, 0])))
+    user.document.open(nnsim.Project(network).with_set(nnsim.Patterns([np.arange(64) // 8 == 2, np.zeros(64)], [1, 0])))
     assert np.flatnonzero(user.view("Deciding pixels").figure.numbers["support"] > 1e-4).tolist() == [19]
 
 
@@ -159,3 +159,28 @@ def test_the_spiral_is_learned_from_ninety_of_a_hundred_seeds():
         run = nnsim.train(project.network, patterns, project.rule, **project.settings.values())
         learned += nnsim.evaluate(run.network, patterns).accuracy >= 0.99
     assert learned >= 90
+
+
+def test_a_window_is_changed_by_typing_its_word_and_keeps_its_kernels(user):
+    user.draw("12x12-8c3-p2-4")
+    before = user.network.weights[:72]
+    user.click(user.canvas, user.title("Conv"))
+    user.press("F2")
+    assert user.find("Size").text() == "8c3"
+    user.type("8c3s2")
+    assert (user.network.layer("Conv").width, user.network.layer("Pool").width) == (5, 2)
+    np.testing.assert_array_equal(user.network.weights[:72], before)
+
+
+def test_the_link_popover_opens_on_the_window_that_is_there(user):
+    user.draw("12x12-8c3p1-4")
+    link(user, "Input", "Conv")
+    assert maps.spelled(user.network.slidings[0], user.network.layer("Conv").maps) == "8c3p1"
+
+
+def test_deleting_a_pooling_layer_leaves_the_next_convolution_one(user):
+    user.draw("12x12-2c3-p2-3c3-4")
+    user.click(user.canvas, user.title("Pool"))
+    user.press("Del")
+    assert [each.kind for each in user.network.slidings] == ["convolution"] * 2
+    assert user.network.layer("Conv 2").width == 8

@@ -14,7 +14,9 @@ from nnsim.gui.views.registry import VIEWS
 from tests.support import exercise_file
 
 XOR = nnsim.examples() / "xor.net", nnsim.examples() / "xor.pat"
-NEEDS_OWN_FAMILY = {"Map": "kohonen", "Recall": "hopfield"}
+NEEDS_OWN_EXAMPLE = {"Map": "kohonen", "Recall": "hopfield", "Autoencoder": "autoencoder"} | dict.fromkeys(
+    ("Filters", "Feature maps", "Deciding pixels", "Worst mistakes", "Pad"), "convolution"
+)
 
 
 def pixel(pane, x, y):
@@ -31,7 +33,11 @@ def on_graph(user, epoch, run=0):
 def test_each_view_says_what_it_needs_follows_training_and_exports(user, title, tmp_path):
     pane = user.view(title)
     assert pane.need.text().startswith("This view") and pane.need.isVisible()
-    user.drop(*([exercise_file(NEEDS_OWN_FAMILY[title])] if title in NEEDS_OWN_FAMILY else XOR))
+    user.drop(*([exercise_file(NEEDS_OWN_EXAMPLE[title])] if title in NEEDS_OWN_EXAMPLE else XOR))
+    user.window.views.open_only(
+        view for view, each in VIEWS.items() if each.title == title
+    )  # an example brings its own
+    user.settle()
     before = pane.table()
     user.train()
     assert pane.body.isVisible() and (pane.table() != before or title == "Activation function")

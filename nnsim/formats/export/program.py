@@ -62,6 +62,7 @@ class Program:
     steps: list[Operation] = field(default_factory=list)
     outputs: dict[str, Value] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)  # lists of names that go with it
+    picture: tuple[int, int, int] | None = None  # maps, height and width, if a window slides over the inputs
 
     def add(self, kind: Any, width: int, dtype: Any, *operands: Value, data: Any = None) -> Value:
         real = dtype if dtype in (np.float32, np.float64) else operands[0].real if operands else np.float64

@@ -75,6 +75,13 @@ def write_onnx(program: Program, path: Path) -> None:
     inputs, outputs = (
         [helper.make_tensor_value_info(name_of(a), _type(a), ["rows", a.width]) for a in end] for end in ends
     )
+    if program.picture:
+        for node in nodes:
+            node.input[:] = [f"{prefix}flat" if each == "inputs" else each for each in node.input]
+        nodes.insert(0, helper.make_node("Flatten", ["inputs"], [f"{prefix}flat"]))
+        inputs = [
+            helper.make_tensor_value_info("inputs", inputs[0].type.tensor_type.elem_type, ["rows", *program.picture])
+        ]
     graph = helper.make_graph(nodes, program.name or "network", inputs, outputs, constants)
     model = helper.make_model(
         graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION, producer_name="nnsim"

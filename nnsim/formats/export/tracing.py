@@ -26,6 +26,9 @@ def program_of(project: Project, name: str) -> Program:
         raise NnsimError(f"Only a feed-forward network can be exported, not this {family.title}. Save it as .net.")
     if recipe is None:
         program.labels["output_names"] = output_names(network, project.patterns(), sign="")
+        for layer in (network.layer(each.source) for each in network.slidings):
+            if np.array_equal(maps.grid_of(network, layer.id).ravel(), network.input_units):
+                program.picture = layer.maps, layer.height, layer.width
         program.outputs["outputs"] = _outputs(
             network, program.add("input", network.n_inputs, np.float32, data="inputs")
         )

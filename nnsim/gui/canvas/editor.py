@@ -64,7 +64,9 @@ class NetworkEditor:
     def delete(self) -> None:
         units, links = self._document.units, self._document.links
         if len(units):
-            self._document.edit_network("Delete units", lambda network: edits.remove_units(network, units))
+            self._document.edit_network(
+                "Delete units", lambda network: layers.remove_from_chain(network, units, self._document.fresh_seed)
+            )
         elif len(links):
             self._document.edit_network("Delete links", lambda network: edits.remove_links(network, links))
         elif self._document.note is not None:

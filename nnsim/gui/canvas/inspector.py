@@ -16,7 +16,7 @@ from nnsim.gui.parts.widgets import Check, Choice, Field, NumberField, column, l
 from nnsim.gui.training.probe import Probe
 from nnsim.network import edits, layers
 from nnsim.network.activations import ACTIVATIONS, OUTPUT_FUNCTIONS, bias_name, parse_activation, spell_activation
-from nnsim.network.maps import describe
+from nnsim.network.maps import describe, only_sliding_into, spelled
 from nnsim.network.network import Layer, Network, Role
 
 _MIXED = "mixed"
@@ -104,6 +104,8 @@ class Inspector(QWidget):
 
     def focus_first_field(self) -> None:
         field = next((each for each in self._rows.values() if each.isVisible()), None)
+        if (layer := self._whole_layer()) and only_sliding_into(self._document.network, layer.id):
+            field = self.size_field
         if isinstance(field, Field):
             field.setFocus()
             field.selectAll()
@@ -191,6 +193,9 @@ class Inspector(QWidget):
             self.layer_name.show_text(layer.name)
             grid = f"{layer.width}x{layer.height}" + (f"x{layer.maps}" if layer.maps > 1 else "")
             self.size_field.show_text(grid if layer.width > 1 or layer.maps > 1 else str(len(rows)))
+            if sliding := only_sliding_into(network, layer.id):
+                self.size_field.show_text(spelled(sliding, layer.maps))
+            self.size_field.setToolTip("6c5s2p1 is six 5×5 kernels with stride 2 and padding 1." if sliding else "")
             shown += [self.layer_name, self.size_field]
         if function and function.parameter and is_computed:
             self._titles[self.parameter].setText(function.parameter[0].title())

@@ -206,7 +206,7 @@ class MatrixPopover(Popover):
         # Even a weight of 0 is tinted, so that it differs from no link.
         sizes = np.abs(shown[~np.isnan(shown)])
         strengths = np.minimum(np.abs(shown) / max(np.percentile(sizes, 90) if len(sizes) else 0, 1e-9), 1)
-        levels = np.where(shown < 0, -1, 1) * (0.22 + 0.5 * strengths)
+        levels = np.where(shown < 0, -1, 1) * (0.75 * strengths if self._sliding else 0.22 + 0.5 * strengths)
         marks: list[Mark] = [Picture(levels, (left, right), (-bottom, -top), "signed")]
         wide, tall = (self.cells.width() - 90) / np.ptp(across), (self.cells.height() - 50) / np.ptp(up)
         if min(wide, tall) >= 7:
@@ -234,7 +234,8 @@ class MatrixPopover(Popover):
                 {x + wide / 2: f"map {x // wide + 1}" for x in xs if across[0] < x + wide / 2 < across[1]},
                 {-y - tall / 2: f"{y // tall + 1}" for y in ys if up[0] < -y - tall / 2 < up[1]},
             )
-            return Figure(marks, across, up, titles[::-1], ticks=ticks)
+            more = f", {self._width // wide} maps: pan for the rest" if np.ptp(across) < self._width else ""
+            return Figure(marks, across, up, (titles[1] + more, titles[0]), ticks=ticks)
         ticks = _ticks(network, self._sources[0], across, 1), _ticks(network, self._targets[:, 0], (-up[1], -up[0]), -1)
         return Figure(marks, across, up, titles, ticks=ticks)
 

@@ -14,6 +14,7 @@ from nnsim.gui.parts.frame import image_of
 from nnsim.gui.parts.shapes import pill
 from nnsim.network import layout
 from nnsim.network.activations import ACTIVATIONS, bias_name
+from nnsim.network.maps import mapped_layers
 from nnsim.network.network import Network, Role
 from nnsim.views.figure import Picture
 
@@ -228,6 +229,9 @@ def _paint_picture(painter: QPainter, viewport: Viewport, block: Block, levels: 
         )
     painter.restore()
     is_named = viewport.network.units.role[block.members[0]] == Role.OUTPUT and not viewport.scene.captions[layer.id]
+    is_named = (
+        is_named and layer.id not in mapped_layers(viewport.network) and len(block.members) != viewport.network.n_inputs
+    )
     if is_named and step >= max(12, colours.least_text):
         painter.setFont(theme.font(int(min(max(step * 0.55, 9), 15))))
         visible = viewport.is_visible[block.gridded]

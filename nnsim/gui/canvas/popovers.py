@@ -14,7 +14,7 @@ from nnsim.gui.document import NO_ROWS, Document
 from nnsim.gui.parts.forms import Form
 from nnsim.gui.parts.widgets import ARROWS, Choice, boxed, button, column, discard, label, row
 from nnsim.network import edits, layers
-from nnsim.network.maps import Convolution, Pooling, Slide, places_of
+from nnsim.network.maps import Convolution, Pooling, Slide, places_of, slide_of, sliding_between
 from nnsim.network.network import Layer, Network
 from nnsim.network.wiring import WIRINGS, Wiring
 
@@ -176,6 +176,14 @@ class LinkPopover(Popover):
         )
         self.open_with(self._layout, self.buttons[_KINDS[0].title])
         self._refresh()
+        if present := self._present_slide():
+            self._kinds.button(_KINDS.index(type(present))).click()
+
+    def _present_slide(self) -> Slide | None:
+        network = self._document.network
+        source, target = (int(network.units.layer[each.value[0]]) for each in (self.source, self.target))
+        sliding = sliding_between(network, source, target)
+        return slide_of(sliding, network.layer(target).maps) if sliding else None
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Up and Down go through all columns of kinds."""
@@ -197,8 +205,9 @@ class LinkPopover(Popover):
 
     def _choose(self, number: int) -> None:
         grids = (edits.grid_of(self._document.network, each.value) for each in (self.source, self.target))
-        kind = _KINDS[number]
-        old, self.form = self.form, Form(kind.proposed(*grids) if issubclass(kind, Wiring) else kind(), with_help=False)
+        kind, present = _KINDS[number], self._present_slide()
+        value = kind.proposed(*grids) if issubclass(kind, Wiring) else present if isinstance(present, kind) else kind()
+        old, self.form = self.form, Form(value, with_help=False)
         self.form.edited.connect(self._refresh)
         self._layout.replaceWidget(old, self.form)
         self.form.show()

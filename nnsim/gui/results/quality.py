@@ -108,7 +108,7 @@ class Quality(QWidget):
             each.setVisible(count > 0)
         shares = (
             f"{rule}: "
-            + ", ".join(f"{number / len(scores):.0%} {verdict}" for verdict, number in counts.items() if number)
+            + ", ".join(f"{number / len(scores):.1%} {verdict}" for verdict, number in counts.items() if number)
             for rule, counts in summary.verdict_counts(scores).items()
         )
         self.verdicts.setText("SNNS's verdicts.  " + "  ·  ".join(shares))
