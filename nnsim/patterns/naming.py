@@ -29,18 +29,8 @@ def output_names(network: Network, patterns: Patterns | None = None, sign: str =
     count = len(answering_units(network))
     if names := own_names(network):
         return names
-    taught = class_of_output(patterns) if patterns is not None and patterns.n_outputs == count else None
+    taught = patterns.class_of_output if patterns is not None and patterns.n_outputs == count else None
     return taught or [f"{sign}{number}" for number in range(1, count + 1)]
-
-
-def class_of_output(patterns: Patterns) -> list[str] | None:
-    """For one-of-n targets in which each output stands for exactly one class."""
-    if patterns.classes is None or patterns.winners is None or len(patterns.class_names) > patterns.n_outputs:
-        return None
-    names = np.array([f"#{number}" for number in range(1, patterns.n_outputs + 1)], object)
-    names[patterns.winners] = patterns.classes
-    fits = np.array_equal(names[patterns.winners], patterns.classes) and len(set(names)) == len(names)
-    return names.tolist() if fits else None
 
 
 def brief(value: float) -> str:

@@ -11,7 +11,6 @@ from nnsim.core.arrays import Array, codes_of, freeze
 from nnsim.core.parameters import Declared, parameter
 from nnsim.errors import NnsimError, counted
 from nnsim.network.network import Network, Role
-from nnsim.patterns.naming import class_of_output
 from nnsim.patterns.patterns import Patterns
 
 # Each coding's low and high value, and the activation with that range.
@@ -226,7 +225,7 @@ def recode_network(network: Network, new: str) -> Network:
 
 def with_class_names(network: Network, patterns: Patterns) -> Network:
     """Name unnamed output units after the classes that they stand for."""
-    names, outputs = class_of_output(patterns), network.output_units
+    names, outputs = patterns.class_of_output, network.output_units
     if names is None or len(names) != len(outputs):
         return network
     rows = [k for k, name in enumerate(names) if name in patterns.class_names and not network.units.name[outputs[k]]]

@@ -168,6 +168,16 @@ class Patterns:
         return high.argmax(axis=1).astype(np.int32) if np.all(high.sum(axis=1) == 1) else None
 
     @cached_property
+    def class_of_output(self) -> list[str] | None:
+        """The class that each output stands for, if the targets are one of n and each stands for exactly one."""
+        if self.classes is None or self.winners is None or len(self.class_names) > self.n_outputs:
+            return None
+        names = np.array([f"#{number}" for number in range(1, self.n_outputs + 1)], object)
+        names[self.winners] = self.classes
+        fits = np.array_equal(names[self.winners], self.classes) and len(set(names)) == len(names)
+        return names.tolist() if fits else None
+
+    @cached_property
     def levels(self) -> tuple[float, float] | None:
         """The low and the high value, if the targets have just two."""
         targets = self.remapped_targets

@@ -10,7 +10,6 @@ from nnsim.errors import NnsimError, counted
 from nnsim.network import edits
 from nnsim.network.activations import parse_activation
 from nnsim.network.network import Network
-from nnsim.patterns.naming import class_of_output
 from nnsim.views.convolution import Filters
 from nnsim.views.figure import Boxes, Figure, Line, Mark, Picks, Picture, Subject, Text, View, span_of, unit_name
 
@@ -22,7 +21,7 @@ _SATURATED = 0.05  # of the range, from either end
 
 def named_ticks(subject: Subject, rows: Array) -> dict[float, str]:
     network, patterns = subject.network, subject.shown
-    taught = class_of_output(patterns) if patterns and patterns.n_outputs == network.n_outputs else None
+    taught = patterns.class_of_output if patterns and patterns.n_outputs == network.n_outputs else None
     names = {
         row: name for row, name in zip(network.output_units, taught or (), strict=False) if not network.units.name[row]
     }

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.training import race
+from benchmarks.workloads import FASHION
 
 import nnsim
 
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.convolutions import as_torch
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 PICTURES = 6400
 # With the batch size, the activation and the target.
 NETWORKS = (

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.report import at_least, at_most, chosen_rows
-from benchmarks.workloads import stock, synthetic, workloads
+from benchmarks.workloads import FASHION, stock, synthetic, workloads
 from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -19,6 +19,7 @@ import nnsim
 from nnsim.gui.shell.application import prepared_program
 from nnsim.gui.training.worker import Pace
 from nnsim.gui.views.registry import VIEWS
+from nnsim.project import starts
 from nnsim.training.settings import Settings
 
 # Prints when the window has been painted, when it can train, and its longest pause in between.
@@ -148,6 +149,23 @@ def views(folder: Path):
     window.resize(size)
 
 
+def pictures(folder: Path):
+    """With what the window proposes for a network that is drawn."""
+    window, test = _window(), nnsim.load_patterns(FASHION / "t10k-images-idx3-ubyte.gz")
+    window.document.open(starts.blank_project().with_set(nnsim.load_patterns(FASHION / "train-images-idx3-ubyte.gz")))
+    window.document.edit_network("Add network", lambda _: nnsim.build("28x28-16c3-p2-32c3-p2-64-10", 0))
+    window.views.open_only(["filters", "feature-maps"])
+    delays_for(3)
+    started = time.perf_counter()
+    window.controller.toggle()
+    delays = delays_until(lambda: not window.controller.is_running)
+    name = "Fashion-MNIST with filters and maps on show"
+    yield at_most(f"{name}: the proposed run", time.perf_counter() - started, 30, "s")
+    yield at_least(f"{name}: test set right", 100 * nnsim.evaluate(window.document.network, test).accuracy, 90, "%")
+    yield at_most(f"{name}: event-loop delay, 99th percentile", np.percentile(delays, 99), 33, "ms")
+    window.views.open_only([])
+
+
 def long_run(folder: Path):
     window = opened(nnsim.build("2-2-1", seed=0), nnsim.generators.TruthTable().make(), settings=Settings(epochs=10**9))
     window.controller.toggle()
@@ -195,5 +213,5 @@ def canvas(folder: Path):
 
 def rows(folder: Path, only: str):
     os.environ["NNSIM_STATE"] = str(folder)
-    yield from chosen_rows((launch, training, views, long_run, canvas), folder, only)
+    yield from chosen_rows((launch, training, views, pictures, long_run, canvas), folder, only)
     close_window()

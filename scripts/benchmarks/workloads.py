@@ -8,6 +8,7 @@ import numpy as np
 
 import nnsim
 
+FASHION = Path("/usr/share/datasets/fashion-mnist")
 EXAMPLES = Path(__file__).parents[3] / "shared" / "snns" / "examples"
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _SPREAD_SECONDS = 4.0
 _RESHAPINGS_A_SECOND = 4.0  # such rules finish within a few epochs, however many are set
 _SNAPSHOT_SECONDS = 1 / 30
+_PAINTING_SECONDS = 6e-6  # between snapshots for each unit, as painting them takes a core from the training
 _SNAPSHOT_SHARE = 0.04  # of the time, at most, goes into copying weights
 
 
@@ -113,8 +114,9 @@ class Worker(threading.Thread):
                     moment = next_moment(trainer.epochs_done)
                 if now >= due:
                     copying = time.perf_counter()
-                    self._publish(trainer)
-                    due = now + max(_SNAPSHOT_SECONDS, (time.perf_counter() - copying) / _SNAPSHOT_SHARE)
+                    n_units = self._publish(trainer).network.n_units
+                    painting = min(n_units * _PAINTING_SECONDS, 0.2)
+                    due = now + max(_SNAPSHOT_SECONDS, painting, (time.perf_counter() - copying) / _SNAPSHOT_SHARE)
             if credit < 1 and not self._one_step:
                 self._paused.wait(0.01)
 
@@ -123,7 +125,8 @@ class Worker(threading.Thread):
         if self.request.pace is not Pace.PATTERN:
             trainer.finish_short_epoch()
 
-    def _publish(self, trainer: Trainer, is_last: bool = False) -> None:
+    def _publish(self, trainer: Trainer, is_last: bool = False) -> Snapshot:
         self.history.put(trainer.take_history())
         estimate = [trainer.epochs_behind, *trainer.estimate()]
         self.snapshot = Snapshot(trainer.network(with_memory=is_last), trainer.position, trainer.last_pattern, estimate)
+        return self.snapshot

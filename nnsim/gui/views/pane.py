@@ -27,6 +27,7 @@ from nnsim.views.figure import Figure, Subject, View
 _LEAST_WAIT_MS = 30
 _WAIT_WHILE_TRAINING_MS = 150
 _TIME_SHARE = 0.1  # at most, for each view, while training
+_VIEWS_AT_FULL_PACE = 3  # more of them share the time of so many
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,8 @@ class Pane(QFrame):
         if future.cancelled():
             return
         result, seconds = future.result()
-        resting = max(_WAIT_WHILE_TRAINING_MS, int(1000 * seconds / _TIME_SHARE))
+        n_open = sum(each.isVisible() for each in self.window().findChildren(Pane))
+        resting = int(max(_WAIT_WHILE_TRAINING_MS, 1000 * seconds / _TIME_SHARE) * max(n_open / _VIEWS_AT_FULL_PACE, 1))
         self._timer.start(resting if self.around.controller.is_running else _LEAST_WAIT_MS)
         is_lacking = isinstance(result, NnsimError)
         self.need.setText(str(result) if is_lacking else "")
