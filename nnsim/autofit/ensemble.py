@@ -1,6 +1,6 @@
 """Finds a good network for coded rows without any setting.
 
-Members of three kinds are each trained on a fold's training rows, and answer its held-out rows. These answers choose
+Members of several kinds are each trained on a fold's training rows, and answer its held-out rows. These answers choose
 each kind's decay and decide how much it counts, which also calibrates the probabilities.
 """
 
@@ -14,7 +14,9 @@ import numpy as np
 from nnsim.autofit.forecasting import through_time
 from nnsim.autofit.members import Attempt, Member, plain_network, with_bends
 from nnsim.autofit.merging import Ensemble, Growth
+from nnsim.autofit.ramps import ramps_for
 from nnsim.autofit.search import FOLDS, FOLDS_IN_TIME, NO_CLOCK, Clock, Search, Way, mixed_sums, stacked
+from nnsim.autofit.wide import STYLES, USUAL_EFFORT, Effort, wide
 from nnsim.errors import Report
 from nnsim.evaluation.calibration import biases_for_means, mixture, softmax
 from nnsim.network.network import Network
@@ -24,6 +26,8 @@ from nnsim.tables.split import Fold, Split
 _LEAST_TO_HOLD_OUT = 10  # rows
 _FEW_ROWS = 40  # too few for bends, or to choose a decay by
 _MANY_ROWS = 15_000  # enough to need fewer members, and no choice of decay
+_ENOUGH_FOR_WIDE, _MOST_WIDE_INPUTS = 100, 2000  # rows; inputs
+_LEAST_EFFORT, _MOST_ROUNDS = 0.05, 4
 _HEADROOM = 20  # a growing quantity's height, in times its largest value
 
 
@@ -68,8 +72,24 @@ def _grows(adding: Search, growing: Search, growth: Growth) -> bool:
     return bool(deviances[1] < deviances[0] * (1.1 if is_skewed else 0.95))
 
 
-def _kinds(search: Search) -> list[list[Way]]:
-    """Each kind of member with its ways of training. The deep kinds come last."""
+def _wide_ways(search: Search, effort: Effort) -> list[Way]:
+    """Much effort goes into more members, as longer training soon gains nothing."""
+    if effort.share < _LEAST_EFFORT or effort.is_stopped() or len(search.patterns) < _ENOUGH_FOR_WIDE:
+        return []
+    if search.patterns.n_inputs > _MOST_WIDE_INPUTS:
+        return []
+    if search.clock:  # where each fold needs ramps of its own, and the chosen members are trained again
+        return [partial(wide, style=STYLES[0], effort=Effort(effort.share / 2))]
+    rounds, ramps = int(np.clip(effort.share // 2, 1, _MOST_ROUNDS)), ramps_for(search.patterns)
+    each = effort.times((FOLDS / len(search.folds)) ** 0.5 / rounds)
+    styles = STYLES
+    if effort.share < 0.5:  # one member that has had time is better than three that have not
+        styles, each = STYLES[:1], each.times(2)
+    return [partial(wide, style=style, effort=each, ramps=ramps, variant=k) for k, style in enumerate(styles * rounds)]
+
+
+def _kinds(search: Search, effort: Effort) -> list[list[Way]]:
+    """Each kind of member with its ways of training. The slow kinds come last."""
     count, linear = len(search.patterns), plain_network(search.patterns, (), search.seed)
     bent = with_bends(linear, search.patterns) if count >= _FEW_ROWS else None
     kinds: list[list[Way]] = [[partial(Attempt.linear, decay=decay) for decay in (0.1, 1e-3, 3.0, 30.0)]]
@@ -78,10 +98,12 @@ def _kinds(search: Search) -> list[list[Way]]:
         way = Attempt.bent if search.clock else partial(Attempt.shallow, start=bent)
         kinds.append([partial(way, decay=decay) for decay in (1.0, 10.0, 100.0)])
     kinds.append([partial(Attempt.deep, decay=decay) for decay in (0.1, 3.0)])
-    if search.clock is None:
+    wide_ways = _wide_ways(search, effort)
+    if search.clock is None and not wide_ways:
         kinds[-1].append(partial(Attempt.focused, decay=0.3))
     if not _FEW_ROWS <= count <= _MANY_ROWS:
         kinds = [ways[:1] for ways in kinds]
+    kinds += [[way] for way in wide_ways]
     if not (search.clock and search.clock.levels):
         return [[search.seeing(way) for way in ways] for ways in kinds]
     # Over a year or two, a wandering level and the seasons look alike. The later rows decide between them.
@@ -118,24 +140,26 @@ def fit_ensemble(
     report: Report = lambda _: None,
     floor: float | None = None,
     clock: Clock = NO_CLOCK,
+    effort: Effort = USUAL_EFFORT,
 ) -> Ensemble:
     """The targets are one-of-n classes, or one quantity. `floor` is the target for an amount of 0, if none is below."""
     assert patterns.targets is not None
     folds, done, total, growth = _folds_of(split, seed), list[None](), 1, None
     has_clock = split.moments is not None or clock.levels
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
         search = Search(patterns, folds, clock if has_clock else None, seed, pool, lambda: report(len(done) / total))
         if floor is not None and patterns.targets.max() > max(floor, float(patterns.targets.min())):
             growing, growth = _growing(search, floor)
             search, growth = (growing, growth) if _grows(search, growing, growth) else (search, None)
-        kinds = _kinds(search)
+        kinds = _kinds(search, effort)
         total = len(folds) * sum(map(len, kinds))
         tried = iter(search.tried([way for ways in kinds for way in ways], lambda: done.append(None)))
 
         def loss(candidate: tuple[Way, list[Member]]) -> float:
             return mixture([stacked(candidate[1])], search.targets, search.clock is None, search.noise).loss
 
-        best = [min([(way, next(tried)) for way in ways], key=loss) for ways in kinds]
+        results = [[(way, next(tried)) for way in ways] for ways in kinds]
+        best = [min(each, key=loss) if len(each) > 1 else each[0] for each in results if each[0][1]]
         if search.clock:
             moments = np.arange(len(split)) if split.moments is None else split.moments
             return through_time(search, moments, best)._replace(growth=growth)

@@ -16,7 +16,7 @@ from nnsim.rules import Adam, Rprop, Rule
 from nnsim.training.settings import Settings
 
 SOFTMAX, RELU = "Act_TrueSoftmax", "Act_ReLU"
-BENDS = "Bends"
+BENDS, RAMPS = "Bends", "Ramps"
 _HIDDEN = 32, 16
 _KNOTS = 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96  # quantiles
 _MOST_BENT = 40  # inputs
@@ -95,7 +95,7 @@ class Attempt:
         means = self.training.targets.mean(axis=0, dtype=np.float64)
         return np.asarray(np.log(means + self.noise / len(self.training)) if len(means) > 1 else means)
 
-    def _started(self, network: Network) -> Network:
+    def started(self, network: Network) -> Network:
         # Shares near 0 would take many epochs to reach.
         return network if self.noise == 1 else edits.set_units(network, "Output", bias=self.average_sums)
 
@@ -103,12 +103,14 @@ class Attempt:
         from nnsim.training.trainer import Trainer
 
         watched = self.held_out if settings.get("patience") else None
-        run = Trainer(network, self.training, rule, Settings.of(settings), watched).finish(lambda _: self.check())
+        run = Trainer(network, self.training, rule, Settings.of(settings | {"threads": 1}), watched).finish(
+            lambda _: self.check()
+        )
         return run.network, run.best_epoch
 
     def shallow(self, start: Network, decay: float) -> Member:
         network, _ = self._trained(
-            self._started(start), Rprop(delta0=0.02, delta_max=1, decay=decay * self.noise), epochs=60
+            self.started(start), Rprop(delta0=0.02, delta_max=1, decay=decay * self.noise), epochs=60
         )
         return Member(network, sums_of(network, self.held_out))
 
@@ -120,7 +122,7 @@ class Attempt:
         return self.shallow(with_bends(linear, self.training) or linear, decay)
 
     def deep(self, decay: float) -> Member:
-        network, count = self._started(plain_network(self.training, _HIDDEN, self.seed)), len(self.training)
+        network, count = self.started(plain_network(self.training, _HIDDEN, self.seed)), len(self.training)
         batch, best = int(np.clip(count // 100, 16, 192)), list[int]()
         # Patience and length are counted in steps, so that small tables get their time and large ones end.
         epochs, patience = (max(least, steps * batch // count) for least, steps in ((15, 8000), (3, 1000)))

@@ -1,5 +1,6 @@
 """Merges the members of the automatic fit into one ordinary network."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnsim.autofit.members import BENDS, RELU, SOFTMAX
+from nnsim.autofit.members import BENDS, RAMPS, SOFTMAX
 from nnsim.core.arrays import Array
 from nnsim.network import edits, layers, layout
 from nnsim.network.network import LINEAR, LOGISTIC, Links, Network, Role
@@ -67,7 +68,9 @@ def merged(n_inputs: int, ensembles: Sequence[Ensemble]) -> Network:
         projected = (weights[sources] @ ensemble.projection).T.ravel()
         links.append(Links.new(np.tile(sources, len(summing)), np.repeat(summing, len(sources)), weight=projected))
         network = edits.set_units(network, summing, bias=biases @ ensemble.projection)
-    return _laid_out(edits.add_links(network, Links.concatenate(links)))
+    joined = Links.concatenate(links)
+    _, firsts = np.unique(joined.keys(), return_index=True)  # shared ramps are linked once
+    return _laid_out(replace(network, links=joined.take(firsts).by_target()))
 
 
 def _with_hidden_units(network: Network, members: list[Network]) -> tuple[Network, list[Array]]:
@@ -78,17 +81,28 @@ def _with_hidden_units(network: Network, members: list[Network]) -> tuple[Networ
         for layer in member.layers:
             if member.units.role[(units := member.members(layer.id))[0]] == Role.HIDDEN:
                 owners[layer.name].append((member, units, rows))
-    for name, parts in owners.items():
-        start = network.n_units
-        for _, units, rows in parts:
-            rows[units], start = start + np.arange(len(units)), start + len(units)
-        biases = np.concatenate([member.biases[units] for member, units, _ in parts])
-        network = layers.add_layer(network, _landscape(len(biases)), name=name, activation=RELU, bias=biases)
+    # With the wide layers first, each member's units fill whole vectors, and the engine takes them as one block.
+    for name, parts in sorted(owners.items(), key=lambda pair: (pair[0] != RAMPS, not pair[0].startswith("Hidden"))):
+        start, biases, known = network.n_units, list[Array](), dict[bytes, Array]()
+        for member, units, rows in parts:
+            into = member.links.take(np.isin(member.links.target, units)) if name == RAMPS else None
+            key = (
+                into.source.tobytes() + into.weight.tobytes() + member.biases[units].tobytes()
+                if into
+                else bytes(len(biases))
+            )
+            if key not in known:  # members with the same ramps share them
+                known[key], start = start + np.arange(len(units)), start + len(units)
+                biases.append(member.biases[units])
+            rows[units] = known[key]
+        model, all_biases = parts[0][0].units.take(parts[0][1][:1]), np.concatenate(biases)
+        functions = {"activation": model.activation[0], "output": model.output[0]}
+        network = layers.add_layer(network, _upright(len(all_biases)), name=name, bias=all_biases, **functions)
     return network, row_of
 
 
-def _landscape(count: int) -> tuple[int, int]:
-    width = max(w for w in range(1, 11) if count % w == 0)
+def _upright(count: int) -> tuple[int, int]:
+    width = max(w for w in range(1, max(math.isqrt(count // 2), 10) + 1) if count % w == 0)
     return width, count // width
 
 

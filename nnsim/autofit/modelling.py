@@ -1,6 +1,6 @@
 """From a study to a project with patterns, a network and its results; and cross-validation of either."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from nnsim.autofit.ensemble import fit_ensemble
 from nnsim.autofit.members import SOFTMAX, plain_network
 from nnsim.autofit.merging import merged
 from nnsim.autofit.search import Clock
+from nnsim.autofit.wide import Effort
 from nnsim.core.arrays import Array
 from nnsim.engine.history import Stop
 from nnsim.errors import NnsimError, Report, counted
@@ -29,10 +30,13 @@ from nnsim.tables.recipe import Coder, Recipe
 from nnsim.tables.split import Fold, Split
 from nnsim.tables.study import RANDOM, Study
 from nnsim.tables.treatments import LEAVE_OUT, LOGARITHMIC, ONE_OF_N
+from nnsim.tables.weights import repeated
 from nnsim.training.fitting import initialised_for
 from nnsim.training.settings import Settings
 
+USUAL_SECONDS, _FIXED_SHARE = 8.0, 0.3  # for up to 5,000 rows
 _LEAST_TO_JUDGE = 6  # rows
+_EFFORT_IN_JUDGING = 0.7  # so the figures err on the low side
 _IMPORTANCE_ROWS = 3000  # over all folds
 
 
@@ -116,11 +120,12 @@ def _with_right_sum(network: Network, output: int, coder: Coder, patterns: Patte
     return edits.set_units(network, [unit], bias=network.biases[unit] + brentq(excess, -3, 3, xtol=1e-7))
 
 
-def _fitted(study: Study, recipe: Recipe, rows: Array, report: Report) -> Network:
+def _fitted(study: Study, recipe: Recipe, rows: Array, report: Report, effort: Effort) -> Network:
     """A network that has learned each target from those of these rows that have it."""
     ensembles, quantities = [], []
     for place, coder in enumerate(recipe.targets):
         own = rows[~study.cases.column(coder.name).gaps[rows]]
+        own = own if study.weights is None else repeated(own, study.weights[own])
         patterns = replace(recipe, target=coder, more_targets=()).patterns(study.cases.take(own))
         is_amount = coder.least is not None and coder.least >= 0 and coder.coding != LOGARITHMIC
         ensembles.append(
@@ -131,6 +136,7 @@ def _fitted(study: Study, recipe: Recipe, rows: Array, report: Report) -> Networ
                 _part_of(report, place / len(recipe.targets), (place + 1) / len(recipe.targets)),
                 float(coder.scaled(0.0)) if is_amount else None,
                 _clock_of(recipe),
+                effort,
             )
         )
         # A forecast starts from the latest level, so it need not add up over the past.
@@ -159,7 +165,7 @@ def _check_folds(folds: int, count: int) -> None:
         raise NnsimError(f"{count:,} rows cannot be cross-validated in {folds} folds. Use 2 to {count:,}.")
 
 
-def _judged(study: Study, n_folds: int, report: Report) -> tuple[Scores, dict[str, float]] | None:
+def _judged(study: Study, n_folds: int, report: Report, effort: Effort) -> tuple[Scores, dict[str, float]] | None:
     """Held-out rows are answered by a recipe and a network that were made without them. Also weighs the columns."""
     rows, shares, parts, growths = study.usable_rows, study.shares, list[Scores](), []
     split = study.split.take(rows)
@@ -172,10 +178,11 @@ def _judged(study: Study, n_folds: int, report: Report) -> tuple[Scores, dict[st
         for each in folds
         if len(each.training) > 1 and len(each.held_out)
     ]
+    effort = effort.times(_EFFORT_IN_JUDGING / max(len(folds), 1) ** 0.85)
     for number, fold in enumerate(folds):
         recipe = study.recipe_for(fold.training)
         network = _fitted(
-            study, recipe, fold.training, _part_of(report, number / len(folds), (number + 1) / len(folds))
+            study, recipe, fold.training, _part_of(report, number / len(folds), (number + 1) / len(folds)), effort
         )
         patterns = recipe.patterns(study.cases.take(fold.held_out))
         scores = Predictor(network, None, recipe=recipe).scores(patterns, "", fold.held_out)
@@ -199,14 +206,14 @@ def _error_of(scores: Scores) -> float:
     return float(np.sum((scores.answers - truth) ** 2) / max(np.sum((truth - truth.mean(axis=0)) ** 2), 1e-300))
 
 
-def _assessment(study: Study, report: Report) -> Assessment | None:
+def _assessment(study: Study, report: Report, effort: Effort) -> Assessment | None:
     """Judge the automatic fit on held-out rows of a `study` that has one target."""
     shares, (time, group, *_) = study.shares, study.structure
     if len(study.usable_rows) < _LEAST_TO_JUDGE or not (shares.folds or shares.test):
         return None
     # One long stretch at the end is most like the rows to come. Short ones in turn would flatter the model.
     n_folds = 0 if time else shares.folds
-    judged = _judged(study, n_folds, _part_of(report, 0, 0.6))
+    judged = _judged(study, n_folds, _part_of(report, 0, 0.6), effort)
     if judged is None:
         return None
     # With other inputs, whole numbers might be taken for another kind of target.
@@ -229,22 +236,30 @@ def _assessment(study: Study, report: Report) -> Assessment | None:
     comparisons = {}
     for number, (title, other) in enumerate(others.items()):
         span = 0.6 + 0.4 * np.array([number, number + 1]) / len(others)
-        found = _judged(other, n_folds, _part_of(report, *span))
+        found = _judged(other, n_folds, _part_of(report, *span), effort)
         if found and (other is not without or _error_of(found[0]) > 2 * _error_of(scores) + 0.01):
             comparisons[title] = found[0].estimates
     return replace(scores.assessed(study.split_reason), comparisons=comparisons, importance=judged[1])
 
 
-def fit(project: Project, report: Report = lambda _: None) -> Project:
-    """Judge the automatic fit on held-out rows, and then fit it to all rows."""
+def _effort_for(study: Study, is_stopped: Callable[[], bool] = lambda: False) -> Effort:
+    """What fits into the `study`'s time on two cores of a laptop, where a part of the usual time is fixed."""
+    usual = USUAL_SECONDS * max(len(study.usable_rows) / 5000, 1) ** 0.5
+    wanted = study.shares.time / len(study.targets) or usual
+    return Effort((wanted / usual - _FIXED_SHARE) / (1 - _FIXED_SHARE), is_stopped)
+
+
+def fit(project: Project, report: Report = lambda _: None, is_stopped: Callable[[], bool] = lambda: False) -> Project:
+    """Fit a model to all rows, and judge it on held-out ones. Once it `is_stopped`, it adds only quick members."""
     study, assessments = study_in(project), []
-    recipe, count = study.recipe, len(study.targets)
-    first = 0.85 if study.shares.folds and not study.structure.time else 0.5  # of the work
+    recipe, count, effort = study.recipe, len(study.targets), _effort_for(study, is_stopped)
+    first = 0.3 if study.shares.folds and not study.structure.time else 0.55  # of the work
+    network = _named(
+        _fitted(study, recipe, study.usable_rows, _part_of(report, 0, first), effort), recipe, study.table.name
+    )
     for place, target in enumerate(study.targets):
-        assessments.append(
-            _assessment(study.only(target), _part_of(report, first * place / count, first * (place + 1) / count))
-        )
-    network = _named(_fitted(study, recipe, study.usable_rows, _part_of(report, first, 1)), recipe, study.table.name)
+        span = first + (1 - first) * np.array([place, place + 1]) / count
+        assessments.append(_assessment(study.only(target), _part_of(report, *span), effort))
     return replace(
         _with_model(project, study, recipe, [study.rows_with(*study.targets)]),
         network=network,
@@ -258,7 +273,7 @@ def cross_validate_fit(study: Study, folds: int = 5, report: Report = lambda _: 
     """Of the first target. In a table through time, each stretch is answered from those before it."""
     study = study.only(study.target)
     _check_folds(folds, study.split.take(study.usable_rows).n_groups)
-    judged = _judged(study, folds, report)
+    judged = _judged(study, folds, report, _effort_for(study))
     if judged is None:
         raise NnsimError(f"{counted(len(study.usable_rows), 'row')} are too few to cross-validate. Add some.")
     return judged[0]

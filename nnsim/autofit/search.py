@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from nnsim.autofit.members import Attempt, Member, sums_of
+from nnsim.autofit.wide import Stopped
 from nnsim.core.arrays import Array, freeze
 from nnsim.network.network import Network
 from nnsim.patterns.patterns import Patterns
@@ -74,13 +76,22 @@ class Search:
         return partial(Attempt.scaled, scale=scale, way=way)
 
     def tried(self, ways: Sequence[Way], done: Callable[[], object] = lambda: None) -> list[list[Member]]:
-        """Train each of the `ways` on each fold."""
+        """Train each of the `ways` on each fold. A way that the user has stopped gives no members."""
         attempts = [self.attempt(number) for number in range(len(self.folds))]
         waiting = [[self.pool.submit(way, each) for each in attempts] for way in ways]
         for futures in waiting:
             for future in futures:
                 future.add_done_callback(lambda _: done())
-        return [[future.result() for future in futures] for futures in waiting]
+        try:
+            return [
+                []
+                if any(isinstance(each.exception(), Stopped) for each in futures)
+                else [each.result() for each in futures]
+                for futures in waiting
+            ]
+        finally:
+            for future in chain(*waiting):
+                future.cancel()
 
     def drifts(self, linears: list[Member]) -> list[Array]:
         """Per fold, what the linear member's trend would add for the held-out rows if it went on."""

@@ -12,6 +12,8 @@ biases, in slot order. Then come the links into each stage, in *bundles* of two 
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +39,7 @@ from nnsim.network.network import Network, Role
 
 # Below this share of the possible links, fetching each source costs less than multiplying zeros.
 _DENSE_FROM = 1 / 8
+_LEAST_IN_BLOCKS = 2000  # links between two stages, for blocks to be looked for
 _LINKS_AT_ONCE = 1 << 16  # bounds the temporary arrays
 
 
@@ -228,6 +231,32 @@ def _stages(network: Network, signal: Signal) -> tuple[Array, Ints, Ints, list[A
     return stages, stage_of.astype(np.int32), slot_of.astype(np.int32), functions
 
 
+class _Block(NamedTuple):
+    """So many units from a slot on, each linked from so many rows from a source slot on."""
+
+    slot: int
+    size: int
+    source: int
+    rows: int
+
+
+def _blocks(whole: _Block, sources: Array, targets: Array) -> list[_Block]:
+    """The links between two stages as blocks of whole tiles, as in networks side by side. Empty if they form none."""
+    tile, n_tiles = (targets - whole.slot) // LANES, int(tiles_for(whole.size))
+    first, end = np.full(n_tiles, whole.source + whole.rows), np.zeros(n_tiles, int)
+    np.minimum.at(first, tile, sources // LANES * LANES)
+    np.maximum.at(end, tile, np.minimum(sources // LANES * LANES + LANES, whole.source + whole.rows))
+    area = int(np.maximum(end - first, 0).sum()) * LANES
+    if area > min(1.3 * len(sources), 0.7 * whole.size * whole.rows):
+        return []
+    starts = np.flatnonzero((np.diff(first, prepend=-1) != 0) | (np.diff(end, prepend=-1) != 0)).tolist()
+    return [
+        _Block(whole.slot + a * LANES, min(b * LANES, whole.size) - a * LANES, int(first[a]), int(end[a] - first[a]))
+        for a, b in pairwise([*starts, n_tiles])
+        if end[a]
+    ]
+
+
 def _bundles(
     acyclic_view: AcyclicView, stages: Array, stage_of: Ints, slot_of: Ints, functions: list[Activation], n_slots: int
 ) -> tuple[Array, Ints, Ints]:
@@ -258,18 +287,31 @@ def _bundles(
         is_dense = np.append(
             counts[:-1] >= (1 if acyclic_view.is_dense else stages["size"] * stage["size"] * _DENSE_FROM), False
         )
-        for earlier in np.flatnonzero(is_dense):
-            size, first = (int(stages[earlier][field]) for field in ("size", "slot"))
+        for earlier in np.flatnonzero(counts[:-1]):
+            whole = _Block(*(int(each[field]) for each in (stage, stages[earlier]) for field in ("slot", "size")))
+            blocks = [whole] if is_dense[earlier] else []
+            if _LEAST_IN_BLOCKS <= counts[earlier] < 0.7 * whole.size * whole.rows and not acyclic_view.is_dense:
+                mine = origin == earlier
+                blocks = _blocks(whole, slot_of[source[mine]], slot_of[target[mine]]) or blocks
+            if not blocks:
+                continue
+            is_dense[earlier] = True
+            # For each tile of the stage: where the weights from slot 0 would start.
+            starts = np.zeros(stage["tiles"], np.int32)
+            for block in blocks:
+                tiles = np.arange(int(tiles_for(block.size)))
+                starts[(block.slot - whole.slot) // LANES + tiles] = row + tiles * block.rows - block.source
+                bundles.append(
+                    {"dense": 1, **block._asdict(), "tiles": len(tiles), "first_row": row,
+                     "backward": is_computed[earlier],
+                     "skips_zeros": block.rows > LANES and (earlier == 0 or functions[earlier].is_often_zero)}
+                )  # fmt: skip
+                row += block.rows * len(tiles)
             for part in parts:
                 tile, lane = np.divmod(slot_of[target[part]] - np.int32(stage["slot"]), LANES)
-                within = (slot_of[source[part]] + tile * size + (row - first)) * LANES + lane
-                np.copyto(place[part], within, where=origin[part] == earlier)
-            bundles.append(
-                {"dense": 1, "slot": stage["slot"], "size": stage["size"], "tiles": stage["tiles"], "source": first,
-                 "rows": size, "first_row": row, "backward": is_computed[earlier],
-                 "skips_zeros": size > LANES and (earlier == 0 or functions[earlier].is_often_zero)}
-            )  # fmt: skip
-            row += size * int(stage["tiles"])
+                np.copyto(
+                    place[part], (slot_of[source[part]] + starts[tile]) * LANES + lane, where=origin[part] == earlier
+                )
 
         rest = np.flatnonzero(~is_dense[origin])
         for kind, combiner, lanes in kinds_of(network, units, functions[number]):

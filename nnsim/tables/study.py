@@ -19,6 +19,7 @@ from nnsim.tables.table import Column, Table
 from nnsim.tables.targets import propose_target, with_blanks_as_class
 from nnsim.tables.timing import Time, find_time, moments_of
 from nnsim.tables.treatments import DROP_ROW, LEAVE_OUT, MOST_COMMON, ONE_OF_N, STANDARDISE, Treatment, propose
+from nnsim.tables.weights import weights_of
 
 _LEAST_ROWS_TO_TEST = 100
 MOST_CROSS_VALIDATED = 3000  # rows; a larger table's test rows say enough
@@ -26,14 +27,18 @@ AUTO, RANDOM, TIME, GROUP = "auto", "random", "time", "group"
 
 
 class Shares(Declared):
-    """Which rows a model is judged on. The model that is kept then learns from all."""
+    """Which rows a model is judged on, and how it is fitted. The model that is kept learns from all rows."""
 
-    title: ClassVar[str] = "Held-out rows"
+    title: ClassVar[str] = "Held-out rows, time and weights"
     test: float = parameter(20.0, "Test in %", "Results are reported on these, unless there are folds.", 0, 90)
     validation: float = parameter(0.0, "Validation in %", "Watched while you train by hand.", 0, 90)
     seed: int = parameter(0, "Seed", "Another seed holds out other rows.", 0, 2**31 - 1)
     folds: int = parameter(0, "Folds", "Cross-validate the automatic fit in so many; 0 uses the test rows.", 0, 1000)
     split: str = parameter(AUTO, "Split", "auto, random, time or group; or name a column, as in time=date.")
+    time: float = parameter(
+        0.0, "Seconds", "About how long the fit may take on two cores; 0 suits the table.", 0, 86_400, zero="usual"
+    )
+    weights: str = parameter("", "Weights", "A column of row weights; balanced; or classes, as in yes=3; no=1.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -110,9 +115,20 @@ class Study:
             table = table.with_column(with_blanks_as_class(table.column(name)))
         return table
 
+    @cached_property
+    def weights(self) -> Array | None:
+        """How much each row counts in learning, if not all the same."""
+        how = self.shares.weights.strip()
+        if how and self.table.find(how) is None and self._target_treatments[self.target][0].coding != ONE_OF_N:
+            raise NnsimError(
+                f"There is no column '{how}', and '{self.target}' has no classes. Name a column of weights."
+            )
+        return weights_of(self.table, self.cases.column(self.target), how) if how else None
+
     @property
     def _other_columns(self) -> list[Column]:
-        return [column for column in self.table.columns if column.name not in self.targets]
+        weighting = self.table.find(self.shares.weights.strip())
+        return [each for each in self.table.columns if each.name not in self.targets and each is not weighting]
 
     @cached_property
     def _target_treatments(self) -> dict[str, tuple[Treatment, str]]:
@@ -274,7 +290,7 @@ class Study:
     def treatments(self) -> dict[str, tuple[Treatment, str]]:
         """Each column's treatment, with the reason."""
         found = self._input_treatments | self._target_treatments
-        return {name: found[name] for name in self.table.names}
+        return {name: found.get(name, (Treatment(), "The weights.")) for name in self.table.names}
 
     @cached_property
     def _clocks(self) -> list[str]:
