@@ -45,7 +45,7 @@ class Style(NamedTuple):
     focus: float  # above 0, inputs that tell little on their own are turned down
 
 
-STYLES = (
+STYLES: tuple[Style, ...] = (
     Style(64, 150_000, 0.01, 0.2, 0.2, keeps_best=True, focus=0),
     Style(128, 90_000, 0.02, 0.3, 0.2, keeps_best=False, focus=0),
     Style(64, 100_000, 0.01, 0.2, 0.0, keeps_best=True, focus=0.3),
