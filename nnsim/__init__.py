@@ -6,6 +6,7 @@ from nnsim.api import (
     cross_validate,
     evaluate,
     evolve,
+    explain,
     fit,
     outcomes,
     predict,
@@ -18,12 +19,14 @@ from nnsim.api import (
 )
 from nnsim.engine.history import Run
 from nnsim.errors import NnsimError, NnsimWarning
+from nnsim.evaluation.effects import effects
 from nnsim.evaluation.importance import importance
 from nnsim.evaluation.prediction import assess
 from nnsim.experiments.report import save_outcome
 from nnsim.extensions import load_extension
 from nnsim.families.context.layers import add_context
 from nnsim.formats.images import load_images
+from nnsim.formats.model_report import save_report
 from nnsim.formats.registry import load_network, load_patterns, load_project, save_network, save_patterns, save_project
 from nnsim.formats.results import save_results
 from nnsim.formats.tables.reader import load_table
@@ -36,6 +39,7 @@ from nnsim.network.layers import add_layer
 from nnsim.network.layout import arrange
 from nnsim.network.network import Network, Role
 from nnsim.network.sharing import share_weights
+from nnsim.notebook import teach_classes
 from nnsim.patterns import generators, pattern_edits
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
@@ -63,9 +67,11 @@ __all__ = [
     "connect",
     "cross_validate",
     "edits",
+    "effects",
     "evaluate",
     "evolve",
     "examples",
+    "explain",
     "fit",
     "generators",
     "importance",
@@ -89,6 +95,7 @@ __all__ = [
     "save_outcome",
     "save_patterns",
     "save_project",
+    "save_report",
     "save_results",
     "save_table",
     "score",
@@ -99,3 +106,5 @@ __all__ = [
     "train",
     "wiring",
 ]  # fmt: skip
+
+teach_classes()

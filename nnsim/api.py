@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from nnsim import rules
 from nnsim.autofit import modelling
 from nnsim.core.arrays import Floats
+from nnsim.core.progress import progress
 from nnsim.engine.history import Run
 from nnsim.errors import NnsimError, warn
-from nnsim.evaluation import prediction
+from nnsim.evaluation import prediction, scoring
+from nnsim.evaluation.reasons import Explanation, explanations
 from nnsim.evaluation.scores import Scores
 from nnsim.experiments import plans
 from nnsim.experiments.outcome import Outcome
@@ -58,7 +60,8 @@ def train(
         raise NnsimError("Training needs a pattern set. Pass nnsim.Patterns(inputs, targets).")
     trainer = Trainer(network, patterns, rule or rules.default_for(network), Settings.of(settings), validation)
     warn_if_unreachable(network, patterns, trainer.rule)
-    run = trainer.finish(report)
+    with progress("Training") as show:
+        run = trainer.finish(report or (lambda _: show(trainer.epochs_done / max(trainer.settings.epochs, 1))))
     if run.diverged:
         warn(run.message)
     return run
@@ -110,18 +113,29 @@ def fit(
     """A project with a model of the `target` column, or of several, from the other columns of a `table`.
 
     `table` is a file's path, a `Table` or a pandas DataFrame. `treatments` gives a column a coding, or other fields of
-    its `Treatment`. With `payoffs` the model also decides. `shares` are test, folds, split and seed. The model holds
-    its table, but is saved without it unless `save_project` gets `rows=True`.
+    its `Treatment`. With `payoffs` the model also decides. `shares` are test, folds, split, seed, time and
+    weights. The model holds its table, but is saved without it unless `save_project` gets `rows=True`.
     """
     study = Study.of(_table(table), target, **shares)
     for name, changes in (treatments or {}).items():
         study = study.treating(name, **({"coding": changes} if isinstance(changes, str) else changes))
-    return modelling.fit(Project(study=study, payoffs=payoffs and payoffs_for(payoffs, study.recipe), saves_rows=False))
+    project = Project(study=study, payoffs=payoffs and payoffs_for(payoffs, study.recipe), saves_rows=False)
+    with progress("Fitting") as show:
+        return modelling.fit(project, show)
 
 
-def score(model: Project, rows: Any) -> Table:
-    """The `rows` with the `model`'s answers. They are a table as for `fit`, or a dict for one row."""
-    return prediction.score(model, _table(rows, model.recipe.kinds if model.recipe else None))
+def score(model: Project, rows: Any, reasons: int = 0) -> Table:
+    """The `rows` with the `model`'s answers, and so many `reasons` each. They are a table as for `fit`, or a dict."""
+    with progress("Scoring") as show:
+        return scoring.score(model, _table(rows, model.recipe.kinds if model.recipe else None), reasons, show)
+
+
+def explain(model: Project, row: Any, target: str | None = None) -> Explanation:
+    """Why a `model` gives its answer for one `row`, such as a dict or a Series. `target` picks one of several."""
+    table = _table(row, model.recipe.kinds if model.recipe else None)
+    if len(table) != 1:
+        raise NnsimError(f"There are {len(table):,} rows. Explain one, or score them all with reasons=3.")
+    return explanations(prediction.Predictor.of(model, place=prediction.place_of_target(model, target)), table)[0]
 
 
 def cross_validate(project: Project, folds: int = 5) -> Scores:

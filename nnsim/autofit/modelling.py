@@ -17,6 +17,7 @@ from nnsim.engine.history import Stop
 from nnsim.errors import NnsimError, Report, counted
 from nnsim.evaluation.importance import as_shares, error_growth
 from nnsim.evaluation.prediction import Predictor
+from nnsim.evaluation.ranges import ranges_for
 from nnsim.evaluation.scores import Scores
 from nnsim.network import edits
 from nnsim.network.family import is_sequential
@@ -165,19 +166,20 @@ def _check_folds(folds: int, count: int) -> None:
         raise NnsimError(f"{count:,} rows cannot be cross-validated in {folds} folds. Use 2 to {count:,}.")
 
 
-def _judged(study: Study, n_folds: int, report: Report, effort: Effort) -> tuple[Scores, dict[str, float]] | None:
-    """Held-out rows are answered by a recipe and a network that were made without them. Also weighs the columns."""
-    rows, shares, parts, growths = study.usable_rows, study.shares, list[Scores](), []
+def judging_folds(study: Study, n_folds: int) -> list[Fold]:
+    """The table's rows in so many folds, or with 0 those for training and for the test."""
+    rows, shares = study.usable_rows, study.shares
     split = study.split.take(rows)
     if n_folds:
         folds = split.folds(min(n_folds, split.n_groups), shares.seed)
     else:
         folds = split.hold_out((shares.test or 20) / 100, shares.seed)
-    folds = [
-        Fold(rows[each.training], rows[each.held_out])
-        for each in folds
-        if len(each.training) > 1 and len(each.held_out)
-    ]
+    return [Fold(rows[a.training], rows[a.held_out]) for a in folds if len(a.training) > 1 and len(a.held_out)]
+
+
+def _judged(study: Study, n_folds: int, report: Report, effort: Effort) -> tuple[Scores, dict[str, float]] | None:
+    """Held-out rows are answered by a recipe and a network that were made without them. Also weighs the columns."""
+    folds, parts, growths = judging_folds(study, n_folds), list[Scores](), []
     effort = effort.times(_EFFORT_IN_JUDGING / max(len(folds), 1) ** 0.85)
     for number, fold in enumerate(folds):
         recipe = study.recipe_for(fold.training)
@@ -192,7 +194,7 @@ def _judged(study: Study, n_folds: int, report: Report, effort: Effort) -> tuple
         growths.append(error_growth(network, recipe, patterns, most_rows=_IMPORTANCE_ROWS // len(folds) + 50))
     if not parts:
         return None
-    if split.moments is None:
+    if study.split.take(study.usable_rows).moments is None:
         name = f"{len(folds)}-fold cross-validation" if n_folds else "the test rows"
     else:
         name = "the later rows, stretch by stretch" if n_folds else "the latest rows"
@@ -239,7 +241,12 @@ def _assessment(study: Study, report: Report, effort: Effort) -> Assessment | No
         found = _judged(other, n_folds, _part_of(report, *span), effort)
         if found and (other is not without or _error_of(found[0]) > 2 * _error_of(scores) + 0.01):
             comparisons[title] = found[0].estimates
-    return replace(scores.assessed(study.split_reason), comparisons=comparisons, importance=judged[1])
+    assert scores.blocks is not None
+    ranges = None if scores.classes else ranges_for(scores.actual[:, 0], scores.answers[:, 0], scores.blocks)
+    reason = study.split_reason + (
+        " The weights count in learning; in these figures each row counts once." if study.weights is not None else ""
+    )
+    return replace(scores.assessed(reason), comparisons=comparisons, importance=judged[1], ranges=ranges)
 
 
 def _effort_for(study: Study, is_stopped: Callable[[], bool] = lambda: False) -> Effort:

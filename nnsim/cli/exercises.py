@@ -8,7 +8,8 @@ from typing import Any
 import platformdirs
 
 import nnsim
-from nnsim.cli.report import Command, Report, aligned, progress
+from nnsim.cli.report import Command, Report, aligned
+from nnsim.core.progress import progress
 from nnsim.errors import NnsimError
 from nnsim.experiments.exercises import exercise_in, shipped, unmet_by_solution
 from nnsim.formats.files import blaming, writing

@@ -9,7 +9,8 @@ from pathlib import Path
 import nnsim
 from nnsim.cli.networks import declare_training, project_to_train
 from nnsim.cli.outputs import Interrupted, check_unchanged, interrupted, save_work, saved, stop_requests
-from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given, progress
+from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given
+from nnsim.core.progress import progress
 from nnsim.errors import NnsimError, counted
 from nnsim.experiments import plans
 from nnsim.experiments.factors import declared_factors

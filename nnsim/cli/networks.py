@@ -10,7 +10,8 @@ import nnsim
 from nnsim import rules
 from nnsim.cli import tables
 from nnsim.cli.outputs import interrupted, save_beside, save_work, saved, stop_requests
-from nnsim.cli.report import Command, Report, add_options, assignments, given, progress
+from nnsim.cli.report import Command, Report, add_options, assignments, given
+from nnsim.core.progress import progress
 from nnsim.engine.history import SSE, VALIDATION_SSE, Stop
 from nnsim.engine.requirements import check_known, check_runnable, check_trainable, fits_sizes
 from nnsim.errors import NnsimError, counted
@@ -286,6 +287,7 @@ def _declare_predict(parser: ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="patterns or a table")
     parser.add_argument("-o", "--output", type=Path, help=".res, .csv or .xlsx; without it the outputs are printed")
     parser.add_argument("--with-inputs", action="store_true", help="put the inputs into a .res file too")
+    parser.add_argument("--reasons", type=int, default=0, metavar="N", help="add so many main reasons to each row")
     tables.declare_reading(parser)
     tables.declare_payoffs(parser)
 

@@ -16,7 +16,7 @@ from nnsim.formats import registry
 from nnsim.formats.files import FileError, are_same, has_changed, kind_of, stamp_of, stem_of
 from nnsim.project.project import Project
 
-_OUTPUT_OPTIONS = ("output", "best")
+_OUTPUT_OPTIONS = ("output", "best", "report")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 

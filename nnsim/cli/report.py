@@ -1,9 +1,7 @@
 """What every command shares: its shape, its report and its progress bar."""
 
-import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -39,18 +37,6 @@ def assignments(texts: Sequence[str], example: str) -> dict[str, str]:
     if bare := [text for text in texts if "=" not in text]:
         raise NnsimError(f"'{bare[0]}' has no value. Write NAME=VALUE, as in {example}.")
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}
-
-
-@contextmanager
-def progress(title: str) -> Iterator[Callable[[float], object]]:
-    """Takes the share that is done. Shows only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=1, leave=False, desc=title, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-        yield lambda share: bar.update(min(share, 1) - bar.n)
 
 
 def aligned(rows: Sequence[Sequence[object]], right: bool = False) -> list[str]:

@@ -10,23 +10,29 @@ from typing import Any
 import numpy as np
 
 from nnsim.autofit import modelling
-from nnsim.cli.outputs import save_work, saved
-from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given, progress
-from nnsim.errors import counted
+from nnsim.cli.outputs import interrupted, save_work, saved, stop_requests
+from nnsim.cli.report import Command, Report, add_options, aligned, assignments, given
+from nnsim.core.progress import progress
+from nnsim.errors import NnsimError, counted
 from nnsim.evaluation import prediction, summary
+from nnsim.evaluation.effects import effects
 from nnsim.evaluation.importance import importance
+from nnsim.evaluation.reasons import explanations
 from nnsim.evaluation.scores import Scores
+from nnsim.evaluation.scoring import score
 from nnsim.formats import registry
 from nnsim.formats.files import FileError, blaming, kind_of
+from nnsim.formats.model_report import check_report_destination, save_report
 from nnsim.formats.tables.options import TableOptions
 from nnsim.formats.tables.reader import load_table
 from nnsim.formats.tables.writer import check_table_destination, save_table, write_rows
+from nnsim.project.assessment import Effect
 from nnsim.project.project import Project
 from nnsim.tables import cleaning, table_edits
 from nnsim.tables.payoffs import Payoffs, payoffs_for
 from nnsim.tables.recipe import Recipe
 from nnsim.tables.study import Shares, Study
-from nnsim.tables.table import Kind, Table
+from nnsim.tables.table import Kind, Table, spelled_values
 from nnsim.tables.treatments import LEAVE_OUT, Treatment
 
 _MOST_CLASSES_SHOWN = 12
@@ -84,6 +90,7 @@ def _declare_fit(parser: ArgumentParser) -> None:
         help="its title, or its number from 1; may be repeated",
     )
     parser.add_argument("-o", "--output", type=Path, help="where to save the model: .nnsim")
+    parser.add_argument("--report", type=Path, help="where to save a report of the model: .html")
     parser.add_argument(
         "--rows", action=BooleanOptionalAction, default=False, help="save the whole table with the model"
     )
@@ -136,8 +143,11 @@ def _result_lines(scores: Scores, payoffs: Payoffs | None) -> Iterator[str]:
     yield f"  {summary.in_a_line(scores.estimates)}"
     yield from (f"  {caveat}" for caveat in summary.caveats(scores))
     if 0 < len(scores.classes) <= _MOST_CLASSES_SHOWN:
-        rows = [(name, *counts) for name, counts in zip(scores.classes, scores.confusion.tolist(), strict=True)]
-        yield from aligned([("true \\ answer", *scores.answer_names), *rows], right=True)
+        rows = [
+            (name, *scores.confusion[k].tolist(), *map(summary.share, scores.precision_and_recall(k)))
+            for k, name in enumerate(scores.classes)
+        ]
+        yield from aligned([("true \\ answer", *scores.answer_names, "precision", "recall"), *rows], right=True)
     if payoffs and payoffs.covers(scores.classes):
         money = scores.money(payoffs)
         yield f"  Income {summary.amount(money.income)}; with perfect knowledge {summary.amount(money.perfect)}"
@@ -167,14 +177,21 @@ def fit(arguments: Namespace) -> Report:
         )
     if arguments.output:
         registry.check_destination(arguments.output)
+    if arguments.report:
+        check_report_destination(arguments.report)
     study = _study(arguments)
     with blaming(arguments.tables[0]):
         recipe = study.recipe
     project = Project(study=study, payoffs=_payoffs(arguments, recipe), saves_rows=arguments.rows)
-    with progress("Fitting") as report:
-        project = modelling.fit(project, report)
+    with progress("Fitting") as show, stop_requests() as stop:
+        project = modelling.fit(project, show, stop.is_set)
+    if stop.is_set():
+        raise interrupted(project, arguments.output, "before the model was as good as it could be")
     if arguments.output:
         save_work(project, arguments.output, arguments)
+    if arguments.report:
+        with progress("Reporting") as show:
+            save_report(project, arguments.report, show)
     network, results = project.network, results_of(project)
     sizes = {"training": len(study.usable_rows), "dropped for gaps": len(study.table) - len(study.usable_rows)}
     lines = [
@@ -188,6 +205,7 @@ def fit(arguments: Namespace) -> Report:
     ]
     if arguments.output and not arguments.rows:
         lines[-1] += " It holds no rows."
+    lines += [f"The report is in {arguments.report}."] if arguments.report else []
     facts = {
         "target": study.target,
         "rows": sizes,
@@ -206,7 +224,9 @@ def predict(project: Project, arguments: Namespace) -> Report:
     with blaming(arguments.network):
         prediction.Predictor.of(project)
     with blaming(arguments.data):
-        scored = prediction.score(project, read(arguments.data, arguments, recipe.kinds))
+        table = read(arguments.data, arguments, recipe.kinds)
+        with progress("Scoring") as report:
+            scored = score(project, table, arguments.reasons, report)
     if arguments.output:
         with progress("Saving") as report:
             save_table(scored, arguments.output, report)
@@ -225,4 +245,57 @@ def predict(project: Project, arguments: Namespace) -> Report:
     )
 
 
-COMMANDS = {"fit": Command(_declare_fit, fit)}
+def _declare_explain(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help=".nnsim")
+    parser.add_argument("table", type=Path, nargs="?", help="default: say what each column does")
+    parser.add_argument("--row", type=int, default=1, help="of the table, counted from 1 (default 1)")
+    parser.add_argument("--target", metavar="COLUMN", help="one of several")
+    parser.add_argument("--report", type=Path, help="where to save a report of the model: .html")
+    declare_reading(parser)
+
+
+def _effect_lines(project: Project, target: str | None, found: dict[str, Effect]) -> Iterator[str]:
+    assert project.recipe
+    scores = prediction.assess(project, target=target)
+    focus, spelled = (scores.focus, summary.share) if scores.classes else (0, summary.amount)
+    subject = f"chance of '{scores.classes[focus]}'" if scores.classes else scores.target
+    yield f"The mean {subject} if all rows had each value. The bars show how common the values are."
+    for name, effect in found.items():
+        is_date = project.recipe.kinds[name] == "date"
+        values = (
+            spelled_values(np.round(effect.values), "date") if is_date else list(map(summary.amount, effect.values))
+        )
+        bars = ("▪" * round(20 * share / (max(effect.shares) or 1)) for share in effect.shares)
+        yield f"\n{name}"
+        yield from aligned(
+            list(zip(effect.names or values, (spelled(each[focus]) for each in effect.answers), bars, strict=True))
+        )
+
+
+def explain(arguments: Namespace) -> Report:
+    """Say why a model gives its answer for a row, or what each column does."""
+    with blaming(arguments.model):
+        project = registry.load_project(arguments.model)
+        if project.recipe is None:
+            raise NnsimError("This is no model of a table. Make one with nnsim fit.")
+        predictor = prediction.Predictor.of(project, place=prediction.place_of_target(project, arguments.target))
+    if arguments.report:
+        with progress("Reporting") as show:
+            save_report(project, arguments.report, show)
+        if arguments.table is None:
+            return Report(f"The report is in {arguments.report}.", {})
+    if arguments.table is None:
+        found = effects(project, arguments.target)
+        return Report(
+            "\n".join(_effect_lines(project, arguments.target, found)),
+            {"effects": {name: each._asdict() for name, each in found.items()}},
+        )
+    with blaming(arguments.table):
+        table = read(arguments.table, arguments, project.recipe.kinds)
+        if not 1 <= arguments.row <= len(table):
+            raise NnsimError(f"There is no row {arguments.row}. Choose one from 1 to {len(table):,}.")
+        (why,) = explanations(predictor, table.take(np.array([arguments.row - 1])))
+    return Report(repr(why), vars(why) | {"reasons": [each._asdict() for each in why.reasons]})
+
+
+COMMANDS = {"fit": Command(_declare_fit, fit), "explain": Command(_declare_explain, explain)}

@@ -35,13 +35,16 @@ class Stop(IntEnum):
         }[self]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
     network: Network
     history: Array
     stop: Stop
     best_epoch: int  # counted from 1; 0 without patience
     n_patterns: int  # per epoch
+
+    def __repr__(self) -> str:
+        return f"<Run: {self.message}{f' SSE {self.sse[-1]:.6g}.' if self.epochs else ''}>"
 
     @property
     def epochs(self) -> int:

@@ -16,11 +16,12 @@ from nnsim.network.family import traits_of
 from nnsim.network.network import Network
 from nnsim.patterns.naming import output_names
 from nnsim.patterns.patterns import Patterns
+from nnsim.project.assessment import Ranges
 from nnsim.project.exposure import was_trained_on
 from nnsim.project.project import Project
 from nnsim.tables.payoffs import Payoffs
 from nnsim.tables.recipe import Coder, Recipe
-from nnsim.tables.table import Column, Dialect, Table, distinct_names, folded
+from nnsim.tables.table import Column, Table, distinct_names, folded
 
 _LEAST_TO_CALIBRATE = 20  # rows
 HONESTY = "test", "validation", "training", "unused"  # the order in which sets are reported on
@@ -197,6 +198,7 @@ def answer_columns(
     target: Coder | None,
     payoffs: Payoffs | None,
     is_one_of_several: bool = False,
+    ranges: Ranges | None = None,
 ) -> list[Column]:
     """The `answers` as table columns. With several targets, the titles say which one they are of."""
     of = f"_{target.name}" if target and is_one_of_several else ""
@@ -204,9 +206,13 @@ def answer_columns(
         names = (
             [f"prediction{of}"] if answers.shape[1] == 1 else [f"prediction {k + 1}" for k in range(answers.shape[1])]
         )
+        values = list(answers.T)
+        if ranges and target:
+            names += [f"low{of}", f"high{of}"]
+            values += [np.clip(each, target.least, target.most) for each in ranges.around(answers[:, 0])]
         if target and target.kind == "date":
-            return [Column(names[0], "date", answers[:, 0].round())]
-        return [Column.of_floats(name, values) for name, values in zip(names, answers.T, strict=True)]
+            return [Column(name, "date", each.round()) for name, each in zip(names, values, strict=True)]
+        return [Column.of_floats(name, each) for name, each in zip(names, values, strict=True)]
     columns = [Column(f"prediction{of}", "text", answers.argmax(axis=1).astype(np.int32), classes, is_declared=True)]
     if target and target.kind == "number":
         columns = [Column(f"prediction{of}", "number", np.array(classes, np.float64)[columns[0].values])]
@@ -245,21 +251,10 @@ def answers_for(project: Project, table: Table) -> list[list[Column]]:
         raise NnsimError("This network has no recipe for a table's columns. Fit one to a table first.")
     predictors = [Predictor.of(project, place=place) for place in range(len(project.recipe.targets))]
     outputs = predictors[0].all_outputs(Patterns(project.recipe.encode(table)))
+    ranges, is_several = {each.target: each.ranges for each in project.current_assessments}, len(predictors) > 1
     return [
-        answer_columns(each.answers(each.own(outputs)), each.classes, each.target, project.payoffs, len(predictors) > 1)
-        for each in predictors
+        answer_columns(
+            each.answers(each.own(outputs)), each.classes, target, project.payoffs, is_several, ranges.get(target.name)
+        )
+        for each, target in zip(predictors, project.recipe.targets, strict=True)
     ]
-
-
-def score(project: Project, table: Table) -> Table:
-    """Every row, in its order, with the answers, and with the columns in which it lies outside what the model knows."""
-    recipe = project.recipe
-    inputs = recipe.aligned(table) if recipe else table
-    for coder in recipe.inputs if recipe else ():
-        coder.check_present(inputs.column(coder.name))
-    answers = [column for columns in answers_for(project, inputs) for column in columns]
-    assert recipe
-    # A number goes back with its unit, and a file with semicolons as such.
-    own = tuple(each.written if each.written is not None and each.kind == "number" else each for each in table.columns)
-    dialect = table.read_as if table.read_as.separator == ";" else Dialect()
-    return replace(table, columns=own, dialect=dialect).beside([*answers, recipe.outside(inputs)])

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nnsim.errors import NnsimError
+from nnsim.evaluation.effects import effects
 from nnsim.evaluation.importance import importance
 from nnsim.evaluation.prediction import Predictor, assess
 from nnsim.project.assessment import Assessment, digest_of
@@ -72,6 +73,8 @@ def without_rows(project: Project) -> Project:
         for place, each in enumerate(project.recipe.targets)
     )
     assessments = project.current_assessments or _assessed_now(project)
+    with suppress(NnsimError):  # the table may have changed since the fit
+        assessments = [replace(each, effects=effects(project, each.target)) for each in assessments]
     return replace(
         project,
         sets=(),

@@ -140,6 +140,24 @@ class Scores:
         (false, true), share = self.roc(focus), self.counts[focus] / len(self)
         return true * share + false * (1 - share), true
 
+    def precision_and_recall(self, focus: int) -> tuple[float, float]:
+        """The share of right ones among the answers with this class, and the share of its rows that are found."""
+        right, answered = int(self.confusion[focus, focus]), int(self.confusion[:, focus].sum())
+        return right / answered if answered else np.nan, right / self.counts[focus] if self.counts[focus] else np.nan
+
+    def precision_curve(self, focus: int) -> tuple[Array, Array]:
+        """Recall and precision for this class, as the threshold falls."""
+        picked, found = (each[1:] for each in self.gain(focus))
+        return found, found * self.counts[focus] / len(self) / picked
+
+    def calibration(self, focus: int) -> tuple[Array, Array]:
+        """For groups of rows with like chances of this class: their mean chance, and how many are of that class."""
+        chances = self.answers[:, focus]
+        groups = np.array_split(np.argsort(chances, kind="stable"), int(np.clip(len(self) // 30, 1, 10)))
+        return np.array([chances[a].mean() for a in groups]), np.array(
+            [np.mean(self.actual[a] == focus) for a in groups]
+        )
+
     @cached_property
     def figures(self) -> dict[str, float]:
         """See `intervals.measure_of`. In a cross-validation `auc` is the mean of the folds'."""

@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 
 from nnsim.evaluation.scores import VERDICTS, Money, Scores
-from nnsim.project.assessment import Estimate, Estimates
+from nnsim.project.assessment import LEVEL, Estimate, Estimates
 from nnsim.tables.payoffs import Payoffs
 
 
 def amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def share(value: float) -> str:
+    return "–" if np.isnan(value) else f"{value:.1%}"
 
 
 def _spelled(key: str, value: float, is_share: bool) -> str:
@@ -63,6 +67,10 @@ def caveats(scores: Scores) -> list[str]:
     if scores.assessment:
         found += filter(None, [scores.assessment.reason])
         found += [f"{title}: {in_a_line(each, False)}." for title, each in scores.assessment.comparisons.items()]
+    if scores.assessment and (ranges := scores.assessment.ranges):
+        found.append(
+            f"Each answer comes with a {LEVEL:.0%} interval. Tested on other rows, these held {ranges.coverage:.0%}."
+        )
     if len(scores.classes) == 2 and scores.fold_figures and not scores.is_pooled:
         false, true = scores.roc(1)
         if abs((area := np.trapezoid(true, false)) - scores.figures["auc"]) > 0.01 and len(true):
@@ -87,6 +95,7 @@ def facts(scores: Scores, payoffs: Payoffs | None = None) -> dict[str, Any]:
     found["intervals"] = _intervals(scores.estimates)
     if assessment := scores.assessment:
         found["split"] = assessment.reason
+        found |= {"coverage": assessment.ranges.coverage} if assessment.ranges else {}
         found["comparisons"] = {
             title: {name: each.value for name, each in estimates.items()} | {"intervals": _intervals(estimates)}
             for title, estimates in assessment.comparisons.items()
@@ -96,6 +105,8 @@ def facts(scores: Scores, payoffs: Payoffs | None = None) -> dict[str, Any]:
             "classes": list(scores.classes),
             "confusion": scores.confusion.tolist(),
             "verdicts": verdict_counts(scores),
+            "precision": [scores.precision_and_recall(k)[0] for k in range(len(scores.classes))],
+            "recall": [float(scores.precision_and_recall(k)[1]) for k in range(len(scores.classes))],
         }
     if scores.fold_figures:
         found["folds"] = list(scores.fold_figures)

@@ -24,6 +24,8 @@ class Task:
     can_cancel: bool
     share: float | None = None
     cancelled: bool = False
+    can_stop: bool = False  # it can end early with what it has
+    is_stopped: bool = False
 
     def report(self, share: float) -> None:
         """Say which `share` of the work is done. Once the task is cancelled, this raises to end it."""
@@ -67,6 +69,14 @@ class Tasks(QObject):
             task.cancelled = task is only if only else task.can_cancel
         self.running = [task for task in self.running if not task.cancelled]
         self.changed.emit()
+
+    def stop_or_cancel(self) -> None:
+        """Work that can keep what it has is first asked to stop. A second request cancels it."""
+        if task := next((each for each in self.running if each.can_stop and not each.is_stopped), None):
+            task.is_stopped = True
+            self.changed.emit()
+        else:
+            self.cancel()
 
     def wait(self, only: Task | None = None) -> None:
         """Keeps the window painted meanwhile, but takes no input."""

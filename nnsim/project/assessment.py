@@ -22,6 +22,29 @@ class Estimate(NamedTuple):
 
 
 Estimates = dict[str, Estimate]
+LEVEL = 0.9  # the share of the true values that a predicted quantity's interval is to hold
+
+
+class Ranges(NamedTuple):
+    """How far `below` and `above` an answer its interval reaches, for answers `at` some levels."""
+
+    at: tuple[float, ...]
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+    coverage: float = 0  # on rows that the bounds were not taken from
+
+    def around(self, answers: Array) -> tuple[Array, Array]:
+        """The intervals' lower and upper ends."""
+        return answers + np.interp(answers, self.at, self.below), answers + np.interp(answers, self.at, self.above)
+
+
+class Effect(NamedTuple):
+    """The mean answer if all rows had each of some `values` in a column, or each of some categories' `names`."""
+
+    values: tuple[float, ...]
+    names: tuple[str, ...]
+    shares: tuple[float, ...]  # of the rows, at or around each
+    answers: tuple[tuple[float, ...], ...]  # for each: the probability of each class, or the quantity
 
 
 def digest_of(network: Network) -> str:
@@ -50,6 +73,8 @@ class Assessment:
     importance: dict[str, float] = field(default_factory=dict)
     is_held_out: bool = True
     digest: str = ""  # of the network that this speaks for
+    ranges: Ranges | None = None  # for a quantity
+    effects: dict[str, Effect] = field(default_factory=dict)  # kept once the rows are gone
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Assessment) and all(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from nnsim.core.arrays import Array
 from nnsim.engine.history import Run
-from nnsim.errors import NnsimError
+from nnsim.errors import NnsimError, counted
 from nnsim.network.edits import with_weights_of
 from nnsim.network.family import family_of, is_sequential
 from nnsim.network.network import Network
@@ -34,7 +34,7 @@ class PatternSet:
     rows: Array | None = field(default=None, compare=False)  # of the project's table, while the patterns are those rows
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Project:
     network: Network = field(default_factory=Network)
     sets: tuple[PatternSet, ...] = ()
@@ -55,6 +55,14 @@ class Project:
     proposal: tuple[Rule, int] | None = field(default=None, compare=False)
     # A model that has just been fitted is saved without its table, unless that is asked for.
     saves_rows: bool = field(default=True, compare=False)
+
+    def __repr__(self) -> str:
+        if self.recipe is None:
+            return f"<Project: {self.network!r}, {counted(len(self.sets), 'set')}, {self.rule.title}>"
+        targets = ", ".join(each.name for each in self.recipe.targets)
+        figures = self.current_assessments[0].estimates if self.current_assessments else {}
+        results = "".join(f", {key} {figures[key].value:.3f}" for key in ("accuracy", "auc", "r2") if key in figures)
+        return f"<Model of {targets} from {counted(len(self.recipe.inputs), 'column')}{results}>"
 
     @property
     def current_assessments(self) -> tuple[Assessment, ...]:

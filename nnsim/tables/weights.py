@@ -45,5 +45,6 @@ def repeated(rows: Array, weights: Array) -> Array:
     if np.any(np.abs(copies - copies.round()) > 1e-9):
         copies = copies * max(_MOST_COPIES * np.count_nonzero(weights) / copies.sum(), 1)
     copies = copies * min(room / copies.sum(), 1)
-    # What rounding takes from one row goes to the next, so no part of the table gains.
-    return np.repeat(rows, np.diff(np.round(np.cumsum(copies)), prepend=0).astype(int))
+    # What rounding takes from one row goes to the next, so no part of the table gains. No row is lost.
+    counts = np.diff(np.round(np.cumsum(copies)), prepend=0).astype(int)
+    return np.repeat(rows, np.maximum(counts, weights > 0))

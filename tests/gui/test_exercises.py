@@ -61,6 +61,7 @@ def test_a_lecturer_makes_an_exercise_and_a_student_solves_it(user, tmp_path):
         user.click("Save…")
     user.activate()
     user.click("Close Weights")
+    user.settle()
     assert unmet_by_solution(nnsim.load_project(tmp_path / "task.nnsim")) == []
     user.drop(tmp_path / "task.nnsim")
     user.activate()

@@ -1,6 +1,7 @@
 """From a table to a decision in the window."""
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
@@ -51,8 +52,17 @@ def test_the_mailing_from_the_file_to_the_offers(user, tmp_path):
 
     with user.answering(nnsim.examples() / "synthetic_mailing_new.csv.gz"):
         user.click("Score a table…")
+    finish_dialog(user, "Score…")
+    user.settle()
+    user.activate()
+    user.click(
+        page.scored.rows.viewport(), QPointF(page.scored.rows.visualRect(page.scored.rows.cells.index(2, 0)).center())
+    )
+    user.settle()
+    why = page.scored.why.explanation
+    assert why.prediction == pytest.approx(page.scored.scoring.answered[f"p_{why.answer}"][2], abs=1e-5)
     with user.answering(tmp_path / "offers.xlsx"):
-        finish_dialog(user, "Score…")
+        user.click("Save…")
     user.settle()
     scored = nnsim.load_table(tmp_path / "offers.xlsx")
     assert len(scored) == 10_000 and ((scored["decision"] == "=offer") == (scored["p_yes"] > 5.7 / 49.5)).all()

@@ -1,5 +1,6 @@
 """Records what a project computes, from a table's columns or a pattern to the answer."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from nnsim.project.project import Project
 from nnsim.tables.cells import value_of
 from nnsim.tables.recipe import Coder, Recipe
 
+_MOST_BLOCKS = 200
 _MOST_CELLS = 400_000_000  # an ONNX file ends at 2 GB
 
 
@@ -114,13 +116,25 @@ def _outputs(network: Network, inputs: Value) -> Value:
     return joined.take(columns)
 
 
+def _product(sources: Value, matrix: Array) -> Value:
+    """Networks that stand side by side, as in a table's model, keep their own small matrices."""
+    is_linked = matrix != 0
+    first, end = is_linked.argmax(axis=0), len(matrix) - is_linked[::-1].argmax(axis=0)
+    first, end = np.where(is_linked.any(axis=0), first, 0), np.where(is_linked.any(axis=0), end, 1)
+    starts = np.flatnonzero(np.diff(first, prepend=-1) | np.diff(end, prepend=-1)).tolist()
+    if not 1 < len(starts) <= _MOST_BLOCKS or matrix.size < 10_000 or (end - first).sum() > matrix.size / 2:
+        return sources.times(matrix)
+    blocks = ((np.arange(first[a], end[a]), slice(a, b)) for a, b in pairwise([*starts, len(first)]))
+    return sources.program.join([sources.take(rows).times(matrix[rows, columns]) for rows, columns in blocks])
+
+
 def _combined(
     combiner: combiners.Combiner, sources: Value, columns: Array, targets: Array, links: Links, has_kind: Array
 ) -> Any:
     if combiner is combiners.SUM:
         matrix = np.zeros((sources.width, len(has_kind)), np.float32)
         matrix[columns, targets] = links.weight
-        return sources.times(matrix)
+        return _product(sources, matrix)
     if combiner is combiners.SQUARED_DISTANCE:  # Σo² − 2Σw·o + Σw², in doubles as the terms nearly cancel
         ones, centres = np.zeros((2, sources.width, len(has_kind)))
         ones[columns, targets], centres[columns, targets], exact = 1, links.weight, sources.cast(np.float64)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from nnsim import rules
 from nnsim.network.network import Layer, Progress, Sliding, SnnsDetails
 from nnsim.patterns.patterns import Extent
-from nnsim.project.assessment import Estimates
+from nnsim.project.assessment import Effect, Estimates, Ranges
 from nnsim.project.exercise import Action, Page
 from nnsim.project.notes import Note
 from nnsim.project.project import Project, Use
@@ -117,6 +117,8 @@ class AboutAssessment(BaseModel):
     importance: dict[str, float]
     is_held_out: bool
     digest: str
+    ranges: Ranges | None = None
+    effects: dict[str, Effect] = {}
 
 
 class AboutColumn(BaseModel):

@@ -283,6 +283,12 @@ class _Reader:
         keys = measure_of(actual, answers, actual if width else None)(np.ones(len(actual))).keys() if fits else ()
         if not keys or any(each.keys() != keys for each in (about.estimates, *about.comparisons.values())):
             raise ValueError("a model's results do not fit together")
+        if about.ranges and not 0 < len(about.ranges.at) == len(about.ranges.below) == len(about.ranges.above):
+            raise ValueError("the intervals are damaged")
+        for each in about.effects.values():
+            sizes = {len(each.values) + len(each.names), len(each.shares), len(each.answers)}
+            if len(sizes) > 1 or {len(row) for row in each.answers} != {width or 1} or (each.values and each.names):
+                raise ValueError("an effect is damaged")
         return Assessment(actual=actual, answers=answers, rows=rows, blocks=blocks, **dict(about))
 
     def exercise(self, about: AboutExercise) -> Exercise:

@@ -7,11 +7,14 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from nnsim.errors import NnsimError
 from nnsim.evaluation import prediction
+from nnsim.evaluation.reasons import Explanation, explanations
 from nnsim.evaluation.summary import amount
 from nnsim.gui.background import Kernels, Latest, Task, Tasks
 from nnsim.gui.document import Document
 from nnsim.gui.parts.widgets import Choice, Field, boxed, column, label, row
 from nnsim.gui.results.bars import Bars
+from nnsim.gui.results.why import Why
+from nnsim.project.assessment import LEVEL
 from nnsim.tables.cells import value_of
 from nnsim.tables.recipe import Coder, Recipe
 from nnsim.tables.table import Column, Table, spelled_values
@@ -23,6 +26,7 @@ _ACROSS = 3
 class _Answer(NamedTuple):
     columns: list[list[Column]]  # for each target
     doubted: list[str]  # the columns whose values are unlike any that was trained on
+    explanation: Explanation  # for the first target
 
 
 class Asking(QWidget):
@@ -34,10 +38,11 @@ class Asking(QWidget):
         self._form = QScrollArea(widgetResizable=True)
         self.answer, self.decision = label(style="figure", wrap=True), label(wrap=True)
         self.chances = Bars("Probabilities", fills=False)
-        result = column(label("Answer", "heading"), self.answer, self.decision, self.chances, spacing=10)
-        result.setStretch(3, 1)
+        self.why = Why()
+        result = column(label("Answer", "heading"), self.answer, self.decision, self.chances, self.why, spacing=10)
+        result.setStretch(4, 1)
         side = boxed(result)
-        side.setFixedWidth(340)
+        side.setFixedWidth(440)
         hint = label("Describe a case. What you leave open counts as a gap.", "help")
         self.setLayout(row(column(hint, self._form), side, margin=10, spacing=22))
 
@@ -85,13 +90,15 @@ class Asking(QWidget):
                 ]
                 given = [each for each in case if not each.gaps[0]]
                 doubted = [each.name for each in given if coders[each.name].is_outside(each)[0]]
-                return _Answer(prediction.answers_for(project, Table(tuple(case))), doubted)
+                (why,) = explanations(prediction.Predictor.of(project), Table(tuple(case)))
+                return _Answer(prediction.answers_for(project, Table(tuple(case))), doubted, why)
             except NnsimError as error:
                 return str(error)
 
         self._asking.start(answered, lambda result: self._show(recipe, result))
 
     def _show(self, recipe: Recipe, result: _Answer | str) -> None:
+        self.why.show_explanation(None if isinstance(result, str) else result.explanation)
         if isinstance(result, str):
             self.answer.clear()
             self.decision.setText(result)
@@ -105,10 +112,14 @@ class Asking(QWidget):
             own = {name: float(each.values[0]) for name, each in zip(target.values, others, strict=False)}
             for name in sorted(own, key=lambda name: -own[name]):
                 chances[f"{target.name}: {name}" if recipe.more_targets else name] = own[name]
-            if money := others[len(own) :]:
+            if others and not target.values:
+                low, high = (amount(each.values[0]) if is_quantity else each.cells()[0] for each in others)
+                notes.append(f"With a chance of {LEVEL:.0%}, {target.name} lies from {low} to {high}.")
+            elif money := others[len(own) :]:
                 notes.append(f"Decision: {money[0].cells()[0]}. Expected gain: {amount(money[1].values[0])}.")
         if result.doubted:
             notes.append(f"Outside what the model knows: {', '.join(result.doubted)}.")
         self.answer.setText("\n".join(answers))
         self.chances.show_shares(chances)
+        self.chances.setFixedHeight(26 * min(len(chances), 6))
         self.decision.setText(" ".join(notes))

@@ -1,7 +1,7 @@
 """Named shares as horizontal bars."""
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from nnsim.gui.parts import theme
@@ -11,6 +11,8 @@ _PITCH = 26
 
 class Bars(QWidget):
     """Shows as many of the first as there is room for."""
+
+    chosen = Signal(str)
 
     def __init__(self, name: str, fills: bool) -> None:
         """With `fills`, the largest share is a full bar."""
@@ -22,6 +24,10 @@ class Bars(QWidget):
     def show_shares(self, shares: dict[str, float]) -> None:
         self.shares = shares
         self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for name in list(self.shares)[int(event.position().y()) // _PITCH :][:1]:
+            self.chosen.emit(name)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, middle = theme.current(), Qt.AlignmentFlag.AlignVCenter

@@ -20,9 +20,12 @@ from nnsim.gui.document import Document
 from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.results.asking import Asking
 from nnsim.gui.results.bars import Bars
+from nnsim.gui.results.effects import Effects
 from nnsim.gui.results.money import Money
 from nnsim.gui.results.quality import Quality
+from nnsim.gui.results.scored import Scored
 from nnsim.gui.tables.actions import TableActions
+from nnsim.gui.tables.grid import RowsView
 from nnsim.project.project import Project
 from nnsim.tables.table import Table
 
@@ -61,7 +64,7 @@ class ResultsPage(QWidget):
         self.results: _Results | None = None
         self.source = Choice()
         self.source.setAccessibleName("Rows reported on")
-        self.source.setFixedWidth(300)
+        self.source.setFixedWidth(270)
         self.source.activated.connect(self._follow)
         self.figures = [(label(style="muted"), label(style="figure"), label(style="help")) for _ in range(3)]
         for *_, interval in self.figures:
@@ -70,30 +73,43 @@ class ResultsPage(QWidget):
         self.quality, self.money, self.asking = Quality(), Money(document), Asking(document, tasks, kernels)
         self.importance = Bars("Importance", fills=True)
         weights = column(
-            label("How much the error grows when an input is shuffled among the rows, as a share of all.", "help"),
+            label(
+                "How much the error grows when an input is shuffled among the rows, as a share of all.",
+                "help",
+                wrap=True,
+            ),
             self.importance,
             margin=10,
         )
         weights.setStretch(1, 1)
-        self.tabs, self._weights = QTabWidget(), boxed(weights)
+        self.effects, self.scored = Effects(tasks), Scored(tasks, actions)
+        self.effects.setContentsMargins(0, 10, 16, 10)
+        self.importance.chosen.connect(self.effects.choose)
+        columns = row(weights, self.effects, spacing=20)
+        columns.setStretch(0, 2)
+        columns.setStretch(1, 3)
+        self.tabs, self._weights = QTabWidget(), boxed(columns)
         for tab, title in (
             (self.quality, "Answers"),
             (self._weights, "Importance"),
             (self.money, "Money"),
             (self.asking, "Ask"),
+            (self.scored, "Scored rows"),
         ):
             self.tabs.addTab(tab, title)
+        self._show_scored_tab(False)
+        actions.scored.connect(self._show_scored)
         self.tabs.currentChanged.connect(self._show_tab)
         self.quality.rows.activated.connect(self._show_pattern)
         self._score, self._export = button("Score a table…", actions.score_file), button("Export…", self.export)
+        self._report = button("Report…", actions.save_report)
         top = row(
             self.source,
             *(column(row(title, value), interval, spacing=0) for title, value, interval in self.figures),
             None,
-            self._score,
-            self._export,
+            row(self._score, self._report, self._export),
             margin=10,
-            spacing=24,
+            spacing=20,
         )
         top.setStretch(1 + len(self.figures), 1)
         self._stack = QStackedWidget()
@@ -119,6 +135,14 @@ class ResultsPage(QWidget):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and getattr(self, "results", None):
             self._show_tab()
+
+    def _show_scored_tab(self, is_shown: bool) -> None:
+        self.tabs.setTabVisible(self.tabs.indexOf(self.scored), is_shown)
+
+    def _show_scored(self, model: Project, given: Table, answered: Table) -> None:
+        self.scored.show_table(model, given, answered)
+        self._show_scored_tab(True)
+        self.tabs.setCurrentWidget(self.scored)
 
     def _forget(self) -> None:
         self._judged = ()
@@ -166,7 +190,10 @@ class ResultsPage(QWidget):
             self.source.setCurrentIndex(0)  # too long a job to start over unasked
         self._offer_sources(project)
         is_new_payoffs, self._shown = project.payoffs != self._shown.payoffs, project
-        self._score.setVisible(project.recipe is not None)
+        for each in (self._score, self._report):
+            each.setVisible(project.recipe is not None)
+        if self.scored.scoring and self.scored.scoring.model.network is not project.network:
+            self._show_scored_tab(False)
         self.source.setVisible(bool(self._offered))
         if not self._offered or not project.network.n_units:
             self._judged = ()
@@ -240,11 +267,14 @@ class ResultsPage(QWidget):
             self.quality: lambda: self.quality.show_scores(results.scores, results.table),
             self.money: lambda: self.money.show_scores(results.scores),
             self.asking: self.asking.follow,
+            self.scored: lambda: None,
         }
         showing.get(self.tabs.currentWidget(), self._weigh)()
 
     def _weigh(self) -> None:
         project, source = self._shown, self.source.value
+        if self.results:
+            self.effects.follow(self.results.project, self.results.scores)
         if self.results and (kept := self.results.scores.assessment):
             self._weighed = ()
             self._weighing.cancel()
@@ -281,11 +311,15 @@ class ResultsPage(QWidget):
             )
             self._actions.export("Export the scored rows", replace(table, name=f"{self._shown.network.name}_scored"))
 
+    @property
+    def _rows(self) -> RowsView:
+        return self.scored.rows if self.scored.isVisible() else self.quality.rows
+
     def copy(self) -> None:
-        self.quality.rows.copy(self._tasks)
+        self._rows.copy(self._tasks)
 
     def select_all(self) -> None:
-        self.quality.rows.select_all()
+        self._rows.select_all()
 
 
 def _are_same(first: tuple[object, ...], second: tuple[object, ...]) -> bool:

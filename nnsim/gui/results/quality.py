@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
+from nnsim.core.arrays import Array
 from nnsim.errors import counted
 from nnsim.evaluation import summary
 from nnsim.evaluation.scores import Scores
@@ -16,9 +17,15 @@ from nnsim.gui.parts.chart import Chart
 from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.tables.grid import ROOT, Grid, Index, Role, RowsView
 from nnsim.tables.table import Table
-from nnsim.views.figure import Dots, Figure, Line, evenly
+from nnsim.views.figure import Dots, Figure, Line, Mark, evenly
 
-_DIAGONAL = np.array([0.0, 1.0])
+_GAIN, _PRECISION, _CALIBRATION = "Gain curve", "Precision and recall", "Calibration"
+_SHARES = -0.02, 1.02
+_GUIDE = Line(np.array([0.0, 1.0]), np.array([0.0, 1.0]), "faint", 1, is_dashed=True)
+
+
+def _line(x: Array, y: Array) -> Line:
+    return Line(evenly(x, 600), evenly(y, 600))
 
 
 class _Confusion(QAbstractTableModel):
@@ -73,13 +80,16 @@ class Quality(QWidget):
         )
         for title in self._titles:
             title.setFixedHeight(28)
+        self.curve = Choice((title, title) for title in (_GAIN, _PRECISION, _CALIBRATION))
+        self.curve.setAccessibleName("Second curve")
+        self.curve.activated.connect(self._draw)
         self.rows, self._which = RowsView("Answered rows"), label(style="heading")
         self.verdicts, self._all = label(style="help"), button("Show all", self.matrix.clearSelection, "small")
         self._left = boxed(column(label("True class down, answer across", "heading"), self.matrix))
         charts = row(
             self._left,
             column(self._titles[0], self.plots[0]),
-            column(row(self._titles[1], None, self.focus), self.plots[1]),
+            column(row(self._titles[1], self.curve, None, self.focus), self.plots[1]),
             spacing=16,
         )
         whole = column(charts, row(self._which, self._all, None, self.verdicts), self.rows, margin=10)
@@ -104,7 +114,7 @@ class Quality(QWidget):
         for header, room, least in ((self.matrix.horizontalHeader(), 290, 26), (self.matrix.verticalHeader(), 200, 20)):
             header.setMinimumSectionSize(least)
             header.setDefaultSectionSize(max(least, room // max(len(scores.answer_names), 1)))
-        for each in (self._left, self.focus):
+        for each in (self._left, self.focus, self.curve):
             each.setVisible(count > 0)
         shares = (
             f"{rule}: "
@@ -112,8 +122,8 @@ class Quality(QWidget):
             for rule, counts in summary.verdict_counts(scores).items()
         )
         self.verdicts.setText("SNNS's verdicts.  " + "  ·  ".join(shares))
-        # Their bounds are meant for outputs from 0 to 1, not for a quantity in its own units.
         self.verdicts.setVisible(bool(scores.classes) or not scores.of_table)
+        self._titles[1].setVisible(not count)
         self._draw()
         self._show_rows()
 
@@ -124,13 +134,14 @@ class Quality(QWidget):
         if scores.classes:
             name = scores.classes[self.focus.value]
             titles = "ROC curve", "Gain curve"
-            for plot, across, (x, y) in (
-                (first, "the other rows", scores.roc(self.focus.value)),
-                (second, "all rows", scores.gain(self.focus.value)),
-            ):
-                marks = Line(_DIAGONAL, _DIAGONAL, "faint", 1, is_dashed=True), Line(evenly(x, 600), evenly(y, 600))
-                axes = f"Share of {across} picked", f"'{name[:12]}' found"
-                plot.show_figure(Figure(list(marks), (-0.02, 1.02), (-0.02, 1.02), axes))
+            roc = _line(*scores.roc(self.focus.value))
+            first.show_figure(
+                Figure([_GUIDE, roc], _SHARES, _SHARES, ("Share of the other rows picked", f"'{name[:12]}' found"))
+            )
+            second.show_figure(self._second_figure(scores, self.focus.value))
+            if scores.of_table:  # SNNS's verdicts are meant for outputs near 0 and 1, not for probabilities
+                precision, recall = map(summary.share, scores.precision_and_recall(self.focus.value))
+                self.verdicts.setText(f"'{name[:20]}': precision {precision}, recall {recall}")
         else:
             titles = "Prediction against truth", "Residuals"
             actual, predicted = scores.actual.ravel(), scores.answers.ravel()
@@ -143,6 +154,17 @@ class Quality(QWidget):
                 plot.show_figure(Figure.of(Line(ends, guide, "muted", 1, True), dots, titles=("Prediction", up)))
         for heading, title in zip(self._titles, titles, strict=True):
             heading.setText(title)
+
+    def _second_figure(self, scores: Scores, focus: int) -> Figure:
+        name, marks = scores.classes[focus][:12], list[Mark]([_GUIDE])
+        if self.curve.value == _CALIBRATION:
+            marks.append(Dots(*scores.calibration(focus)))
+            return Figure(marks, _SHARES, _SHARES, (f"Chance given to '{name}'", "How often it was so"))
+        if self.curve.value == _PRECISION:
+            line = _line(*scores.precision_curve(focus))
+            return Figure([line], _SHARES, _SHARES, (f"Recall: '{name}' found", "Precision"))
+        marks.append(_line(*scores.gain(focus)))
+        return Figure(marks, _SHARES, _SHARES, ("Share of all rows picked", f"'{name}' found"))
 
     def _show_rows(self) -> None:
         scores, picked = self._scores, self.matrix.selectionModel().selectedIndexes()

@@ -82,6 +82,7 @@ def _file(window: Window) -> Menus:
             Command("Save", files.save, "Ctrl+S"),
             Command("Save as…", files.save_as, "Ctrl+Shift+S"),
             Command("Export network…", files.export_network, "", lambda: document.network.n_units),
+            Command("Save a report of the model…", window.tables.save_report, "", lambda: document.project.recipe),
             Command("Export model…", files.export_network, "", lambda: document.project.recipe),
             Command("Export patterns…", files.export_patterns, "", lambda: document.patterns, id="export-patterns"),
             Command(
@@ -313,7 +314,7 @@ def _table(window: Window) -> Menus:
             with_table("Append a table…", tables.append),
             with_table("Join a table…", tables.join),
             with_table("Filter rows…", tables.filter),
-            with_table("Hold out rows…", tables.hold_out),
+            with_table("Hold out rows, set time and weights…", tables.hold_out),
             with_table(
                 "Export the table…", lambda: tables.export("Export the table", study_in(document.project).table)
             ),

@@ -16,7 +16,7 @@ class Status(QStatusBar):
         self.activity, self._sizes = label(style="muted"), label(style="muted")
         self._progress = QProgressBar(textVisible=False)
         self._progress.setFixedWidth(140)
-        self.cancel = button("Cancel", tasks.cancel, "small")
+        self.cancel = button("Cancel", tasks.stop_or_cancel, "small")
         for widget in (self.activity, self._progress, self.cancel, self._sizes):
             self.addPermanentWidget(widget)
         self._timer = QTimer(self, interval=100)
@@ -39,6 +39,9 @@ class Status(QStatusBar):
         self._progress.setMaximum(0 if task and share is None else 100)
         self._progress.setValue(int(100 * (share or 0)))
         self.cancel.setVisible(task is not None and task.can_cancel)
+        stops = task is not None and task.can_stop and not task.is_stopped
+        self.cancel.setText("Stop" if stops else "Cancel")
+        self.cancel.setToolTip("Finish soon, with the best so far" if stops else "")
         if task:
             self._timer.start()
         else:

@@ -213,6 +213,7 @@ class Window(QMainWindow):
             (self.results_page.pattern_shown, self.network_page),
         ):
             event.connect(partial(self.show_page, page))
+        self.tables.scored.connect(lambda *_: self.show_page(self.results_page))
         for made in (self.tables.prepared, self.tables.fitted, self.experiments_page.trial_opened):
             made.connect(self.canvas.fit)
         self.canvas.tool_changed.connect(self.tool_palette.show_tool)

@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QWidget
 from nnsim.autofit import modelling
 from nnsim.core.arrays import Array, Bools
 from nnsim.core.parameters import Declared, parameter
-from nnsim.evaluation import prediction
 from nnsim.evaluation.deleting import keeping_rows
+from nnsim.evaluation.scoring import score
+from nnsim.formats.model_report import save_report
 from nnsim.formats.tables.reader import load_table, parse_table, read_table
 from nnsim.formats.tables.sheet import patterns_from
 from nnsim.formats.tables.writer import TABLE_WRITTEN, save_table
@@ -55,6 +56,7 @@ class TableActions(QObject):
     imported = Signal()
     prepared = Signal()
     fitted = Signal()
+    scored = Signal(object, object, object)  # the model, the table, and the table with its answers
 
     def __init__(self, window: QWidget, document: Document, tasks: Tasks, files: Files, kernels: Kernels) -> None:
         super().__init__(window)
@@ -172,7 +174,8 @@ class TableActions(QObject):
     def fit(self) -> None:
         def fitted(project: Project, task: Task) -> Project:
             self._kernels.wait(task)
-            return modelling.fit(project, task.report)
+            task.can_stop = True
+            return modelling.fit(project, task.report, lambda: task.is_stopped)
 
         if not any(task.title == "Fit" for task in self._tasks.running):
             self._in_background("Fit", fitted, self.fitted.emit)
@@ -183,14 +186,22 @@ class TableActions(QObject):
                 self._preview(path, {"Score…": self._score}, recipe.kinds)
 
     def _score(self, table: Table) -> None:
-        """The rows are scored first, so that a fault shows before a file is named."""
         project = self._document.project
 
         def scored(task: Task) -> Table:
             self._kernels.wait(task)
-            return replace(prediction.score(project, table), name=f"{table.name}_scored")
+            return score(project, table)
 
-        self._tasks.start("Scoring", scored, partial(self.export, "Save the scored table"))
+        self._tasks.start("Scoring", scored, partial(self.scored.emit, project, table))
+
+    def save_report(self) -> None:
+        project = self._document.project
+
+        def write(path: Path, task: Task) -> None:
+            self._kernels.wait(task)
+            save_report(project, path, task.report)
+
+        self._files.export("Save a report", [".html"], f"{project.network.name or 'model'}_report", write, True)
 
     def export(self, title: str, table: Table) -> None:
         self._files.export(

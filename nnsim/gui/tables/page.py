@@ -53,7 +53,7 @@ class TablePage(QWidget):
         self._delete_shown = button("Delete these rows", lambda: actions.delete_rows(self.rows.cells.rows))
         tools = row(
             label("Target"), self.target, button("Append…", actions.append), button("Join…", actions.join),
-            button("Filter…", actions.filter), button("Hold out…", actions.hold_out), None,
+            button("Filter…", actions.filter), button("Options…", actions.hold_out), None,
             button("Build by hand", actions.prepare), button("Fit a model", actions.fit, "primary"),
         )  # fmt: skip
         panes = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
