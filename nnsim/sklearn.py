@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -144,8 +144,6 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         weights = _row_weights(sample_weight, len(y))
-        if self.class_weight is not None:
-            weights = compute_sample_weight(self.class_weight, y) * (1 if weights is None else weights)
         if len(np.unique(codes if weights is None else codes[weights > 0])) < 2:
             raise ValueError("y has only one class, so there is nothing to learn. Give rows of two or more.")
         self._labels = tuple(distinct_names(map(str, self.classes_)))
@@ -155,13 +153,21 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
             weights,
             _is_frame(X),
         )
+        odds = compute_class_weight(self.class_weight, classes=self.classes_, y=y, sample_weight=weights)
+        network = modelling.with_odds(self.model_.network, np.maximum(odds[self._learned], 1e-30))
+        self.model_ = replace(self.model_, network=network)
         return self
+
+    @property
+    def _learned(self) -> list[int]:
+        """For each output, its place among `classes_`."""
+        assert self.model_.recipe
+        return [self._labels.index(each) for each in self.model_.recipe.classes]
 
     def predict_proba(self, X: Any) -> Array:
         answers = self._answers(X)
-        assert self.model_.recipe
         found = np.zeros((len(answers), len(self.classes_)))
-        found[:, [self._labels.index(each) for each in self.model_.recipe.classes]] = answers
+        found[:, self._learned] = answers
         return found
 
     def predict(self, X: Any) -> Array:

@@ -53,7 +53,10 @@ def baselines(study: Study, report: Report = lambda _: None) -> dict[str, Estima
                     found[:, present] = model.fit(known, truth[rows]).predict_proba(new)
                 else:
                     found[:, present] = 1
-            answers.setdefault(name, []).append(found)
+            weighted = found * study.odds(target)
+            answers.setdefault(name, []).append(
+                weighted / weighted.sum(axis=1, keepdims=True) if target.values else found
+            )
     if not folds:
         return {}
     judged, results = np.concatenate([fold.held_out for fold in folds]), {}

@@ -96,7 +96,7 @@ def _with_hidden_units(network: Network, members: list[Network]) -> tuple[Networ
                 biases.append(member.biases[units])
             rows[units] = known[key]
         model, all_biases = parts[0][0].units.take(parts[0][1][:1]), np.concatenate(biases)
-        functions = {"activation": model.activation[0], "output": model.output[0]}
+        functions = {"activation": model.activation[0], "output": model.output[0], "frozen": name == RAMPS}
         network = layers.add_layer(network, _upright(len(all_biases)), name=name, bias=all_biases, **functions)
     return network, row_of
 

@@ -121,9 +121,14 @@ def _with_right_sum(network: Network, output: int, coder: Coder, patterns: Patte
     return edits.set_units(network, [unit], bias=network.biases[unit] + brentq(excess, -3, 3, xtol=1e-7))
 
 
+def with_odds(network: Network, odds: Array) -> Network:
+    """The `network` with the odds of each of its classes multiplied by these."""
+    return edits.set_units(network, network.output_units, bias=network.biases[network.output_units] + np.log(odds))
+
+
 def _fitted(study: Study, recipe: Recipe, rows: Array, report: Report, effort: Effort) -> Network:
     """A network that has learned each target from those of these rows that have it."""
-    ensembles, quantities = [], []
+    ensembles, quantities, odds = [], [], np.concatenate([study.odds(each) for each in recipe.targets])
     for place, coder in enumerate(recipe.targets):
         own = rows[~study.cases.column(coder.name).gaps[rows]]
         own = own if study.weights is None else repeated(own, study.weights[own])
@@ -145,6 +150,7 @@ def _fitted(study: Study, recipe: Recipe, rows: Array, report: Report, effort: E
             total = float(study.cases.column(coder.name).values[own].sum())
             quantities.append((recipe.output_spans[place].start, coder, patterns, total))
     network = merged(len(recipe.input_names), ensembles)
+    network = with_odds(network, odds)
     for quantity in quantities:
         network = _with_right_sum(network, *quantity)
     return replace(network, progress=Progress(is_calibrated=all(each.is_calibrated for each in ensembles)))
@@ -244,7 +250,7 @@ def _assessment(study: Study, report: Report, effort: Effort) -> Assessment | No
     assert scores.blocks is not None
     ranges = None if scores.classes else ranges_for(scores.actual[:, 0], scores.answers[:, 0], scores.blocks)
     reason = study.split_reason + (
-        " The weights count in learning; in these figures each row counts once." if study.weights is not None else ""
+        " The weights count in learning; in these figures each row counts once." if shares.weights.strip() else ""
     )
     return replace(scores.assessed(reason), comparisons=comparisons, importance=judged[1], ranges=ranges)
 

@@ -13,13 +13,13 @@ from nnsim.errors import NnsimError
 from nnsim.tables.copies import originals
 from nnsim.tables.identifiers import find_identifier, is_personal, names_the_same
 from nnsim.tables.pixels import label_and_pixels
-from nnsim.tables.recipe import Recipe, target_coder
+from nnsim.tables.recipe import Coder, Recipe, target_coder
 from nnsim.tables.split import Split
 from nnsim.tables.table import Column, Table
 from nnsim.tables.targets import propose_target, with_blanks_as_class
 from nnsim.tables.timing import Time, find_time, moments_of
 from nnsim.tables.treatments import DROP_ROW, LEAVE_OUT, MOST_COMMON, ONE_OF_N, STANDARDISE, Treatment, propose
-from nnsim.tables.weights import weights_of
+from nnsim.tables.weights import class_weights, row_weights
 
 _LEAST_ROWS_TO_TEST = 100
 MOST_CROSS_VALIDATED = 3000  # rows; a larger table's test rows say enough
@@ -105,7 +105,9 @@ class Study:
             return self
         columns = tuple(each for each in self.table.columns if each.name == target or each.name not in self.targets)
         chosen = {name: each for name, each in self.chosen.items() if name == target or name not in self.targets}
-        return Study(replace(self.table, columns=columns), target, chosen, self.shares)
+        is_weighted = target == self.target or self.weights is not None
+        shares = self.shares if is_weighted else replace(self.shares, weights="")
+        return Study(replace(self.table, columns=columns), target, chosen, shares)
 
     @cached_property
     def cases(self) -> Table:
@@ -117,13 +119,21 @@ class Study:
 
     @cached_property
     def weights(self) -> Array | None:
-        """How much each row counts in learning, if not all the same."""
+        """How much each row counts in learning, if a column says so."""
+        column = self.table.find(self.shares.weights.strip())
+        return None if column is None else row_weights(column)
+
+    def odds(self, target: Coder) -> Array:
+        """The factor on the odds of each class of a `target`. The classes' weights are for the first target."""
         how = self.shares.weights.strip()
-        if how and self.table.find(how) is None and self._target_treatments[self.target][0].coding != ONE_OF_N:
+        if not how or self.weights is not None or target.name != self.target:
+            return np.ones(len(target.values) or 1)
+        if not target.values:
             raise NnsimError(
                 f"There is no column '{how}', and '{self.target}' has no classes. Name a column of weights."
             )
-        return weights_of(self.table, self.cases.column(self.target), how) if how else None
+        weights = class_weights(self.cases.column(self.target), how)
+        return np.array([weights[name] for name in target.values])
 
     @property
     def _other_columns(self) -> list[Column]:

@@ -1,27 +1,31 @@
-"""Weights for rows and classes. A row with the weight 3 is learned from as three rows would be."""
+"""Weights for rows and classes.
+
+A row with the weight 3 is learned from as three rows would be. A class's weight multiplies its odds, which by Bayes's
+rule comes to the same, and spares the network from learning repeated rows by heart.
+"""
 
 import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
 from nnsim.tables.cells import value_of
-from nnsim.tables.table import Column, Table, folded
+from nnsim.tables.table import Column, folded
 
 BALANCED = "balanced"
 _MOST_COPIES, _ALWAYS_ROOM_FOR = 5, 20_000  # for the average row; and rows in all
 
 
-def weights_of(table: Table, target: Column, how: str) -> Array:
-    """A weight for each row of a `table`. `how` names a column, is "balanced", or lists classes as in "yes=3; no=1"."""
-    if (column := table.find(how)) is not None:
-        if column.kind != "number" or not np.all(column.values >= 0) or not column.values.any():
-            raise NnsimError(
-                f"The weights in '{column.name}' must be numbers from 0 on, without gaps, and not all zero."
-            )
-        return column.values
-    names, codes, counts = target.categories.names, target.categories.codes, target.categories.counts
+def row_weights(column: Column) -> Array:
+    if column.kind != "number" or not np.all(column.values >= 0) or not column.values.any():
+        raise NnsimError(f"The weights in '{column.name}' must be numbers from 0 on, without gaps, and not all zero.")
+    return column.values
+
+
+def class_weights(target: Column, how: str) -> dict[str, float]:
+    """By class. `how` is "balanced", or lists classes as in "yes=3; no=1"."""
+    names, counts = target.categories.names, target.categories.counts
     if folded(how) == BALANCED:
-        return np.asarray(1 / counts[codes])
+        return dict(zip(names, (1 / counts).tolist(), strict=True))
     of_class, known = np.ones(len(names)), [folded(name) for name in names]
     for part in filter(str.strip, how.split(";")):
         name, _, weight = part.rpartition("=")
@@ -33,7 +37,7 @@ def weights_of(table: Table, target: Column, how: str) -> Array:
         of_class[known.index(folded(name))] = value_of("weights", weight, "number")
     if not np.all(of_class > 0):
         raise NnsimError("A class needs a weight above 0. To leave one out, filter the rows.")
-    return np.asarray(of_class[codes])
+    return dict(zip(names, of_class.tolist(), strict=True))
 
 
 def repeated(rows: Array, weights: Array) -> Array:

@@ -31,7 +31,7 @@ def mailing():
         ("german-credit-coded.csv", 21, 0.785),
     ],
 )
-def test_five_fold_auc(name, target, least):
+def test_five_fold_auc(name, target, least, full_effort):
     table = nnsim.load_table(shared(f"tables/{name}"))
     scores = validated(table, target)
     assert scores.rows.tolist() == list(range(len(table)))

@@ -152,7 +152,7 @@ def test_a_stopped_fit_gives_a_model_of_the_quick_members():
 
 
 @pytest.mark.filterwarnings("ignore:.*far outside")
-def test_a_threshold_is_found_to_the_row():
+def test_a_threshold_is_found_to_the_row(full_effort):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.lognormal(0, 1.5, (3000, 4)).round(2), columns=list("abcd"))
     table["alarm"] = np.where((table.a > 6) & (table.b < 2), "on", "off")

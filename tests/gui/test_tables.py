@@ -143,6 +143,8 @@ def test_fitting_can_be_cancelled(user):
     user.command("Coupons")
     user.settle()
     user.click("Fit a model")
+    user.until(lambda: user.window.status.cancel.text() == "Stop")
+    user.click("Stop")
     user.click("Cancel")
     user.settle()
     assert user.document.project.recipe is None and user.window.table_page.isVisible()
