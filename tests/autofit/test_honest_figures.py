@@ -176,7 +176,7 @@ def test_scoring_keeps_the_index_and_the_semicolons(tmp_path):
     assert frame.p.tolist() == nnsim.score(model, frame.reset_index())["prediction"].tolist()
     (tmp_path / "new.csv").write_text("x;note\n0,5;a\n")
     nnsim.save_table(nnsim.score(model, tmp_path / "new.csv"), tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text("utf-8-sig").startswith("x;note;prediction;outside\n0,5;a;0,3")
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").startswith("x;note;prediction;low;high;outside\n0,5;a;0,3")
 
 
 def test_the_lift_is_also_over_the_best_single_action():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.calibration import calibration_curve
 
 import nnsim
 from nnsim.autofit import modelling
@@ -91,7 +92,8 @@ def test_precision_recall_and_calibration(churn):
     assert scores.precision_and_recall(1) == pytest.approx(expected)
     recall, precision = scores.precision_curve(1)
     assert (recall[-1], precision[-1]) == pytest.approx((1, scores.actual.mean()))
-    np.testing.assert_allclose(*scores.calibration(1), atol=0.1)
+    observed, given = calibration_curve(scores.actual, scores.answers[:, 1], n_bins=10, strategy="quantile")
+    np.testing.assert_allclose(scores.calibration(1), (given, observed))
 
 
 def test_the_report_has_baselines_and_money_and_no_row(prices, churn, tmp_path):
