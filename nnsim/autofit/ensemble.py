@@ -25,6 +25,7 @@ from nnsim.tables.split import Fold, Split
 
 _LEAST_TO_HOLD_OUT = 10  # rows
 _FEW_ROWS = 40  # too few for bends, or to choose a decay by
+_SOME_ROWS = 1000  # enough for the choice of decay to matter little
 _MANY_ROWS = 15_000  # enough to need fewer members, and no choice of decay
 _ENOUGH_FOR_WIDE, _MOST_WIDE_INPUTS = 100, 2000  # rows; inputs
 _LEAST_EFFORT, _MOST_ROUNDS = 0.05, 4
@@ -103,6 +104,8 @@ def _kinds(search: Search, effort: Effort) -> list[list[Way]]:
         kinds[-1].append(partial(Attempt.focused, decay=0.3))
     if not _FEW_ROWS <= count <= _MANY_ROWS:
         kinds = [ways[:1] for ways in kinds]
+    elif effort.share < 0.5 and count > _SOME_ROWS:
+        kinds = [ways[:most] for ways, most in zip(kinds, (2, 1, 1), strict=False)]
     kinds += [[way] for way in wide_ways]
     if not (search.clock and search.clock.levels):
         return [[search.seeing(way) for way in ways] for ways in kinds]
