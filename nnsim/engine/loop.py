@@ -43,6 +43,8 @@ class LoopState(Shared):
     uses_cross_entropy: int
     pauses_to_prune: int
     measures_only: int  # the network is changed between the epochs, from outside
+    unrolled: int  # the address of a tiny network's own loop
+    pauses_at: int  # updates, after which it gets one
     is_share: int  # of a batch: it only sums the gradient
 
     stop: int
@@ -76,6 +78,12 @@ def _advance(address: int, budget: int) -> None:
             count = min(n_training - loop.position, max(loop.period - loop.pending, 0))
         else:
             count = n_all - loop.position
+        if learning and loop.unrolled and budget > 0:
+            count = min(n_training - loop.position, budget)
+            call_with(loop.unrolled, work, training, loop.position, count)
+            loop.position += count
+            budget -= count
+            count = 0
         count = min(count, work.block, budget)
         if count > 0:
             source = training if learning else validation
@@ -104,7 +112,12 @@ def _advance(address: int, budget: int) -> None:
         if loop.position == n_all:
             _end_epoch(loop, work, training, validation)
             is_full = (loop.recorded + 1) * N_COLUMNS > len(loop.history)
-            if is_full or loop.measures_only or (loop.pauses_to_prune and (work.pruned or loop.done == 1)):
+            if (
+                is_full
+                or 0 < loop.pauses_at <= work.updates
+                or loop.measures_only
+                or (loop.pauses_to_prune and (work.pruned or loop.done == 1))
+            ):
                 break
         if budget == 0:
             break
@@ -126,7 +139,7 @@ def _update(loop: LoopState, work: Workspace, training: Source) -> None:
     if work.online:
         call_with(work.update, work)
     else:
-        _share_gradient(work)
+        share_gradient(work)
         whole_epoch = loop.pending == len(training.order)
         work.gradient_scale = 1 / (work.error_scale * (loop.pending if loop.averages else 1))
         mode = simd.swap_float_mode(simd.KEEP_DENORMALS if whole_epoch else simd.FLUSH_DENORMALS)
@@ -138,7 +151,7 @@ def _update(loop: LoopState, work: Workspace, training: Source) -> None:
 
 
 @inline
-def _share_gradient(work: Workspace) -> None:
+def share_gradient(work: Workspace) -> None:
     """With the same gradient, the links of a shared weight take the same step and keep the same state."""
     gradient, shared, starts = work.gradient, work.shared, work.shared_starts
     for group in range(len(starts) - 1):

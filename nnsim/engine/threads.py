@@ -16,20 +16,21 @@ from numba import types
 from nnsim.core.arrays import Array
 from nnsim.engine import workspace
 from nnsim.engine.jit.atomics import peek, swap_if
-from nnsim.engine.jit.compiler import entry_point, inline
+from nnsim.engine.jit.compiler import entry_point, inline, subroutine
 from nnsim.engine.jit.internals import kernel_address
 from nnsim.engine.jit.machine import LANES
 from nnsim.engine.jit.shared import Shared, attacher, call_with
-from nnsim.engine.jit.simd import item, load, splat, store
+from nnsim.engine.jit.simd import FLUSH_DENORMALS, item, load, splat, store, swap_float_mode
 from nnsim.engine.kernels.backward import transpose_weights
-from nnsim.engine.loop import RUNNING, LoopState, attach_loop, training_kernel
+from nnsim.engine.loop import RUNNING, LoopState, attach_loop, share_gradient, training_kernel
 from nnsim.engine.workspace import Source, Workspace, attach_source, attach_workspace
 
 Words = Annotated[Array, np.int64]
 
 _MOST_SHARES = 16
-_LEAST_PATTERNS, _LEAST_PRODUCTS = 64, 4_000_000  # in a share; with fewer, adding up the gradients costs too much
-_LEAST_PICTURES = 4  # as windows have many products and few weights
+_LEAST_PATTERNS, _LEAST_PRODUCTS = 128, 4_000_000  # in each of many shares; else adding up the gradients costs too much
+# The same for two shares, which on one core cost about a tenth. Windows have many products and few weights.
+_LEAST_FOR_TWO = {False: (32, 1_000_000), True: (8, 100_000)}
 _IDLE, _POSTED, _TAKEN = range(3)
 _APART = 16  # words, so that no two signals lie in one cache line
 _OWN_ARRAYS = "gradient", "active", "live"
@@ -39,7 +40,8 @@ def shares_for(batch: int, n_products: int, has_windows: bool) -> int:
     """Into how many shares a `batch` is cut, for a network with so many products for each pattern."""
     most = min(batch // _LEAST_PATTERNS, batch * n_products // _LEAST_PRODUCTS, _MOST_SHARES)
     if most < 2:
-        return 2 if has_windows and batch >= 2 * _LEAST_PICTURES and batch * n_products > 100_000 else 1
+        patterns, products = _LEAST_FOR_TWO[has_windows]
+        return 2 if batch >= patterns and batch * n_products >= products else 1
     return 1 << most.bit_length() - 1
 
 
@@ -51,6 +53,8 @@ class Team(Shared):
     budgets: Words
     signals: Words  # each share's state, then the number of the slice
     threads: int
+    shares_update: int  # each share then updates some of the weights
+    is_updating: int
     length: int  # of the batch that is handed out
     left: int  # of its patterns
 
@@ -72,10 +76,7 @@ def _work(address: int, helper: int, amount: int) -> None:
         if team.left == 0:
             _hand_out(team, loop)
         count = _post(team, budget)
-        _take_shares(team, 0)
-        for share in range(len(team.members)):
-            while peek(team.signals, share * _APART) != _IDLE:
-                pass
+        _work_until_done(team)
         loop.position += count
         team.left -= count
         budget -= count
@@ -111,39 +112,82 @@ def _post(team: Team, budget: int) -> int:
     return total
 
 
-@inline
-def _take_shares(team: Team, helper: int) -> None:
+@subroutine
+def _take_shares(team: Team, helper: Any) -> None:
     """Each thread begins with a share of its own, which is still in its cache. Then it takes what is left."""
     for k in range(len(team.members)):
         share = (helper + k) % len(team.members)
         if peek(team.signals, share * _APART) == _POSTED and swap_if(team.signals, share * _APART, _POSTED, _TAKEN):
-            call_with(team.kernel, item(team.members, share), item(team.budgets, share))
+            if team.is_updating:
+                _update_part(team, share)
+            else:
+                call_with(team.kernel, item(team.members, share), item(team.budgets, share))
             swap_if(team.signals, share * _APART, _TAKEN, _IDLE)
 
 
 @inline
+def _work_until_done(team: Team) -> None:
+    _take_shares(team, np.int64(0))
+    for share in range(len(team.members)):
+        while peek(team.signals, share * _APART) != _IDLE:
+            pass
+
+
+@inline
+def _workspace_of(team: Team, share: int) -> Workspace:
+    work: Workspace = attach_workspace(attach_loop(item(team.members, share)).work)
+    return work
+
+
+@inline
+def _collect(team: Team, owner: int, start: int, end: int) -> None:
+    """Move this part of every gradient into that of the share `owner`."""
+    total = _workspace_of(team, owner).gradient
+    for share in range(len(team.members)):
+        part = _workspace_of(team, share).gradient
+        for at in range(start, end if share != owner else start, LANES):
+            store(total, at, load(total, at) + load(part, at))
+            store(part, at, splat(0))
+
+
+@inline
+def _update_part(team: Team, share: int) -> None:
+    work = _workspace_of(team, share)
+    _collect(team, share, work.first_row * LANES, work.end_row * LANES)
+    if share == 0:
+        share_gradient(work)
+    mode = swap_float_mode(FLUSH_DENORMALS)
+    call_with(work.update, work)
+    swap_float_mode(mode)
+
+
+@inline
 def _gather(team: Team, loop: LoopState) -> None:
-    is_learning = loop.position <= len(attach_source(loop.training).order)
-    total, gradient = (
-        attach_source(loop.training if is_learning else loop.validation),
-        attach_workspace(loop.work).gradient,
-    )
+    """Add up the shares' errors, and their gradients."""
+    work, training = attach_workspace(loop.work), attach_source(loop.training)
+    is_learning = loop.position <= len(training.order)
+    total = training if is_learning else attach_source(loop.validation)
     for share in range(len(team.members)):
         member = attach_loop(item(team.members, share))
-        source, part = (
-            attach_source(member.training if is_learning else member.validation),
-            attach_workspace(member.work).gradient,
-        )
+        source = attach_source(member.training if is_learning else member.validation)
         total.sse += source.sse
         total.cross_entropy += source.cross_entropy
         total.correct += source.correct
         source.sse, source.cross_entropy, source.correct = 0.0, 0.0, 0
-        if is_learning and share > 0:  # the first share sums into the gradient itself
-            for at in range(0, len(gradient), LANES):
-                store(gradient, at, load(gradient, at) + load(part, at))
-                store(part, at, splat(0))
-    if is_learning:
-        loop.pending += team.length
+    if not is_learning:
+        return
+    loop.pending += team.length
+    if not (team.shares_update and loop.pending == loop.period < len(training.order)):
+        _collect(team, 0, 0, len(work.gradient))  # the first share's gradient is the trainer's own
+        return
+    team.is_updating = 1
+    for share in range(len(team.members)):
+        own = _workspace_of(team, share)
+        own.updates, own.gradient_scale = work.updates, 1 / (work.error_scale * (loop.pending if loop.averages else 1))
+        swap_if(team.signals, share * _APART, _IDLE, _POSTED)
+    _work_until_done(team)
+    team.is_updating, loop.pending = 0, 0
+    work.updates += 1
 
 
 @cache
@@ -168,6 +212,11 @@ class Threads:
                 source.sse, source.cross_entropy, source.correct = 0, 0, 0
             addresses = {"work": own.address, "training": sources[0].address, "validation": sources[1].address}
             self._loops.append(LoopState(**addresses, is_share=1, begun=1, pending=1, period=2**62))
+        # The first share takes the biases, of which a map's are one number.
+        self._has_plain_weights, n_rows = work.shared.max(initial=0) < work.n_slots, len(work.trainable)
+        cuts = np.linspace(0, n_rows, n_shares + 1).astype(int).clip(work.n_slots // LANES).tolist()
+        for (own, _, _), first, end in zip(self._members, [0, *cuts[1:]], cuts[1:], strict=False):
+            own.first_row, own.end_row = first, end
         self._team = Team(
             kernel=kernel_address(training_kernel()),
             loop=loop.address,
@@ -192,6 +241,7 @@ class Threads:
         team, now = self._team, self.n_shares * _APART
         team.threads = min(threads or self.n_shares, os.process_cpu_count() or 1, self.n_shares)
         self._pass_settings_on()
+        team.shares_update = self._has_plain_weights and not self._work.prune_below
         for helper in range(1, team.threads):
             self._pool.submit(self._help, helper, int(team.signals[now]))
         try:
@@ -205,9 +255,9 @@ class Threads:
 
     def _pass_settings_on(self) -> None:
         for work, training, _ in self._members:
-            for name in ("epoch", "seed", "dmax", "flat_spot", "extra"):
+            for name in ("epoch", "seed", "dmax", "flat_spot", "extra", "n_lined_up", "update", "parameters"):
                 setattr(work, name, getattr(self._work, name))
-            for name in ("noise", "drops_out", "shift", "flips", "width", "height"):
+            for name in ("lined_up", "noise", "drops_out", "shift", "flips", "width", "height"):
                 setattr(training, name, getattr(self._training, name))
             if work.scratch != self._work.scratch:
                 work.scratch = self._work.scratch

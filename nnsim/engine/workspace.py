@@ -27,6 +27,7 @@ SLIDE_FORWARD, SLIDE_BACKWARD, DROP_OUT, SHIFT = range(4)  # the jobs of the ext
 _BLOCK = 48  # patterns that go through together: a multiple of the matrix kernel's six rows
 _BLOCK_VALUES = 4_000_000  # fewer patterns for a huge network
 _CACHED_VALUES = 150_000
+_MOST_LINED_UP = 2_000_000
 
 
 class Source(Shared):
@@ -35,6 +36,7 @@ class Source(Shared):
     inputs: Reals
     targets: Reals  # columns in slot order
     order: Indices
+    lined_up: Reals  # for each pattern, the inputs that the first sparse links take
     verdict: int  # how an answer counts as right
     winners: Indices  # the slot that should win
     threshold: float
@@ -57,6 +59,7 @@ class Workspace(Shared):
     stages: Annotated[Array, STAGE]
     bundles: Annotated[Array, BUNDLE]
     sources: Indices
+    n_lined_up: int  # of those
     output_function: Reals  # per slot
     linear_error: int
 
@@ -107,6 +110,8 @@ class Workspace(Shared):
     gradient_scale: float
     dmax: float
     flat_spot: float
+    first_row: int  # that a batch updates, if only some
+    end_row: int
     prune_below: float
     pruned: int
     seed: int
@@ -234,6 +239,15 @@ def expect_inputs(work: Workspace, inputs: Array) -> None:
     share, from_inputs = np.count_nonzero(sample) / max(sample.size, 1), work.bundles["source"] == 0
     work.bundles["skips_zeros"][from_inputs] &= share < 0.6
     work.bundles["mostly_zeros"] = from_inputs & (work.bundles["skips_zeros"] > 0) & (share < 0.08)
+
+
+def line_up_inputs(work: Workspace, source: Source, inputs: Array) -> None:
+    """Sparse links from the inputs fetch their operands lane by lane. For a small set that is done once, and kept."""
+    sparse = work.bundles[work.bundles["dense"] == 0]
+    ends = sparse["source"] + sparse["rows"] * LANES
+    end = int(ends[ends <= np.append(work.sources >= work.n_inputs, True).argmax()].max(initial=0))
+    if 0 < end * len(inputs) <= _MOST_LINED_UP:
+        source.lined_up, work.n_lined_up = aligned_copy(inputs[:, work.sources[:end]].ravel()), end
 
 
 def learning_numbers(work: Workspace, plan: Plan) -> Array:

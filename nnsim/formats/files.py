@@ -26,6 +26,7 @@ Stamp = tuple[int, ...]
 _SAMPLE = 1 << 20
 _CHUNK = 1 << 18
 _LONGEST_LINE = 1 << 28
+_TOO_LONG = f"A line is longer than nnsim's limit of {_LONGEST_LINE:,} characters. Break it."
 _BEST_PACKING = 1032  # the most that deflate can shrink anything by
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
@@ -98,26 +99,43 @@ def most_bytes(path: Path) -> int:
 
 
 @lru_cache(maxsize=8)
-def _unpacked_size(path: Path, limit: int, state: tuple[int, ...]) -> int:
+def _unpacked_size(path: Path, limit: int, is_text: bool, state: tuple[int, ...]) -> int:
     """Counted until it passes the limit. Kept while the file is in this `state`, as a reader may open it thrice."""
-    size = 0
+    size = line = 0
     with gzip.open(path) as file:
         while size <= limit and (chunk := file.read(_SAMPLE)):
             size += len(chunk)
+            line = line + len(chunk) if is_text and b"\n" not in chunk and b"\r" not in chunk else 0
+            if line > _LONGEST_LINE:
+                raise NnsimError(_TOO_LONG)
     return size
 
 
-def unpacked(path: Path, limit: int) -> IO[bytes]:
+def unpacked(path: Path, limit: int, is_text: bool = True) -> IO[bytes]:
     """Refuses a file past the limit before any of it is parsed, or held in memory."""
     if (size := most_bytes(path)) > limit and is_gzip(path):
         status = path.stat()
-        size = _unpacked_size(path, limit, (status.st_ino, status.st_size, status.st_ctime_ns))
+        size = _unpacked_size(path, limit, is_text, (status.st_ino, status.st_size, status.st_ctime_ns))
     check_unpacked_size(size, limit)
     return cast(IO[bytes], gzip.open(path) if is_gzip(path) else path.open("rb"))
 
 
+def _check_start(path: Path) -> None:
+    """Counting a huge gzip file takes many seconds, which one without a header is not worth."""
+    if is_gzip(path) and most_bytes(path) > MAX_FILE_BYTES:
+        with gzip.open(path) as file:
+            start = file.read(_SAMPLE)
+        if len(start) == _SAMPLE and not re.search(rb"no\.?\s*of", start.replace(b"\0", b""), re.IGNORECASE):
+            raise NnsimError(
+                "It does not begin with an SNNS header, which counts its units or patterns. Choose another file."
+            )
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[TextIO]:
+    """The text of an SNNS file."""
+    with blaming(path):
+        _check_start(path)
     with blaming(path), unpacked(path, MAX_FILE_BYTES) as raw:
         sample = raw.read(_SAMPLE)
         if len(sample) == _SAMPLE:
@@ -145,7 +163,7 @@ def chunks(text: TextIO) -> Iterator[str]:
     while chunk := text.read(_CHUNK):
         rest = text.readline(_LONGEST_LINE)
         if len(rest) == _LONGEST_LINE:
-            raise NnsimError(f"A line is longer than nnsim's limit of {_LONGEST_LINE:,} characters. Break it.")
+            raise NnsimError(_TOO_LONG)
         yield chunk + rest
 
 

@@ -82,7 +82,7 @@ def picture_sets(parts: Sequence[tuple[str, Array, Array | None]]) -> list[Patte
 
 
 def _read_idx_array(path: Path) -> Array:
-    with blaming(path), unpacked(path, MAX_FILE_BYTES) as file:
+    with blaming(path), unpacked(path, MAX_FILE_BYTES, is_text=False) as file:
         start = file.read(4)
         if len(start) < 4 or start[:2] != b"\0\0" or start[2] not in _IDX_TYPES or not 1 <= start[3] <= 4:
             raise NnsimError("This is not an IDX file. If it was unpacked on the way, take the .gz off its name.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnsim.core.arrays import Array, is_finite
-from nnsim.engine import workspace
+from nnsim.engine import unrolled, workspace
 from nnsim.engine.driver import driver_kind, make_driver
 from nnsim.engine.evaluator import Evaluator
 from nnsim.engine.extras import extra_kernel
@@ -37,20 +37,24 @@ _HISTORY_ROWS = 1 << 21  # at most, per buffer; only those that are written take
 
 
 @lru_cache(maxsize=256)
-def _kernel_of(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> int:
+def _step_and_kernel(kind: Any, choices: tuple[tuple[str, bool | str], ...]) -> tuple[UpdateFormula, int]:
     rule = kind.of(dict(choices))
     results = rule.traced.new_weight, *rule.traced.new_state
     operands, places = (WEIGHT, GRADIENT, UPDATES, *map(state_variable, rule.state)), list(rule.numbers(1))
     parameters = tuple((name, places.index(name)) for name in variables_of(results) if name not in operands)
-    return update_kernel(
-        UpdateFormula(results, operands, parameters, rule.traced.rests, rule.in_role(PRUNING, -1) >= 0)
-    )
+    step = UpdateFormula(results, operands, parameters, rule.traced.rests, rule.in_role(PRUNING, -1) >= 0)
+    return step, update_kernel(step)
+
+
+def step_of(rule: GradientRule) -> UpdateFormula:
+    kind: Any = type(rule)
+    return _step_and_kernel(kind, rule.choices)[0]
 
 
 def rule_kernel(rule: Rule) -> int:
     """The address of the kernel that takes a `rule`'s step; 0 if it has none."""
     kind: Any = type(rule)
-    return _kernel_of(kind, rule.choices) if isinstance(rule, GradientRule) else 0
+    return _step_and_kernel(kind, rule.choices)[1] if isinstance(rule, GradientRule) else 0
 
 
 def _with_memory_as(network: Network, names: Sequence[str]) -> Network:
@@ -141,6 +145,7 @@ class Trainer:
             rule.check_loss(self._network)
             workspace.choose_loss(work, rule.loss)
         self.rule, self.settings = rule, settings
+        loop.unrolled, loop.pauses_at, self._is_loop_chosen = 0, 1, False
         numbers = rule.numbers(self.n_patterns)
         work.update, work.parameters = rule_kernel(rule), np.array(list(numbers.values()), np.float32)
         work.dmax, work.flat_spot = rule.in_role(TOLERANCE, -1), rule.in_role(FLAT_SPOT, 0)
@@ -157,6 +162,10 @@ class Trainer:
         if not (loop.measures_only or self._tries_weights):
             self._training.noise, loop.jog = settings.noise, settings.jog
             self._disturb(settings)
+        if self._training.noise or self._training.shift or self._training.flips or self._driver:
+            self._training.lined_up = np.empty(0, np.float32)
+        elif not len(self._training.lined_up) and settings.epochs > 1:
+            workspace.line_up_inputs(work, self._training, self.patterns.inputs)
         if len(work.windows) or self._training.drops_out or self._training.shift or self._training.flips:
             work.extra = extra_kernel().address
         loop.period, loop.averages = (
@@ -295,6 +304,19 @@ class Trainer:
             while self.position and self.stop is Stop.RUNNING:
                 self.advance(self.epoch_length - self.position)
 
+    def _choose_loop(self) -> None:
+        """A tiny network gets a loop of its own from a fixed update on, so that slices do not change the result."""
+        loop, work = self._loop, self._work
+        if not self._is_loop_chosen:
+            loop.unrolled = loop.pauses_at = 0
+            if isinstance(self.rule, GradientRule) and work.online and len(work.weights) < 2000:
+                if work.updates < unrolled.FROM_UPDATES:
+                    loop.pauses_at = unrolled.FROM_UPDATES
+                    return
+                if shape := unrolled.shape_of(self._plan, work, self._training):
+                    loop.unrolled = unrolled.unrolled_kernel(shape, step_of(self.rule))
+            self._is_loop_chosen = True
+
     def _prepare_epoch(self) -> None:
         whole_epoch = self._loop.measures_only or (self.rule.period >= self.n_patterns and not self._work.online)
         remembers = bool(self._plan.stages["remembers"][1:].any())
@@ -302,6 +324,7 @@ class Trainer:
         self._loop.shuffle = self._shuffles and (remembers or not whole_epoch)
         if not self._loop.shuffle and self._loop.done:
             self._training.order[:] = self._loop.file_order
+        self._choose_loop()
         n_shares = 1
         if self.rule.has_step() and not (remembers or self._driver_name or self._work.online or self._is_held):
             batch = min(self.rule.period, self.n_patterns)

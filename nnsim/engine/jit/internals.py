@@ -10,16 +10,27 @@ from numba.core import cgutils, serialize
 from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.np.arrayobj import populate_array
 
 from nnsim.engine.jit.cache import read_entry, write_entry
 
-__all__ = ["INNER_OPTIONS", "AttributeTemplate", "cgutils", "compiled", "kernel_address", "populate_array"]
+__all__ = [
+    "INNER_OPTIONS",
+    "AttributeTemplate",
+    "cgutils",
+    "compiled",
+    "compiled_module",
+    "kernel_address",
+    "populate_array",
+]
 
 # Kernels allocate nothing, so they need no reference counting.
 KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True}
 INNER_OPTIONS = {**KERNEL_OPTIONS, "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+_libraries: list[Any] = []
 
 
 class _KernelCache(NullCache):
@@ -54,6 +65,18 @@ def compiled(function: Callable[..., Any], signature: Any, by_address: bool) -> 
     kernel.compile(signature)
     kernel.disable_compile()
     return kernel
+
+
+def compiled_module(module: Any, name: str) -> int:
+    """The address of the function with this `name` in an LLVM `module`. It lives as long as the process."""
+    with global_compiler_lock:
+        codegen = cpu_target.target_context.codegen()
+        library, empty = codegen.create_library(name), codegen._create_empty_module(name)
+        module.triple, module.data_layout = empty.triple, empty.data_layout
+        library.add_ir_module(module)
+        library.finalize()
+        _libraries.append(library)
+        return int(library.get_pointer_to_function(name))
 
 
 def kernel_address(kernel: Any) -> int:

@@ -106,6 +106,14 @@ def _place(builder: Any, words: Any, word: int, content: Any) -> Any:
     return builder.bitcast(builder.gep(words, [_WORD(word)]), content.as_pointer())
 
 
+def field_in(builder: Any, cls: type[Shared], address: Any, name: str) -> Any:
+    """For code that is written without Numba: a pointer to a field, or for an array to the address of its data."""
+    field = _fields(cls.__name__)[name]
+    kind = {"f4": ir.FloatType(), "f8": ir.DoubleType()}.get(field.dtype.str[1:], ir.IntType(8 * field.dtype.itemsize))
+    words = builder.inttoptr(address, _WORD.as_pointer())
+    return _place(builder, words, field.word, kind.as_pointer() if field.is_array else kind)
+
+
 @lower_getattr_generic(_SharedType)
 def _get(context: Any, builder: Any, kind: Any, words: Any, name: str) -> Any:
     field = _fields(kind.name)[name]

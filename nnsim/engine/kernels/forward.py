@@ -39,6 +39,10 @@ def forward(work: Workspace, source: Source, position: int, count: int, single: 
             for index in range(stage.first_bundle, stage.end_bundle):
                 bundle = work.bundles[index]
                 if not bundle.dense:
+                    if len(source.lined_up) and bundle.source < work.n_lined_up:
+                        _copy_operands(work, source, bundle, position, count)
+                    else:
+                        _fetch_operands(work, bundle, count)
                     _sum_sparse(work, bundle, count)
                 elif single or bundle.mostly_zeros:
                     for p in range(count):
@@ -55,7 +59,7 @@ def forward(work: Workspace, source: Source, position: int, count: int, single: 
             _apply_output_functions(work, stage, count)
         if source.drops_out and stage.dropout > 0:
             call_with(work.extra, DROP_OUT, work, number, position, count)
-        if stage.feeds_sparse:
+        if stage.feeds_sparse and (number > 0 or len(source.lined_up) == 0 or work.n_lined_up < len(work.sources)):
             _turn_outputs(work, stage, count)
 
 
@@ -149,8 +153,16 @@ def _fetch_operands(work: Workspace, bundle: Any, count: int) -> None:
 
 
 @inline
+def _copy_operands(work: Workspace, source: Source, bundle: Any, position: int, count: int) -> None:
+    operands, lined_up = work.operands, source.lined_up
+    for p in range(count):
+        origin, kept = item(source.order, position + p) * work.n_lined_up, p * len(work.sources)
+        for at in range(bundle.source, bundle.source + bundle.rows * LANES, LANES):
+            store(operands, kept + at, load(lined_up, origin + at))
+
+
+@inline
 def _sum_sparse(work: Workspace, bundle: Any, count: int) -> None:
-    _fetch_operands(work, bundle, count)
     weights, operands, combiner, first_row = work.weights, work.operands, bundle.combiner, bundle.first_row
     for p in range(count):
         kept, (total,) = p * len(work.sources) + bundle.source, _start(combiner)

@@ -117,7 +117,7 @@ def _update(work: Workspace, key: str) -> None:
         _update_from_deltas(work, sweep, key)
     else:
         gradient, scale = work.gradient, splat(work.gradient_scale)
-        for row in range(work.stages[1].slot // LANES, len(work.trainable)):
+        for row in range(max(work.stages[1].slot // LANES, work.first_row), work.end_row or len(work.trainable)):
             _update_row(work, sweep, key, row, load(gradient, row * LANES) * scale, 0xFFFF)
             store(gradient, row * LANES, splat(0))
     work.updates += 1
