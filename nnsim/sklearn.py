@@ -27,6 +27,10 @@ from nnsim.tables.treatments import FLAG, ONE_OF_N, STANDARDISE, Treatment
 from nnsim.tables.weights import repeated
 
 
+def _name_of(y: Any) -> str:
+    return y.name if isinstance(y, pd.Series) and isinstance(y.name, str) and y.name.strip() else "target"
+
+
 def _is_frame(X: Any) -> bool:
     """A DataFrame of numbers without titles counts as the array that it was made from."""
     if not isinstance(X, pd.DataFrame):
@@ -140,7 +144,7 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table = self._table(X, is_new=True)
-        y = self._checked(y, table, None)
+        name, y = _name_of(y), self._checked(y, table, None)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         weights = _row_weights(sample_weight, len(y))
@@ -149,7 +153,7 @@ class NetworkClassifier(ClassifierMixin, _Network):  # type: ignore[misc]
         self._labels = tuple(distinct_names(map(str, self.classes_)))
         self._fit(
             table,
-            Column("target", "text", codes.astype(np.int32), self._labels, is_declared=True),
+            Column(name, "text", codes.astype(np.int32), self._labels, is_declared=True),
             weights,
             _is_frame(X),
         )
@@ -180,7 +184,7 @@ class NetworkRegressor(RegressorMixin, _Network):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table = self._table(X, is_new=True)
-        target = Column("target", "number", self._checked(y, table, np.float64))
+        target = Column(_name_of(y), "number", self._checked(y, table, np.float64))
         self._fit(table, target, _row_weights(sample_weight, len(table)), _is_frame(X))
         return self
 

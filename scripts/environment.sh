@@ -48,6 +48,9 @@ prepare() {
         if [ -f "$venv/pyvenv.cfg" ]; then "$base" -m venv --clear "$venv"; else "$base" -m venv "$venv"; fi
     fi
     echo "Preparing $venv, once" >&2
-    "$python" -m pip install --quiet --disable-pip-version-check --editable "$root${1:+[$1]}" >&2
+    "$python" -m pip install --disable-pip-version-check --editable "$root${1:+[$1]}" |
+        grep --line-buffered -oE '^(Collecting [A-Za-z0-9_.-]+|Installing collected packages)' >&2
+    echo "Compiling the engine for this computer" >&2
+    "$python" -c 'from nnsim.training.warm_up import load_kernels; list(load_kernels())'
     echo "$wanted" >"$stamp"
 }

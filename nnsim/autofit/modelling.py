@@ -214,8 +214,8 @@ def _error_of(scores: Scores) -> float:
     return float(np.sum((scores.answers - truth) ** 2) / max(np.sum((truth - truth.mean(axis=0)) ** 2), 1e-300))
 
 
-def _assessment(study: Study, report: Report, effort: Effort) -> Assessment | None:
-    """Judge the automatic fit on held-out rows of a `study` that has one target."""
+def _assessment(study: Study, recipe: Recipe, report: Report, effort: Effort) -> Assessment | None:
+    """Judge the automatic fit on held-out rows of a `study` that has one target. `recipe` is the model's."""
     shares, (time, group, *_) = study.shares, study.structure
     if len(study.usable_rows) < _LEAST_TO_JUDGE or not (shares.folds or shares.test):
         return None
@@ -248,11 +248,19 @@ def _assessment(study: Study, report: Report, effort: Effort) -> Assessment | No
         if found and (other is not without or _error_of(found[0]) > 2 * _error_of(scores) + 0.01):
             comparisons[title] = found[0].estimates
     assert scores.blocks is not None
-    ranges = None if scores.classes else ranges_for(scores.actual[:, 0], scores.answers[:, 0], scores.blocks)
-    reason = study.split_reason + (
-        " The weights count in learning; in these figures each row counts once." if shares.weights.strip() else ""
-    )
-    return replace(scores.assessed(reason), comparisons=comparisons, importance=judged[1], ranges=ranges)
+    ranges, notes = None, [study.split_reason]
+    if not scores.classes:
+        inputs = recipe.encode(study.cases.take(scores.rows))
+        ranges = ranges_for(scores.actual[:, 0], scores.answers[:, 0], inputs, scores.blocks)
+    if study.weights is not None:
+        notes.append("The rows' weights count in learning; in these figures each row counts once.")
+    elif how := shares.weights.strip():
+        notes.append(
+            f"The classes are weighted ({how}): more of a heavier class is found, and its chances are overstated."
+        )
+    if effort.is_stopped():
+        notes.append("The fit was stopped early, so the model has fewer members than it could.")
+    return replace(scores.assessed(" ".join(notes)), comparisons=comparisons, importance=judged[1], ranges=ranges)
 
 
 def _effort_for(study: Study, is_stopped: Callable[[], bool] = lambda: False) -> Effort:
@@ -272,7 +280,7 @@ def fit(project: Project, report: Report = lambda _: None, is_stopped: Callable[
     )
     for place, target in enumerate(study.targets):
         span = first + (1 - first) * np.array([place, place + 1]) / count
-        assessments.append(_assessment(study.only(target), _part_of(report, *span), effort))
+        assessments.append(_assessment(study.only(target), recipe, _part_of(report, *span), effort))
     return replace(
         _with_model(project, study, recipe, [study.rows_with(*study.targets)]),
         network=network,

@@ -261,7 +261,7 @@ def _effect_lines(project: Project, target: str | None, found: dict[str, Effect]
     subject = f"chance of '{scores.classes[focus]}'" if scores.classes else scores.target
     yield f"The mean {subject} if all rows had each value. The bars show how common the values are."
     for name, effect in found.items():
-        is_date = project.recipe.kinds[name] == "date"
+        is_date = project.recipe.kinds[effect.column] == "date"
         values = (
             spelled_values(np.round(effect.values), "date") if is_date else list(map(summary.amount, effect.values))
         )

@@ -12,6 +12,7 @@ from nnsim.tables.recipe import Coder
 from nnsim.tables.table import Column
 
 _ROWS, _POINTS, _MOST_COLUMNS = 100, 20, 30
+_WEEK, _A_MONDAY = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"), 4  # in days since 1970
 
 
 def _histogram(coder: Coder, column: Column) -> tuple[Column, Array]:
@@ -45,19 +46,34 @@ def effects(project: Project, target: str | None = None, report: Report = lambda
     if kept and kept.effects:
         return kept.effects
     if project.study is None:
-        raise NnsimError("This model has neither its rows nor their effects. Fit it again.")
+        raise NnsimError("This model has neither its rows nor their effects. Make one with nnsim.fit.")
     table, found = project.study.cases.take(project.study.usable_rows), dict[str, Effect]()
     inputs = recipe.encode(table.take(np.random.default_rng(0).permutation(len(table))[:_ROWS]))
     importance = kept.importance if kept else {}
     columns = sorted(zip(recipe.inputs, recipe.spans, strict=True), key=lambda pair: -importance.get(pair[0].name, 0))
+
+    def means(places: Array, units: Array, is_set: Array) -> tuple[tuple[float, ...], ...]:
+        varied = np.tile(inputs, (len(units), 1, 1))
+        varied[:, :, places[is_set]] = units[:, None, is_set]
+        answers = predictor.answers(predictor.outputs(Patterns(freeze(varied.reshape(-1, inputs.shape[1])))))
+        return tuple(map(tuple, answers.reshape(len(units), len(inputs), -1).mean(axis=1).tolist()))
+
     for coder, span in columns[:_MOST_COLUMNS]:
         report(len(found) / min(len(columns), _MOST_COLUMNS))
         tried, shares = _histogram(coder, table.column(coder.name))
-        varied = np.tile(inputs, (len(tried), 1, 1))
-        varied[:, :, span] = coder.encode(tried)[:, None]
-        answers = predictor.answers(predictor.outputs(Patterns(freeze(varied.reshape(-1, inputs.shape[1])))))
-        means = answers.reshape(len(tried), len(inputs), -1).mean(axis=1)
-        values = tuple(tried.values.tolist()) if coder.is_scaled else ()
-        names = () if coder.is_scaled else tuple(tried.cells())
-        found[coder.name] = Effect(values, names, tuple(shares.tolist()), tuple(map(tuple, means.tolist())))
+        # A few dates far apart fall on any weekday and hour. So these stay the rows' own, and the week gets a plot.
+        units, places = coder.encode(tried), np.arange(span.start, span.stop)
+        cycles = np.array(["", *np.repeat(coder.cycles, 2), *[""] * len(places)][: len(places)], str)
+        in_week, in_day = np.char.startswith(cycles, "week"), np.char.startswith(cycles, "day")
+        values, names = (tuple(tried.values.tolist()), ()) if coder.is_scaled else ((), tuple(tried.cells()))
+        found[coder.name] = Effect(
+            coder.name, values, names, tuple(shares.tolist()), means(places, units, ~(in_week | in_day))
+        )
+        if in_week.any():
+            days = coder.read(table.column(coder.name)).values
+            counts = np.bincount(((days[~np.isnan(days)] - _A_MONDAY) % 7).astype(int), minlength=7)
+            units = coder.encode(Column(coder.name, "date", _A_MONDAY + np.arange(7.0) + np.nanmean(days % 1)))
+            found[f"{coder.name}, weekday"] = Effect(
+                coder.name, (), _WEEK, tuple((counts / len(days)).tolist()), means(places, units, in_week)
+            )
     return found

@@ -1,5 +1,7 @@
 """Turns a network's outputs into answers: probabilities of named classes, or quantities in the user's units."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +18,6 @@ from nnsim.network.family import traits_of
 from nnsim.network.network import Network
 from nnsim.patterns.naming import output_names
 from nnsim.patterns.patterns import Patterns
-from nnsim.project.assessment import Ranges
 from nnsim.project.exposure import was_trained_on
 from nnsim.project.project import Project
 from nnsim.tables.payoffs import Payoffs
@@ -24,6 +25,7 @@ from nnsim.tables.recipe import Coder, Recipe
 from nnsim.tables.table import Column, Table, distinct_names, folded
 
 _LEAST_TO_CALIBRATE = 20  # rows
+_PRODUCTS_FOR_A_THREAD = 5_000_000_000  # with fewer, laying the network out again costs too much
 HONESTY = "test", "validation", "training", "unused"  # the order in which sets are reported on
 
 
@@ -112,7 +114,13 @@ class Predictor:
     def all_outputs(self, patterns: Patterns) -> Array:
         from nnsim.engine.evaluator import Evaluator
 
-        outputs = Evaluator()(self.network, patterns).outputs
+        count = min(len(patterns) * self.network.n_products // _PRODUCTS_FOR_A_THREAD, os.process_cpu_count() or 1)
+        if count > 1 and traits_of(self.network).is_feed_forward and self.recipe:
+            parts = [Patterns(rows) for rows in np.array_split(patterns.inputs, count)]
+            with ThreadPoolExecutor(count) as pool:
+                outputs = np.vstack(list(pool.map(lambda part: Evaluator()(self.network, part).outputs, parts)))
+        else:
+            outputs = Evaluator.for_thread()(self.network, patterns).outputs
         if not np.isfinite(outputs).all():
             raise NnsimError("Some of the network's outputs are not finite. Train it again from new weights.")
         return outputs
@@ -198,18 +206,21 @@ def answer_columns(
     target: Coder | None,
     payoffs: Payoffs | None,
     is_one_of_several: bool = False,
-    ranges: Ranges | None = None,
+    ends: tuple[Array, Array] | None = None,
 ) -> list[Column]:
-    """The `answers` as table columns. With several targets, the titles say which one they are of."""
+    """The `answers` as table columns, with the `ends` of a quantity's interval.
+
+    With several targets, the titles say which one they are of.
+    """
     of = f"_{target.name}" if target and is_one_of_several else ""
     if not classes:
         names = (
             [f"prediction{of}"] if answers.shape[1] == 1 else [f"prediction {k + 1}" for k in range(answers.shape[1])]
         )
         values = list(answers.T)
-        if ranges and target:
+        if ends and target:
             names += [f"low{of}", f"high{of}"]
-            values += [np.clip(each, target.least, target.most) for each in ranges.around(answers[:, 0])]
+            values += [np.clip(each, target.least, target.most) for each in ends]
         if target and target.kind == "date":
             return [Column(name, "date", each.round()) for name, each in zip(names, values, strict=True)]
         return [Column.of_floats(name, each) for name, each in zip(names, values, strict=True)]
@@ -250,11 +261,17 @@ def answers_for(project: Project, table: Table) -> list[list[Column]]:
     if project.recipe is None:
         raise NnsimError("This network has no recipe for a table's columns. Fit one to a table first.")
     predictors = [Predictor.of(project, place=place) for place in range(len(project.recipe.targets))]
-    outputs = predictors[0].all_outputs(Patterns(project.recipe.encode(table)))
-    ranges, is_several = {each.target: each.ranges for each in project.current_assessments}, len(predictors) > 1
-    return [
-        answer_columns(
-            each.answers(each.own(outputs)), each.classes, target, project.payoffs, is_several, ranges.get(target.name)
+    inputs, found = project.recipe.encode(table), []
+    outputs, kept = (
+        predictors[0].all_outputs(Patterns(inputs)),
+        {a.target: a.ranges for a in project.current_assessments},
+    )
+    for each, target in zip(predictors, project.recipe.targets, strict=True):
+        answers, ranges = each.answers(each.own(outputs)), kept.get(target.name)
+        ends = (
+            ranges.around(answers[:, 0], inputs)
+            if ranges and len(ranges.widening) in (0, inputs.shape[1] + 1)
+            else None
         )
-        for each, target in zip(predictors, project.recipe.targets, strict=True)
-    ]
+        found.append(answer_columns(answers, each.classes, target, project.payoffs, len(predictors) > 1, ends))
+    return found

@@ -6,27 +6,47 @@ from nnsim.core.arrays import Array
 from nnsim.project.assessment import LEVEL, Ranges
 
 _FEWEST_ROWS, _ROWS_IN_A_PART, _MOST_PARTS = 40, 150, 10
+_RESTRAINT = 20
 
 
-def _ranges(actual: Array, answers: Array) -> Ranges:
+def _widening(actual: Array, answers: Array, inputs: Array) -> tuple[float, ...]:
+    """A ridge regression of the errors' sizes on the inputs."""
+    from sklearn.linear_model import Ridge
+
+    sizes = np.abs(actual - answers)
+    sizes = np.log(sizes + 0.1 * np.median(sizes) + 1e-300)
+    model = Ridge(_RESTRAINT).fit(inputs.astype(np.float64), sizes - sizes.mean())
+    return (*model.coef_.tolist(), float(model.intercept_))
+
+
+def _ranges(actual: Array, answers: Array, inputs: Array, widens: bool) -> Ranges:
     """Errors often grow with the answer, so rows with like answers form a part with bounds of its own."""
     n_parts, found = int(np.clip(len(actual) // _ROWS_IN_A_PART, 1, _MOST_PARTS)), []
+    ranges = Ranges((), (), (), _widening(actual, answers, inputs) if widens else ())
+    errors = (actual - answers) / ranges.factors(inputs)
     for part in np.array_split(np.argsort(answers, kind="stable"), n_parts):
-        errors = actual[part] - answers[part]
         # A new error is as likely to fall into any of the gaps between n known ones, of which there are n + 1.
-        below, above = np.quantile(errors, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
+        below, above = np.quantile(errors[part], [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
         found.append((float(answers[part].mean()), min(float(below), 0), max(float(above), 0)))
     at, below, above = zip(*found, strict=True)
-    return Ranges(at, below, above)
+    return ranges._replace(at=at, below=below, above=above)
 
 
-def ranges_for(actual: Array, answers: Array, blocks: Array) -> Ranges | None:
-    """None for too few rows. The coverage is tested on each half of the `blocks`, with the bounds of the other half."""
+def ranges_for(actual: Array, answers: Array, inputs: Array, blocks: Array) -> Ranges | None:
+    """None for too few rows. Each half of the `blocks` tests the bounds that the other half gives."""
     is_first = np.isin(blocks, np.unique(blocks)[::2])
     if len(actual) < _FEWEST_ROWS or min(is_first.sum(), (~is_first).sum()) < _FEWEST_ROWS // 4:
         return None
-    covered = 0
-    for half in (is_first, ~is_first):
-        low, high = _ranges(actual[~half], answers[~half]).around(answers[half])
-        covered += int(np.sum((low <= actual[half]) & (actual[half] <= high)))
-    return _ranges(actual, answers)._replace(coverage=covered / len(actual))
+    tests = []
+    for widens in (False, True) if len(actual) >= _ROWS_IN_A_PART else (False,):
+        low, high = np.empty((2, len(actual)))
+        for half in (is_first, ~is_first):
+            other = _ranges(actual[~half], answers[~half], inputs[~half], widens)
+            low[half], high[half] = other.around(answers[half], inputs[half])
+        missed = np.maximum(low - actual, 0) + np.maximum(actual - high, 0)
+        # Winkler's score: narrow intervals are good, and misses cost in proportion.
+        tests.append(
+            (np.mean(high - low + 2 / (1 - LEVEL) * missed) * (1.03 if widens else 1), widens, np.mean(missed == 0))
+        )
+    _, widens, coverage = min(tests)
+    return _ranges(actual, answers, inputs, widens)._replace(coverage=float(coverage))

@@ -69,14 +69,25 @@ def caveats(scores: Scores) -> list[str]:
         found += [f"{title}: {in_a_line(each, False)}." for title, each in scores.assessment.comparisons.items()]
     if scores.assessment and (ranges := scores.assessment.ranges):
         found.append(
-            f"Each answer comes with a {LEVEL:.0%} interval. Tested on other rows, these held {ranges.coverage:.0%}."
+            f"Each answer comes with a {LEVEL:.0%} interval. Over all rows tested, {ranges.coverage:.0%} lay within."
         )
     if len(scores.classes) == 2 and scores.fold_figures and not scores.is_pooled:
         false, true = scores.roc(1)
         if abs((area := np.trapezoid(true, false)) - scores.figures["auc"]) > 0.01 and len(true):
             found.append(f"The AUC is the mean of the folds'. Under the curve of all rows together it is {area:.3f}.")
     if not scores.classes and scores.actual.min() >= 0 and scores.actual.sum() > 0:
-        found.append(f"The answers add up to {scores.answers.sum() / scores.actual.sum():.0%} of the truth.")
+        found.append(
+            f"The total of the predictions is {scores.answers.sum() / scores.actual.sum():.0%} of the true total."
+        )
+    if (
+        scores.of_table
+        and len(scores.classes) == 2
+        and scores.counts.all()
+        and not scores.confusion[:, scores.focus].any()
+    ):
+        found.append(
+            f"'{scores.classes[scores.focus]}' is never the likelier answer. Rank rows by its chance, or give payoffs."
+        )
     counts = zip(scores.classes, scores.counts if scores.classes else (), strict=True)
     if absent := [name for name, count in counts if not count]:
         found.append(f"No row here is of the class {', '.join(absent[:3])}{' …' if len(absent) > 3 else ''}.")

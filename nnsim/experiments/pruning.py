@@ -66,6 +66,7 @@ class Pruning(Declared):
         def check() -> None:
             report(1 - network.n_links / project.network.n_links)
 
+        streak = 0  # of steps that were accepted; after a few, they grow again
         while network.n_links and (count := min(count, network.n_links // 10 if network.n_links > 100 else 1)):
             check()
             smaller = without_idle_units(METHODS[self.method](network, patterns, count, memory))
@@ -75,7 +76,10 @@ class Pruning(Declared):
                 smaller = _trained(project, smaller.afresh(), patterns, self.retraining, check)
             if evaluate(smaller, patterns).sse <= limit:
                 yield (network := smaller)
+                streak += 1
+                count *= 2 if streak > 2 else 1
             else:
+                streak = 0
                 count = 0 if self.method in UNIT_METHODS else count // 3
 
 

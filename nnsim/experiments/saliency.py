@@ -21,7 +21,7 @@ _VALUES_AT_ONCE = 4_000_000
 class _Pass:
     """Every unit's output and derivative for some patterns. The engine keeps no second derivatives."""
 
-    def __init__(self, network: Network, patterns: Patterns) -> None:
+    def __init__(self, network: Network, patterns: Patterns, precision: type = np.float64) -> None:
         from scipy.sparse import csr_array
 
         from nnsim.engine.evaluator import Evaluator
@@ -31,37 +31,43 @@ class _Pass:
         )
         links, units = network.links, network.units
         self.network, self.targets = network, np.asarray(patterns.remapped_targets)
-        self.outputs = Evaluator()(network, patterns, np.arange(network.n_units)).outputs.astype(np.float64)
+        self.outputs: Array = Evaluator()(network, patterns, np.arange(network.n_units)).outputs.astype(precision)
         self.weights = csr_array(
-            (links.weight.astype(np.float64), (links.source, links.target)), (len(units), len(units))
+            (links.weight.astype(precision), (links.source, links.target)), (len(units), len(units))
         )
         self._is_dense = len(units) ** 2 < min(40 * len(links), 4 * _VALUES_AT_ONCE)  # a full product is then faster
         self.weights = self.weights.toarray() if self._is_dense else self.weights
-        sums, self.slopes = self.outputs @ self.weights, np.zeros_like(self.outputs)
-        for name in set(units.activation[units.role != Role.INPUT].tolist()):
-            (function, k), rows = parse_activation(name), (units.activation == name) & (units.role != Role.INPUT)
-            own = self.outputs[:, rows]
+        self._computed, self.slopes = np.flatnonzero(units.role != Role.INPUT), np.zeros_like(self.outputs)
+        for name in set(units.activation[self._computed].tolist()):
+            (function, k), rows = parse_activation(name), self._computed[units.activation[self._computed] == name]
+            own, sums = self.outputs.take(rows, axis=1), self.outputs @ self.weights[:, rows]
             self.slopes[:, rows] = (
                 own * (1 - own)
                 if function is SOFTMAX
-                else function.value_and_slope(Unit(sums[:, rows], units.bias[rows], k=k))[1]
+                else function.value_and_slope(Unit(sums, units.bias[rows], k=k))[1]
             )
-        self._depth = int(graph.heights(network).max())
+        self._depth = int(graph.heights(network)[self._computed].max(initial=0))
 
     def arriving(self, at_outputs: Array, power: int = 1, rows: slice = slice(None)) -> Array:
         """What comes back to each unit's output, through weights and derivatives raised to this power."""
-        start = np.zeros_like(self.outputs[rows])
-        start[:, self.network.output_units] = at_outputs
-        found, back = start, (self.weights**power).T
+        computed, result = self._computed, np.zeros_like(self.outputs[rows])
+        slopes, back = (
+            self.slopes[rows].take(computed, axis=1) ** power,
+            (self.weights[computed][:, computed] ** power).T,
+        )
+        found = start = np.zeros_like(slopes)
+        start[:, computed.searchsorted(self.network.output_units)] = at_outputs
         for _ in range(self._depth):
-            found = start + (found * self.slopes[rows] ** power) @ back
-        return found
+            found = start + (found * slopes) @ back
+        result[:, computed] = found
+        return result
 
     def per_link(self, at_source: Array, at_target: Array) -> Array:
         """Summed over the patterns."""
         links, step = self.network.links, _VALUES_AT_ONCE // len(at_source) + 1
         if self._is_dense:
-            return np.asarray((at_source.T @ at_target)[links.source, links.target])
+            products = at_source.T @ at_target.take(self._computed, axis=1)
+            return np.asarray(products[links.source, self._computed.searchsorted(links.target)])
         parts = (slice(k, k + step) for k in range(0, len(links), step))
         return np.concatenate(
             [(at_source[:, links.source[part]] * at_target[:, links.target[part]]).sum(axis=0) for part in parts]
@@ -83,7 +89,7 @@ def magnitude(network: Network, patterns: Patterns, count: int, memory: Memory) 
 
 def damage_of(network: Network, patterns: Patterns) -> Array:
     """The SSE that losing each link would add (LeCun, Denker and Solla, 1990), by the Gauss-Newton diagonal."""
-    seen = _Pass(network, patterns)
+    seen = _Pass(network, patterns, np.float32)  # which is enough for a ranking, and twice as fast
     curvature = seen.arriving(np.ones(1), power=2) * seen.slopes**2
     return np.asarray(seen.per_link(seen.outputs**2, curvature) * network.weights.astype(np.float64) ** 2)
 

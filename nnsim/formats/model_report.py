@@ -48,11 +48,26 @@ def figures_table(results: dict[str, Estimates]) -> str:
     return html_table(["", *next(iter(spelled.values()))], rows)
 
 
+def _verdict(project: Project, scores: Scores) -> str:
+    figures = scores.figures
+    if scores.classes:
+        accuracy, baseline = (summary.share(figures[key]) for key in ("accuracy", "baseline"))
+        return (
+            f"The model is right in {accuracy} of the cases. Always giving the commonest answer is right in {baseline}."
+        )
+    unit = (
+        next((each.unit for each in project.recipe.targets if each.name == scores.target), "") if project.recipe else ""
+    )
+    error, baseline = (f"{summary.amount(figures[key])} {unit}".strip() for key in ("rmse", "baseline"))
+    return f"The model is typically off by {error}. Always giving the mean is off by {baseline}."
+
+
 def _quality(project: Project, scores: Scores, report: Report) -> Iterator[str]:
     results, study = {"This model": scores.estimates}, project.study
     is_comparable = study and scores.assessment and scores.target in study.targets
     results |= baselines(study.only(scores.target), report) if study and is_comparable else {}
     yield f"<h2>How well it predicts {escape(scores.target)}</h2>"
+    yield f"<p><strong>{escape(_verdict(project, scores))}</strong></p>"
     yield _paragraphs(f"Judged on {counted(len(scores), 'row')}: {scores.name}.", *summary.caveats(scores))
     yield figures_table(results)
     meanings = "; ".join(f"{title} is {_MEANINGS[title]}" for title in summary.spelled_estimates(scores.estimates))
@@ -71,7 +86,13 @@ def _quality(project: Project, scores: Scores, report: Report) -> Iterator[str]:
         titles = f"Chance given to '{scores.classes[scores.focus][:20]}', in %", "How often it was so, in %"
         marks: list[Mark] = [Line(np.array([0, 100]), np.array([0, 100]), "faint", is_dashed=True), Dots(x, y)]
         yield svg(
-            Figure(marks, (-2, 102), (-2, 102), titles, "Near the diagonal, the chances can be taken at their word.")
+            Figure(
+                marks,
+                (-2, 102),
+                (-2, 102),
+                titles,
+                "Only where the dots lie near the diagonal can the chances be taken at their word.",
+            )
         )
 
 
@@ -94,16 +115,22 @@ def _money(project: Project, scores: Scores) -> Iterator[str]:
 def _effects(project: Project, recipe: Recipe, target: Coder, scores: Scores) -> Iterator[str]:
     shares = scores.assessment.importance if scores.assessment else importance(project)
     found, coders = effects(project, target.name), {each.name: each for each in recipe.inputs}
-    shown = [name for name in shares if name in found][:_MOST_EFFECTS]
+    main = list(shares)[:_MOST_EFFECTS]
+    shown = [title for name in main for title, each in found.items() if each.column == name]
     yield "<h2>What drives it</h2>" + _paragraphs(
         "Each plot shows the mean answer if all cases had that value. The grey bars show how common the values are. "
         "These are the model's patterns, and need not be causes."
     )
+    yield html_table(["Column", "Share of the importance"], [[name, summary.share(shares[name])] for name in main])
     for name in shown:
         figure = effect_figure(
-            found[name], coders[name], target, scores.focus if scores.classes else 0, [found[a] for a in shown]
+            found[name],
+            coders[found[name].column],
+            target,
+            scores.focus if scores.classes else 0,
+            [found[a] for a in shown],
         )
-        yield svg(figure, f"{name}: {shares[name]:.0%} of the importance")
+        yield svg(figure, name)
 
 
 def _data(project: Project, recipe: Recipe) -> Iterator[str]:
@@ -116,7 +143,11 @@ def _data(project: Project, recipe: Recipe) -> Iterator[str]:
         yield _paragraphs(f"Left out: {', '.join(unused)}." if unused else "")
     rows = []
     for each in recipe.inputs:
-        content = counted(len(each.values), "category") if each.values else "dates"
+        content = (
+            counted(len(each.values), "category") + (" and rarer ones" if each.pools else "")
+            if each.values
+            else "dates"
+        )
         if each.is_scaled and each.kind == "number":
             content = f"{summary.amount(each.low)} to {summary.amount(each.high)} {each.unit}"
         rows.append([each.name, content, summary.share(each.gap_share) if each.gap_share else ""])

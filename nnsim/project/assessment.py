@@ -31,16 +31,25 @@ class Ranges(NamedTuple):
     at: tuple[float, ...]
     below: tuple[float, ...]
     above: tuple[float, ...]
+    widening: tuple[float, ...] = ()  # a weight for each input, and a constant, for the logarithm of a factor on both
     coverage: float = 0  # on rows that the bounds were not taken from
 
-    def around(self, answers: Array) -> tuple[Array, Array]:
+    def factors(self, inputs: Array) -> Array:
+        """How much wider than usual the interval is for each row of `inputs`."""
+        if not self.widening:
+            return np.ones(len(inputs))
+        return np.asarray(np.exp(np.clip(inputs @ np.array(self.widening[:-1]) + self.widening[-1], -2, 2)))
+
+    def around(self, answers: Array, inputs: Array) -> tuple[Array, Array]:
         """The intervals' lower and upper ends."""
-        return answers + np.interp(answers, self.at, self.below), answers + np.interp(answers, self.at, self.above)
+        low, high = (np.interp(answers, self.at, each) * self.factors(inputs) for each in (self.below, self.above))
+        return answers + low, answers + high
 
 
 class Effect(NamedTuple):
     """The mean answer if all rows had each of some `values` in a column, or each of some categories' `names`."""
 
+    column: str
     values: tuple[float, ...]
     names: tuple[str, ...]
     shares: tuple[float, ...]  # of the rows, at or around each

@@ -23,7 +23,7 @@ from nnsim.tables.table import GAP_WORDS, TRUE_WORDS, Column, Kind
 from nnsim.tables.units import are_measures, split_units, unit_key
 
 POINT, COMMA = "point", "comma"
-_SAMPLE = 300
+_SAMPLE, _LONG = 300, 5000  # cells
 _MOST_CATEGORIES = 20  # so few amounts in several units, such as 3 months and 1 year, are names
 _GAP_CODES = {float(f"{sign}{'9' * n}{end}") for sign in "+-" for n in range(2, 10) for end in ("", ".9", ".99")} - {
     99,
@@ -170,6 +170,12 @@ class Reading:
         if not cells:
             return cls(name, kind or "number", {})
         chosen = kind or _likeliest(name, cells, types)
+        if len(cells) > _LONG and types is None and chosen != "text" and len(set(cells[:2000])) < 1500:
+            # Most long columns have few different cells. If these are all clean, their number changes nothing.
+            distinct = Column.of_text(name, cells)
+            clean = cls._as(chosen, name, distinct.levels, kind is not None, None)
+            if clean and not (len(clean.strays) or clean.units):
+                return replace(clean, ways={way: values[distinct.values] for way, values in clean.ways.items()})
         reading = cls._as(chosen, name, cells, kind is not None, types)
         if reading is None and chosen == "date" and likely_kind(cells, "id") == "number":
             reading = cls._as("number", name, cells, False, types)  # eight digits, of which some are no date

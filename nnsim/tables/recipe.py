@@ -20,7 +20,7 @@ from nnsim.tables.targets import possible_values
 from nnsim.tables.treatments import Treatment
 from nnsim.tables.units import unit_key
 
-MOST_CLASSES = 1000
+MOST_CLASSES, N_TYPICAL = 1000, 16
 _UNSEEN = -2
 _CYCLES = {"year": 365.2425, "week": 7.0, "day": 1.0}
 # The overtones let a table's time have any shape within a cycle, such as a peak in December.
@@ -31,7 +31,7 @@ _OVERTONES = {
 }
 _PERIODS = _CYCLES | _OVERTONES
 _MARGIN = 0.1  # of the training range; a value further out is marked
-_UNLIKELY = 0.01
+_UNLIKELY, _OFTEN_EMPTY = 0.01, 0.05
 _WILD = 10  # quartile ranges; a value so far out, such as −99999, must not set the scale
 _REACH = 1.0  # a new value counts as at most this many training ranges outside the training range
 _ESTIMATED_FROM = 20_000  # rows
@@ -66,6 +66,7 @@ class Coder:
     gap_share: float | None = None  # of the training rows, where that is known
     is_clock: bool = False  # it runs with time, and later rows count as at its last training value
     looks_ahead: bool = False  # a further unit says how much later they are, which carries a trend forward
+    typical: tuple[float, ...] = ()  # equally likely values, or places of categories, that stand for the training rows
     # These are of a target.
     least: float | None = None  # that a quantity can be
     most: float | None = None
@@ -169,7 +170,11 @@ class Coder:
         """Answers without a column that the model relies on would all be near the average."""
         share = self.gap_share if self.gap_share is not None else (0.5 if self.flags_gaps else 0.0)
         if len(column) > 1 and share ** len(column) < _UNLIKELY and self.read(column).gaps.all():
-            raise NnsimError(f"'{self.name}' is empty, and the model needs it. Fill it in, or fit a model without it.")
+            if not self.gap_share or self.gap_share < _OFTEN_EMPTY:
+                raise NnsimError(
+                    f"'{self.name}' is empty, and the model needs it. Fill it in, or fit a model without it."
+                )
+            warn(f"'{self.name}' is empty in all rows, against {share:.0%} in training. Check that it was not lost.")
 
     def places(self, column: Column) -> Array:
         """Each row's category."""
@@ -257,6 +262,15 @@ def _with_categories(coder: Coder, column: Column, treatment: Treatment, is_inpu
     return replace(coder, values=values)
 
 
+def _typical(coder: Coder, column: Column) -> tuple[float, ...]:
+    """One for each equal part of the sorted rows. A quantity's is the mean of five rows or more, and so none's own."""
+    values = np.sort((column.values if coder.is_scaled else coder.places(column))[~column.gaps])
+    parts = np.array_split(
+        values, int(np.clip(len(values) // 5, 1, N_TYPICAL)) if coder.is_scaled else min(len(values), N_TYPICAL)
+    )
+    return tuple(float(part.mean() if coder.is_scaled else part[len(part) // 2]) for part in parts)
+
+
 def fit_coder(column: Column, treatment: Treatment, is_input: bool = True, clocks: Sequence[str] = ()) -> Coder:
     """`clocks` are the columns that run with time, the table's own time first."""
     if column.gaps.all():
@@ -288,6 +302,7 @@ def fit_coder(column: Column, treatment: Treatment, is_input: bool = True, clock
             fill = coder.scaled(np.array([value_of(column.name, treatment.constant, column.kind)]))
         else:
             fill = coder.encode(constant)[0]
+    coder = replace(coder, typical=_typical(coder, column))
     return replace(
         coder, neutral=tuple(neutral.tolist()), fill=tuple(map(float, fill)), flags_gaps=treatment.gaps == how.FLAG
     )
@@ -397,7 +412,11 @@ class Recipe:
         """For one that comes from a file: coding an empty row must work."""
         gaps = [Column(coder.name, "number", np.array([np.nan])) for coder in self.inputs]
         known = all(
-            c.coding in (*how.SCALINGS, *how.CODES) and c.scale and len(c.values) <= 10**6 and c.n_rows >= 0
+            c.coding in (*how.SCALINGS, *how.CODES)
+            and c.scale
+            and len(c.values) <= 10**6
+            and c.n_rows >= 0
+            and all(c.is_scaled or 0 <= k < len(c.code) for k in c.typical)
             for c in (*self.inputs, *self.targets)
         )
         if not (known and np.isfinite(self.encode(Table(tuple(gaps)))).all()):
@@ -451,6 +470,5 @@ def target_coder(column: Column, treatment: Treatment) -> Coder:
         raise NnsimError(
             f"The target '{column.name}' has {count:,} different values, too many for classes. Choose another."
         )
-    return Coder(
-        column.name, column.kind, how.ONE_OF_N, column.categories.names, n_rows=int(column.categories.counts.sum())
-    )
+    coder = Coder(column.name, column.kind, how.ONE_OF_N, column.categories.names)
+    return replace(coder, n_rows=int(column.categories.counts.sum()), typical=_typical(coder, column))

@@ -249,7 +249,7 @@ class Study:
             )
         if not reasons and self.shares.split.strip().lower() == RANDOM:
             return "The rows are split at random, as you chose."
-        return " ".join(reasons) or "The rows are split at random, as no column shows a time or groups them."
+        return " ".join(reasons) or "The rows are split at random, as they neither run through time nor form groups."
 
     @cached_property
     def parts(self) -> list[Array]:

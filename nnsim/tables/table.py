@@ -48,6 +48,8 @@ def folded(text: str) -> str:
 
 def spelled_values(values: Array, kind: Kind) -> list[str]:
     """Numbers in full and dates as in ISO 8601; a gap is empty."""
+    if len(values) > 1000 and 2 * len(distinct := np.unique(values)) < len(values):
+        return list(np.array(spelled_values(distinct, kind), object)[distinct.searchsorted(values)].tolist())
     if kind == "number":
         return ["" if value != value else repr(value).removesuffix(".0") for value in (values + 0.0).tolist()]
     moments = np.rint(values * SECONDS_A_DAY).astype("datetime64[s]").astype(str).tolist()

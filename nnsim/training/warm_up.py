@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nnsim.engine.jit.cache import read_entry, write_entry
-from nnsim.rules import BUILT_IN, GradientRule
+from nnsim.rules import BUILT_IN, BackpropMomentum
 
 
 def is_compiled(part: str = "plain") -> bool:
@@ -18,13 +18,11 @@ def load_kernels() -> Iterator[float]:
     from nnsim.training.trainer import rule_kernel
 
     yield 0.05
-    evaluation_kernel()
-    yield 0.35
     training_kernel()
-    plain = [kind() for kind in BUILT_IN if issubclass(kind, GradientRule) and not (kind.driver or kind.family.driver)]
-    for number, rule in enumerate(plain):
-        yield 0.6 + 0.4 * number / len(plain)
-        rule_kernel(rule)
+    yield 0.75
+    evaluation_kernel()
+    yield 0.85
+    rule_kernel(BackpropMomentum())  # the first window's. The others follow, or are compiled when they are first used
     if not is_compiled():
         write_entry("plain")
 
@@ -38,12 +36,13 @@ def compile_the_rest() -> None:
     from nnsim.families.cascade.kernel import cascade_kernel
     from nnsim.training.trainer import rule_kernel
 
-    extra_kernel()
+    for rule in BUILT_IN:
+        rule_kernel(rule())
     team_kernel()
+    extra_kernel()
     for rule in BUILT_IN:
         if name := rule.driver or rule.family.driver:
             driver_kernels(name)
-        rule_kernel(rule())
     cascade_kernel()
     prototype_kernels()
     write_entry("everything")

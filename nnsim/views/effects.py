@@ -22,7 +22,11 @@ def effect_figure(effect: Effect, column: Coder, target: Coder, focus: int, besi
     marks.append(Line(x, y) if effect.values else Dots(x, y, size=10))
     across: dict[float, str] | None = None
     if effect.names:
-        across = {float(k): name[: max(72 // len(x), 3)] for k, name in enumerate(effect.names)}
+        room = max(72 // len(x), 3)
+        names = [name[:room] for name in effect.names]
+        if len(set(names)) < len(names):  # they differ towards their ends
+            names = [name if len(name) <= room else f"…{name[1 - room :]}" for name in effect.names]
+        across = dict(zip(x.tolist(), names, strict=True))
     elif column.kind == "date":
         days = evenly(x, 4).round()
         across = dict(zip(days.tolist(), spelled_values(days, "date"), strict=True))
@@ -34,7 +38,7 @@ def effect_figure(effect: Effect, column: Coder, target: Coder, focus: int, besi
     }
     ticks = (
         across,
-        {value: text for value, text in round_ticks((low, high), 5).items() if not target.values or 0 <= value <= 100},
+        {value: text for value, text in round_ticks((low, high), 7).items() if not target.values or 0 <= value <= 100},
     )
     return Figure(
         marks,

@@ -5,7 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-PARTS = ("training", "convolution", "tables", "families", "waiting", "window", "features")
+PARTS = ("training", "batches", "convolution", "tables", "families", "waiting", "window", "features")
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark")
 parser.add_argument("parts", nargs="*", metavar="|".join(PARTS))

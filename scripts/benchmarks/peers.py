@@ -206,3 +206,80 @@ def pytorch(workload: Workload, rule):
         return (time.perf_counter() - started) * scale
 
     return timer
+
+
+def jax_epoch(network, rule, squash):
+    """An epoch as one compiled function of the weights and the optimiser's state, and those at the start.
+
+    Rprop and Quickprop are plain descent, which does less. Partial links are masked matrices.
+    """
+    import jax
+    from jax import numpy as jnp
+
+    weights, masks = {(a.id, 0): network.biases[network.members(a.id)] for a in network.layers[1:]}, {}
+    for each in find_projections(network):
+        links, ends = network.links.take(each.rows), (network.members(each.source), network.members(each.target))
+        weights[each.target, each.source] = values = np.zeros([len(end) for end in ends], np.float32)
+        values[ends[0].searchsorted(links.source), ends[1].searchsorted(links.target)] = links.weight
+        masks |= {(each.target, each.source): values != 0} if len(links) < values.size else {}
+    is_adam, has_momentum = isinstance(rule, nnsim.rules.Adam), rule.period == 1 and bool(rule.state)
+
+    def loss(weights, x, targets):
+        outputs = {network.layers[0].id: x}
+        for layer in network.layers[1:]:
+            total = sum(outputs[b] @ values if b else values for (a, b), values in weights.items() if a == layer.id)
+            outputs[layer.id] = last = squash(total)
+        return -(targets * jax.nn.log_softmax(total)).sum() / len(x) if is_adam else ((last - targets) ** 2).sum()
+
+    def step(state, batch):
+        weights, m, v, count = state
+        gradient = {key: g * masks[key] if key in masks else g for key, g in jax.grad(loss)(weights, *batch).items()}
+        if is_adam:
+            m = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, m, gradient)
+            v = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, v, gradient)
+            rate = rule.eta * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
+            return (
+                jax.tree.map(lambda w, m, v: w - rate * m / (jnp.sqrt(v) + 1e-8), weights, m, v),
+                m,
+                v,
+                count + 1,
+            ), None
+        if has_momentum:
+            m = gradient = jax.tree.map(lambda m, g: rule.mu * m + g, m, gradient)
+        return (jax.tree.map(lambda w, g: w - getattr(rule, "eta", 0.001) * g, weights, gradient), m, v, count), None
+
+    zeros = jax.tree.map(jnp.zeros_like, weights)
+    start = (
+        jax.tree.map(jnp.asarray, weights),
+        zeros if is_adam or has_momentum else None,
+        zeros if is_adam else None,
+        jnp.float32(1),
+    )
+    return lambda state, batches: jax.lax.scan(step, state, batches)[0], start
+
+
+def jax_timer(network, patterns, rule, squash, seeds: int = 0):
+    """All epochs run in one compiled loop, whose compiling is not timed. With `seeds`, so many networks at once."""
+    import jax
+
+    epoch, start = jax_epoch(network, rule, squash)
+    batch = min(rule.period, len(patterns))
+    batches = tuple(
+        jax.numpy.asarray(a[: len(a) // batch * batch].reshape(-1, batch, a.shape[1]))
+        for a in (patterns.inputs, patterns.targets)
+    )
+
+    def train(state, batches, epochs):
+        return jax.lax.fori_loop(0, epochs, lambda _, state: epoch(state, batches), state)
+
+    if seeds:
+        train, start = jax.vmap(train, (0, None, None)), jax.tree.map(lambda a: jax.numpy.stack([a] * seeds), start)
+    compiled = jax.jit(train)
+    jax.block_until_ready(compiled(start, batches, 1))
+    return lambda epochs: seconds(lambda: jax.block_until_ready(compiled(start, batches, epochs)))
+
+
+def jax_peer(workload: Workload, rule):
+    import jax
+
+    return jax_timer(workload.network, workload.patterns, rule, jax.numpy.tanh if workload.is_tanh else jax.nn.sigmoid)

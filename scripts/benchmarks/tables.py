@@ -74,7 +74,7 @@ def peer_answers(name: str, about: dict, training: pd.DataFrame, test: pd.DataFr
         return (model.predict if is_quantity else model.predict_proba)(test.drop(columns=target))
 
 
-def own_answers(about: dict, training: pd.DataFrame, test: pd.DataFrame, **options) -> np.ndarray:
+def own_answers(about: dict, training: pd.DataFrame, test: pd.DataFrame, /, **options) -> np.ndarray:
     """Whole numbers that the manifest calls classes are named as such, as they are for the peers."""
     target, is_quantity = about["target"], about["task"] == "regression"
     with warnings.catch_warnings(action="ignore"):

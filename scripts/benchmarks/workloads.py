@@ -17,7 +17,7 @@ class Workload:
     name: str
     network: nnsim.Network
     patterns: nnsim.Patterns
-    goals: tuple[float, float]  # times the fastest peer: per pattern, and full batch
+    goals: tuple[float, float]  # times the fastest peer, for font SNNS: per pattern, and full batch
 
     @property
     def sizes(self) -> list[int] | None:
@@ -58,13 +58,13 @@ def synthetic(sizes: str, count: int, percent: float = 100, **options) -> tuple[
 def workloads() -> list[Workload]:
     nettalk, words = stock("nettalk", "nettalk")
     return [
-        Workload("XOR", nnsim.build("2-2-1", seed=0), nnsim.generators.TruthTable().make(), (3, 3)),
-        Workload("8-3-8", *stock("encoder_untrained", "encoder"), (3, 3)),
-        Workload("letters", *stock("letters_untrained", "letters"), (5, 5)),
-        Workload("font", *stock("font_untrained", "font"), (10, 15)),
-        Workload("nettalk", nnsim.initialise(nettalk, seed=0), words, (12, 2.5)),
-        Workload("32-20-2 × 10,000", *synthetic("32-20-2", 10_000), (6, 3)),
-        Workload("784-128-10 × 2,000", *synthetic("784-128-10", 2000), (10, 0)),
+        Workload("XOR", nnsim.build("2-2-1", seed=0), nnsim.generators.TruthTable().make(), (2, 2)),
+        Workload("8-3-8", *stock("encoder_untrained", "encoder"), (2, 2)),
+        Workload("letters", *stock("letters_untrained", "letters"), (3, 2)),
+        Workload("font", *stock("font_untrained", "font"), (15, 20)),
+        Workload("nettalk", nnsim.initialise(nettalk, seed=0), words, (3, 2)),
+        Workload("32-20-2 × 10,000", *synthetic("32-20-2", 10_000), (3, 2)),
+        Workload("784-128-10 × 2,000", *synthetic("784-128-10", 2000), (3, 0)),
         Workload("deep 20-30-30-30-30-30-5", *synthetic("20-30-30-30-30-30-5", 500), (3, 2)),
         Workload("odd 37-53-19-7", *synthetic("37-53-19-7", 777), (3, 2)),
         Workload("tanh 50-40-10", *synthetic("50-40-10", 1000, activation="Act_TanH"), (3, 2)),

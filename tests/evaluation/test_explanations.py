@@ -61,7 +61,7 @@ def test_a_class_is_explained_in_points_of_its_probability(churn):
     for row in (0, 7):
         why = nnsim.explain(churn, customers(20, seed=1).iloc[row])
         assert why.prediction == pytest.approx(scored[f"p_{why.answer}"][row], abs=1e-6)
-        assert scored["reason_1"][row].endswith(f"({why.change(why.reasons[0].contribution)})")
+        assert scored["reason_1"][row].endswith(f"({why.change(why.reasons[0].contribution)} for 'yes')")
     assert scored.names[-3:] == ["reason_1", "reason_2", "outside"]
 
 
@@ -169,3 +169,33 @@ def test_notebooks_get_a_diagram_a_curve_and_a_summary(churn):
     assert len(ElementTree.fromstring(run._repr_html_()).find(".//polyline").get("points").split()) == 30
     assert ElementTree.fromstring(nnsim.build("28x28-6c5-p2-10")._repr_html_()).findall(".//polyline")
     assert "Accuracy" in churn._repr_html_() and len(repr(churn)) < 100
+
+
+def test_the_bottom_of_a_valley_is_a_reason():
+    heat = np.random.default_rng(0).uniform(-10, 40, 600)
+    table = pd.DataFrame({"heat": heat, "energy": 20 + 0.2 * (heat - 15) ** 2})
+    why = nnsim.explain(nnsim.fit(table, "energy", folds=0, test=0), {"heat": 15})
+    assert (why.average, why.reasons[0].contribution) == pytest.approx(
+        (table.energy.mean(), 20 - table.energy.mean()), abs=2
+    )
+
+
+def test_intervals_are_wider_where_a_column_brings_noise():
+    def parcels(count, seed):
+        rng = np.random.default_rng(seed)
+        mass, is_east = rng.uniform(1, 40, count), rng.random(count) < 0.3
+        cost = 100 + 2 * mass + rng.normal(size=count) * np.where(is_east, 12, 3)
+        return pd.DataFrame({"mass": mass, "region": np.where(is_east, "east", "west"), "cost": cost})
+
+    scored = nnsim.score(nnsim.fit(parcels(2000, 0), "cost", test=50), new := parcels(4000, 1))
+    is_held = (scored["low"] <= new.cost) & (new.cost <= scored["high"])
+    assert is_held.groupby(new.region).mean().tolist() == pytest.approx([0.9, 0.9], abs=0.045)
+
+
+def test_a_weekend_is_not_taken_for_a_season():
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(700, size=1000), "D")
+    table = pd.DataFrame({"born": days, "cost": 50 + 10 * (days.weekday > 4) + rng.normal(size=1000)})
+    found = nnsim.effects(nnsim.fit(table, "cost", folds=0, test=0, split="random"))
+    assert np.ptp(found["born"].answers) < 2
+    np.testing.assert_allclose(np.ravel(found["born, weekday"].answers), [50] * 5 + [60] * 2, atol=1)

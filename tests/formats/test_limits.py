@@ -59,9 +59,28 @@ def test_an_archive_is_refused_at_the_limit(name, tmp_path, monkeypatch):
     ):
         monkeypatch.setattr(module, limit, 10**7)
     if name.endswith(".gz"):
-        (tmp_path / name).write_bytes(gzip.compress(b"\n" * 10**6) * 20 + b"never reached")
+        (tmp_path / name).write_bytes(gzip.compress(b"No. of patterns" + b"\n" * 10**6) * 20 + b"never reached")
     else:
         with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("project.json", b" " * 2 * 10**7)
     with pytest.raises(nnsim.NnsimError, match=f"{name}.*limit of 10,000,000 bytes"):
         (nnsim.load_table if name.endswith(".xlsx") else nnsim.load_project)(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.net.gz", b"1\n", "SNNS header"),
+        ("a.pat.gz", b"No. of 1 ", "line is longer"),
+        ("a.csv.gz", b"1,", "line is longer"),
+    ],
+)
+def test_an_endless_archive_is_refused_as_soon_as_its_content_gives_it_away(
+    name, content, cause, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10**7)
+    monkeypatch.setattr(table_reader, "MAX_TABLE_BYTES", 10**7)
+    monkeypatch.setattr(files, "_LONGEST_LINE", 10**6)
+    (tmp_path / name).write_bytes(gzip.compress(content * 10**6) * 20 + b"never reached")
+    with pytest.raises(nnsim.NnsimError, match=cause):
+        nnsim.load_project(tmp_path / name)

@@ -29,6 +29,14 @@ class _Answer(NamedTuple):
     explanation: Explanation  # for the first target
 
 
+def _typed(coder: Coder, text: str) -> Column:
+    """What was typed for a quantity or a date. Another unit than the model's is refused."""
+    value = value_of(coder.name, text, coder.kind)
+    if coder.unit and text.strip():
+        coder.read(Column.of_text(coder.name, [text]))
+    return Column(coder.name, coder.kind, np.array([value]))
+
+
 class Asking(QWidget):
     def __init__(self, document: Document, tasks: Tasks, kernels: Kernels) -> None:
         super().__init__()
@@ -54,7 +62,11 @@ class Asking(QWidget):
             self._fields = {coder.name: self._field(coder) for coder in recipe.inputs[:_MOST_FIELDS]}
             for number, (name, field) in enumerate(self._fields.items()):
                 field.setAccessibleName(name)
-                grid.addLayout(column(label(name[:34], "muted"), field, spacing=2), *divmod(number, _ACROSS))
+                unit = recipe.inputs[number].unit
+                grid.addLayout(
+                    column(label(f"{name[:26]} in {unit}" if unit else name[:34], "muted"), field, spacing=2),
+                    *divmod(number, _ACROSS),
+                )
             for number in range(_ACROSS):
                 grid.setColumnStretch(number, 1)
             self._form.setWidget(boxed(column(grid, None, margin=2), "sheet"))
@@ -83,9 +95,7 @@ class Asking(QWidget):
             self._kernels.wait(task)
             try:
                 case = [
-                    Column(c.name, c.kind, np.array([value_of(c.name, texts.get(c.name, ""), c.kind)]))
-                    if c.is_scaled
-                    else Column.of_text(c.name, [texts.get(c.name, "")])
+                    _typed(c, texts.get(c.name, "")) if c.is_scaled else Column.of_text(c.name, [texts.get(c.name, "")])
                     for c in recipe.inputs
                 ]
                 given = [each for each in case if not each.gaps[0]]

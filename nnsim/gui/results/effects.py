@@ -71,7 +71,7 @@ class Effects(QWidget):
             self.chart.show_figure(None)
             return
         (recipe, scores), name = self._shown, self.column.value
-        coder = next(each for each in recipe.inputs if each.name == name)
+        coder = next(each for each in recipe.inputs if each.name == self._found[name].column)
         target = next((each for each in recipe.targets if each.name == scores.target), recipe.target)
         self.chart.show_figure(
             effect_figure(self._found[name], coder, target, self.focus.currentIndex(), list(self._found.values()))

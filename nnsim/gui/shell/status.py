@@ -33,7 +33,11 @@ class Status(QStatusBar):
         task = next(iter(self._tasks.running), None)
         share = task.share if task else self._kernels.compiled_share
         self.activity.setText(
-            f"{task.title}…" if task else "" if share is None else "Compiling the engine for this computer, once…"
+            ("Finishing with what there is…" if task.is_stopped else f"{task.title}…")
+            if task
+            else ""
+            if share is None
+            else "Compiling the engine for this computer, once…"
         )
         self._progress.setVisible(bool(self.activity.text()))
         self._progress.setMaximum(0 if task and share is None else 100)
