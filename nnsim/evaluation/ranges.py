@@ -1,21 +1,24 @@
 """An interval for each predicted quantity, from the errors on held-out rows. This is split conformal prediction."""
 
+import warnings
+
 import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.project.assessment import LEVEL, Ranges
 
 _FEWEST_ROWS, _ROWS_IN_A_PART, _MOST_PARTS = 40, 150, 10
-_RESTRAINT = 20
+_RESTRAINT = 5  # rows
 
 
 def _widening(actual: Array, answers: Array, inputs: Array) -> tuple[float, ...]:
-    """A ridge regression of the errors' sizes on the inputs."""
-    from sklearn.linear_model import Ridge
+    """A regression of the errors' sizes on the inputs, in which each input acts by a factor."""
+    from sklearn.linear_model import GammaRegressor
 
     sizes = np.abs(actual - answers)
-    sizes = np.log(sizes + 0.1 * np.median(sizes) + 1e-300)
-    model = Ridge(_RESTRAINT).fit(inputs.astype(np.float64), sizes - sizes.mean())
+    sizes = np.clip(sizes / (sizes.mean() or 1), 1e-3, 10)
+    with warnings.catch_warnings(action="ignore"):
+        model = GammaRegressor(alpha=_RESTRAINT / len(sizes)).fit(inputs.astype(np.float64), sizes)
     return (*model.coef_.tolist(), float(model.intercept_))
 
 

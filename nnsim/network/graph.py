@@ -1,14 +1,16 @@
 """Questions about the wiring: depth, cycles, and which units matter to the outputs."""
 
 from dataclasses import replace
+from weakref import ref
 
 import numpy as np
 
-from nnsim.core.arrays import Array, Bools, Ints
+from nnsim.core.arrays import Array, Bools, Ints, freeze
 from nnsim.network.maps import mapped_layers
 from nnsim.network.network import Links, Network
 
 UNREACHED = -1
+_last_heights: dict[int, tuple[ref[Array], ref[Array], object, Ints]] = {}
 
 
 def incoming(network: Network) -> Array:
@@ -43,9 +45,21 @@ def _contracted(network: Network) -> tuple[Network, Array]:
 
 def heights(network: Network) -> Ints:
     """The longest path from each unit to one that feeds nothing; UNREACHED in and before a cycle."""
+    # Many checks ask for the same wiring in turn, whatever its weights.
+    links, last = network.links, _last_heights.get(id(network.links.source))
+    key = network.n_units, network.slidings, id(network.units.layer) if network.slidings else 0
+    if last and last[0]() is links.source and last[1]() is links.target and last[2] == key:
+        return last[3]
+    found = freeze(_heights(network))
+    _last_heights.clear()
+    _last_heights[id(links.source)] = ref(links.source), ref(links.target), key, found
+    return found
+
+
+def _heights(network: Network) -> Ints:
     if network.slidings:
         contracted, stands_for = _contracted(network)
-        return heights(contracted)[stands_for]
+        return _heights(contracted)[stands_for]
     starts = incoming(network)
     waiting = np.zeros(network.n_units, np.int32)
     np.add.at(waiting, network.links.source, np.int32(1))

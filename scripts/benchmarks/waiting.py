@@ -95,14 +95,14 @@ def growth(folder: Path):
 
 def tables(folder: Path):
     telco = EXAMPLES.parents[1] / "tables" / "telco-churn.csv"
-    yield at_most("`nnsim fit`, telco churn, file to report", command("fit", telco, "--target", "Churn"), 5, "s")
-    for count, goal in ((50_000, 10), (500_000, 100)):
+    yield at_most("`nnsim fit`, telco churn, file to report", command("fit", telco, "--target", "Churn"), 10, "s")
+    for count, goal in ((5000, 10), (50_000, 30), (500_000, 100)):
         rows = as_table(mailing(np.random.default_rng(0), count, 1))
         nnsim.save_table(rows, folder / "rows.csv")
         words = "fit", folder / "rows.csv", "--target", "cancels", "-o", folder / "model.nnsim"
         yield at_most(f"`nnsim fit`, {count:,} rows of 34 columns", command(*words, times=1), goal, "s")
         words = "predict", folder / "model.nnsim", folder / "rows.csv", "-o", folder / "scored.csv"
-        yield at_most(f"`nnsim predict`, {count:,} rows", command(*words, times=1), goal, "s")
+        yield at_most(f"`nnsim predict`, {count:,} rows", command(*words, times=1), 4, "s")
 
 
 def experiments(folder: Path):

@@ -99,7 +99,7 @@ def launch(folder: Path):
         return shown - started, ready - started, pause
 
     _, ready, pause = launched()
-    yield at_most(f"First launch ever: ready to train (longest pause {pause * 1000:.0f} ms)", ready, 15, "s")
+    yield at_most(f"First launch ever: ready to train (longest pause {pause * 1000:.0f} ms)", ready, 4, "s")
     shown, ready, _ = min(launched() for _ in range(3))
     yield at_most("Later launches: window visible", shown, 1.5, "s")
     yield at_most("Later launches: ready to train", ready, 1.5, "s")

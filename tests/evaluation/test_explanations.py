@@ -195,7 +195,7 @@ def test_intervals_are_wider_where_a_column_brings_noise():
 def test_a_weekend_is_not_taken_for_a_season():
     rng = np.random.default_rng(0)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(700, size=1000), "D")
-    table = pd.DataFrame({"born": days, "cost": 50 + 10 * (days.weekday > 4) + rng.normal(size=1000)})
+    table = pd.DataFrame({"born": days, "cost": 50 + 10 * (days.day_of_week > 4) + rng.normal(size=1000)})
     found = nnsim.effects(nnsim.fit(table, "cost", folds=0, test=0, split="random"))
     assert np.ptp(found["born"].answers) < 2
     np.testing.assert_allclose(np.ravel(found["born, weekday"].answers), [50] * 5 + [60] * 2, atol=1)

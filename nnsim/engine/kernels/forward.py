@@ -167,8 +167,16 @@ def _sum_sparse(work: Workspace, bundle: Any, count: int) -> None:
     for p in range(count):
         kept, (total,) = p * len(work.sources) + bundle.source, _start(combiner)
         if combiner == _PLAIN_SUM:  # a missing link has the weight 0, so it needs no mask
-            for row in range(bundle.rows):
-                total += load(weights, (first_row + row) * LANES) * load(operands, kept + row * LANES)
+            # Four sums, as each addition has to wait for the one before it.
+            a, b, c, at, whole = splat(0), splat(0), splat(0), first_row * LANES, bundle.rows // 4 * 4 * LANES
+            for k in range(0, whole, 4 * LANES):
+                total += load(weights, at + k) * load(operands, kept + k)
+                a += load(weights, at + k + LANES) * load(operands, kept + k + LANES)
+                b += load(weights, at + k + 2 * LANES) * load(operands, kept + k + 2 * LANES)
+                c += load(weights, at + k + 3 * LANES) * load(operands, kept + k + 3 * LANES)
+            for k in range(whole, bundle.rows * LANES, LANES):
+                total += load(weights, at + k) * load(operands, kept + k)
+            total = (total + a) + (b + c)
         else:
             has_links = first_lanes(0)
             for row in range(bundle.rows):

@@ -139,7 +139,11 @@ def _update_from_deltas(work: Workspace, sweep: _Sweep, key: str) -> None:
             delta, active = load(errors, slot), item(work.active, slot // LANES)
             if active == 0:
                 continue
-            if not bundle.dense:
+            if not bundle.dense and bundle.all_learn and not prunes:
+                learning = mask_of(item(sweep.trainable, first) & active)
+                for k in range(rows):
+                    _update_lanes(work, sweep, key, first + k, delta * load(operands, source + k * LANES), learning)
+            elif not bundle.dense:
                 for k in range(rows):
                     _update_row(work, sweep, key, first + k, delta * load(operands, source + k * LANES), active)
             elif rests and item(live, bundle.live) < rows:
