@@ -14,6 +14,7 @@ from nnsim.api import (
     recall,
     rewire,
     score,
+    sub_patterns,
     sweep,
     train,
 )
@@ -24,11 +25,13 @@ from nnsim.evaluation.importance import importance
 from nnsim.evaluation.prediction import assess
 from nnsim.experiments.report import save_outcome
 from nnsim.extensions import load_extension
+from nnsim.families.competitive.grid import topographic_error
 from nnsim.families.context.layers import add_context
 from nnsim.formats.images import load_images
 from nnsim.formats.model_report import save_report
 from nnsim.formats.registry import load_network, load_patterns, load_project, save_network, save_patterns, save_project
 from nnsim.formats.results import save_results
+from nnsim.formats.snns.res_file import load_results
 from nnsim.formats.tables.reader import load_table
 from nnsim.formats.tables.writer import save_table
 from nnsim.locations import examples
@@ -47,6 +50,7 @@ from nnsim.project.templates import template
 from nnsim.tables import table_edits
 from nnsim.tables.payoffs import Payoffs
 from nnsim.tables.table import Table
+from nnsim.training.initialisers import initialise_as_snns
 
 __all__ = [
     "Network",
@@ -76,12 +80,14 @@ __all__ = [
     "generators",
     "importance",
     "initialise",
+    "initialise_as_snns",
     "layers",
     "load_extension",
     "load_images",
     "load_network",
     "load_patterns",
     "load_project",
+    "load_results",
     "load_table",
     "maps",
     "outcomes",
@@ -100,9 +106,11 @@ __all__ = [
     "save_table",
     "score",
     "share_weights",
+    "sub_patterns",
     "sweep",
     "table_edits",
     "template",
+    "topographic_error",
     "train",
     "wiring",
 ]  # fmt: skip

@@ -23,6 +23,7 @@ from nnsim.experiments.pruning import Pruning, Rewiring
 from nnsim.formats.tables.reader import load_table
 from nnsim.network.network import Network
 from nnsim.patterns.patterns import Patterns, as_matrix
+from nnsim.patterns.sub_patterns import SubPatterns, cut_for
 from nnsim.project.project import Project
 from nnsim.project.reach import warn_if_unreachable
 from nnsim.tables.payoffs import Payoffs, payoffs_for
@@ -58,6 +59,7 @@ def train(
 
     if not isinstance(patterns, Patterns):
         raise NnsimError("Training needs a pattern set. Pass nnsim.Patterns(inputs, targets).")
+    patterns, validation = cut_for(network, patterns), validation and cut_for(network, validation)
     trainer = Trainer(network, patterns, rule or rules.default_for(network), Settings.of(settings), validation)
     warn_if_unreachable(network, patterns, trainer.rule)
     with progress("Training") as show:
@@ -75,7 +77,7 @@ def evaluate(network: Network, patterns: Patterns, **options: int) -> "Evaluatio
     """
     from nnsim.engine.evaluator import Evaluator
 
-    return Evaluator(**options)(network, patterns)
+    return Evaluator(**options)(network, cut_for(network, patterns))
 
 
 def predict(network: Network, inputs: ArrayLike | Patterns, **options: int) -> Floats:
@@ -88,6 +90,15 @@ def predict(network: Network, inputs: ArrayLike | Patterns, **options: int) -> F
         is_one = np.ndim(inputs) == 1 and len(rows) in (0, network.n_inputs)
         inputs = Patterns(rows.reshape(-1, max(network.n_inputs, 1)) if is_one else rows)
     return evaluate(network, Patterns(inputs.inputs, input_extent=inputs.input_extent), **options).outputs
+
+
+def sub_patterns(patterns: Patterns, network: Network, **options: str) -> Patterns:
+    """The windows that a `network` sees of some `patterns` of variable size.
+
+    The `options` are window, step, target_window and target_step, such as step="20x15". Training and evaluation cut
+    such patterns by themselves, with a step of 1.
+    """
+    return SubPatterns.of({name: str(each) for name, each in options.items()}).fitted(network, patterns).make(patterns)
 
 
 def recall(network: Network, inputs: ArrayLike, steps: int | None = None) -> Floats:

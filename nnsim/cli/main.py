@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from nnsim.cli import exercises, experiments, networks, tables
+from nnsim.cli import exercises, experiments, networks, snns, tables
 from nnsim.cli.outputs import guard
 from nnsim.errors import NnsimError, collect_warnings
 from nnsim.extensions import load_extension, load_installed
 
-COMMANDS = networks.COMMANDS | tables.COMMANDS | experiments.COMMANDS | exercises.COMMANDS
+COMMANDS = networks.COMMANDS | tables.COMMANDS | experiments.COMMANDS | exercises.COMMANDS | snns.COMMANDS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -64,7 +64,11 @@ def _parser() -> _Parser:
     for name, command in COMMANDS.items():
         summary = (command.run.__doc__ or "").strip()
         sub = choices.add_parser(
-            name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+            name,
+            help=summary,
+            add_help=not command.has_own_help,
+            description=summary,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         command.declare(sub)
         _declare_extensions(sub)
@@ -112,9 +116,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"nnsim: {message}", file=sys.stderr)
         if as_json:
             print(json.dumps({"error": message}))
-        return 130 if isinstance(error, KeyboardInterrupt) else 2
+        status = COMMANDS[words[0]].error_status if words and words[0] in COMMANDS else 2
+        return 130 if isinstance(error, KeyboardInterrupt) else status
     text = json.dumps(_without_nan({**report.facts, "warnings": warnings})) if as_json else report.text
-    print(text.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"))
+    if text:
+        print(text.encode(sys.stdout.encoding or "utf-8", "replace").decode(sys.stdout.encoding or "utf-8"))
     return int(report.failed)
 
 

@@ -15,6 +15,7 @@ from nnsim.core.progress import progress
 from nnsim.engine.history import SSE, VALIDATION_SSE, Stop
 from nnsim.engine.requirements import check_known, check_runnable, check_trainable, fits_sizes
 from nnsim.errors import NnsimError, counted
+from nnsim.evaluation.results import Extract
 from nnsim.families import TEMPLATES
 from nnsim.formats import registry
 from nnsim.formats.files import are_same, blaming, kind_of
@@ -23,9 +24,11 @@ from nnsim.formats.tables.sheet import patterns_from, read_sheet
 from nnsim.formats.tables.writer import TABLE_WRITTEN
 from nnsim.network.activations import SOFTMAX, activation_named
 from nnsim.network.build import split_sizes
+from nnsim.network.family import traits_of
 from nnsim.network.maps import describe, slide_named
 from nnsim.network.network import LOGISTIC
 from nnsim.patterns.patterns import Patterns
+from nnsim.patterns.sub_patterns import SubPatterns, cut_for
 from nnsim.project.project import USES, Project
 from nnsim.project.reach import warn_if_unreachable
 from nnsim.training.curve import Curve
@@ -168,6 +171,7 @@ def declare_training(parser: ArgumentParser) -> None:
     parser.add_argument("--validation", type=Path, metavar="PATTERNS", help="measured after each epoch")
     parser.add_argument("--output-activation", metavar="NAME", help="change it first, say to Act_IdentityPlusBias")
     add_options(parser, Settings)
+    add_options(parser, SubPatterns)
     parser.epilog = "rules and their parameters:\n" + "\n".join(
         f"  {name:21}" + " ".join(f"{key}={value}" for key, value in rule().main_values().items())
         for name, rule in rules.RULES.items()
@@ -192,6 +196,7 @@ def project_to_train(arguments: Namespace, needs_patterns: bool = True) -> Proje
             project = project.including(patterns, "training")
     if arguments.validation:
         project = project.including(nnsim.load_patterns(arguments.validation), "validation")
+    project = project.with_sub_patterns(SubPatterns.of(given(arguments, SubPatterns)))
     if activation := arguments.output_activation:
         activation = activation_named(activation)
         network = project.network
@@ -269,6 +274,8 @@ def train(arguments: Namespace) -> Report:
             and fits_sizes(network, own.n_inputs, own.n_outputs)
         ):
             lines.append(f"{nnsim.evaluate(network, own).accuracy:.1%} of the {use} set is right.")
+    if traits_of(network).is_map and len(network.hidden_units) > 1:
+        lines.append(f"Topographic error {nnsim.topographic_error(network, patterns):.1%}.")
     lines.append(saved(trained, output))
     if output != arguments.output:
         lines.append(f"{arguments.output} is as it was.")
@@ -287,6 +294,10 @@ def _declare_predict(parser: ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="patterns or a table")
     parser.add_argument("-o", "--output", type=Path, help=".res, .csv or .xlsx; without it the outputs are printed")
     parser.add_argument("--with-inputs", action="store_true", help="put the inputs into a .res file too")
+    parser.add_argument("--without-targets", action="store_true", help="leave the targets out of a .res file")
+    parser.add_argument("--first", type=int, default=1, help="the first pattern to save, counted from 1")
+    parser.add_argument("--last", type=int, default=0, help="the last pattern to save")
+    add_options(parser, SubPatterns)
     parser.add_argument("--reasons", type=int, default=0, metavar="N", help="add so many main reasons to each row")
     tables.declare_reading(parser)
     tables.declare_payoffs(parser)
@@ -302,12 +313,16 @@ def predict(arguments: Namespace) -> Report:
     with blaming(arguments.data):
         origin = read_sheet(arguments.data) if is_table(arguments.data) else None
         patterns = patterns_from(origin) if origin else nnsim.load_patterns(arguments.data)
+        patterns = cut_for(network, patterns, SubPatterns.of(given(arguments, SubPatterns)))
         result = nnsim.evaluate(network, patterns)
     facts: dict[str, Any] = {"patterns": len(patterns), "sse": result.sse, "accuracy": result.accuracy}
     if not arguments.output:
         rows = result.outputs.tolist()
         return Report("\n".join(" ".join(f"{value:.6g}" for value in row) for row in rows), facts | {"outputs": rows})
-    nnsim.save_results(network, patterns, result.outputs, arguments.output, arguments.with_inputs, origin)
+    extract = Extract(arguments.first, arguments.last, arguments.with_inputs, not arguments.without_targets)
+    nnsim.save_results(network, patterns, result.outputs, arguments.output, origin=origin, **extract.values())
+    if (count := len(extract.rows(len(patterns)))) < len(patterns):
+        return Report(f"Saved {counted(count, 'result')} in {arguments.output}.", facts)
     error = "" if patterns.targets is None else f" SSE {result.sse:.6g}."
     accuracy = "" if result.correct is None else f" {result.accuracy:.1%} correct."
     return Report(f"Saved {counted(len(patterns), 'result')} in {arguments.output}.{error}{accuracy}", facts)

@@ -13,20 +13,23 @@ from nnsim.errors import NnsimError
 class Report:
     text: str
     facts: dict[str, Any]
-    failed: bool = False
+    failed: int = 0  # the exit status
 
 
 class Command(NamedTuple):
     declare: Callable[[ArgumentParser], object]
     run: Callable[[Namespace], Report]
     trains_in_place: bool = False  # its output may be the file that the network came from
+    error_status: int = 2
+    has_own_help: bool = False  # as -h means something else
 
 
 def add_options(parser: ArgumentParser, kind: type[Declared]) -> None:
     for name, declared in kind.parameters().items():
         action = BooleanOptionalAction if isinstance(declared.default, bool) else "store"
         choices = f" {declared.range.capitalize()}." if declared.choices else ""
-        parser.add_argument(f"--{name}", action=action, help=f"{declared.help}{choices} Default: {declared.default}.")
+        default = f" Default: {declared.default}." if declared.default != "" else ""
+        parser.add_argument(f"--{name.replace('_', '-')}", action=action, help=f"{declared.help}{choices}{default}")
 
 
 def given(arguments: Namespace, kind: type[Declared]) -> dict[str, Any]:

@@ -137,6 +137,7 @@ class Evaluator:
         """The outputs of `units`, by default the output units. Activations start from their initial values."""
         self._load(network, patterns)
         patterns, error = self._family.taught(patterns), self._family.error
+        has_error = patterns.targets is not None or self._family.is_unsupervised
         count, slots = len(patterns), self._plan.slot_of[answering_units(network) if units is None else units]
         source = make_source(network, self._plan, patterns, np.arange(count, dtype=np.int32))
         answers = Answers(
@@ -147,7 +148,7 @@ class Evaluator:
             evaluation_kernel()(self._work.address, source.address, answers.address, start, min(count, start + stride))
         return Evaluation(
             answers.values.reshape(count, len(slots)),
-            error(network, patterns) if error else float("nan") if patterns.targets is None else source.sse,
+            error(network, patterns) if error else source.sse if has_error else float("nan"),
             None if source.verdict == NO_VERDICT else answers.correct.view(bool),
         )
 

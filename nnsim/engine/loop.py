@@ -158,6 +158,8 @@ def share_gradient(work: Workspace) -> None:
         total = np.float32(0)
         for k in range(item(starts, group), item(starts, group + 1)):
             total += item(gradient, item(shared, k))
+        if work.averages_copies:
+            total /= np.float32(item(starts, group + 1) - item(starts, group))
         for k in range(item(starts, group), item(starts, group + 1)):
             gradient[item(shared, k)] = total
 

@@ -5,10 +5,11 @@ import numpy as np
 from nnsim.errors import NnsimError, counted
 from nnsim.network import graph
 from nnsim.network.activations import DORMANT, OUTPUT_FUNCTIONS, SOFTMAX, parse_activation
-from nnsim.network.family import FEED_FORWARD, Family, family_of, has_cycle
+from nnsim.network.family import FEED_FORWARD, Family, family_of, has_cycle, traits_of
 from nnsim.network.maps import check_slidings
 from nnsim.network.network import Network, Role
 from nnsim.patterns.patterns import Patterns
+from nnsim.patterns.sub_patterns import needs_cutting
 
 SLIDES = "needs a network without convolution or pooling"
 
@@ -74,7 +75,7 @@ def check_inputs(network: Network, n_inputs: int) -> None:
 
 def needs_targets(network: Network) -> bool:
     family = family_of(network) or FEED_FORWARD
-    return not (family.recalls or family.error)
+    return not (family.recalls or family.is_unsupervised)
 
 
 def fits_sizes(network: Network, n_inputs: int, n_targets: int) -> bool:
@@ -82,16 +83,11 @@ def fits_sizes(network: Network, n_inputs: int, n_targets: int) -> bool:
 
 
 def check_patterns(network: Network, patterns: Patterns) -> None:
-    for extent, width in (
-        (patterns.input_extent, network.n_inputs),
-        (patterns.target_extent, network.n_outputs),
-    ):
-        if extent and any(extent.per_cell * np.prod(size) != width for size in set(extent.sizes)):
-            raise NnsimError(
-                "These variable-size patterns need sub-patterns (a window sliding over each), which nnsim "
-                "cannot run. They can still be viewed and saved."
-            )
+    if needs_cutting(network, patterns):
+        raise NnsimError("These patterns are of variable size, and do not fit the network. Cut them into sub-patterns.")
     check_inputs(network, patterns.n_inputs)
+    if check := traits_of(network).check_inputs:
+        check(patterns)
     if patterns.targets is not None and patterns.n_outputs != network.n_outputs and needs_targets(network):
         raise NnsimError(
             f"The patterns have {counted(patterns.n_outputs, 'target')}, the network "

@@ -13,9 +13,8 @@ from nnsim.engine.signal import Signal
 from nnsim.engine.windows import WINDOW
 from nnsim.network import losses
 from nnsim.network.family import traits_of
-from nnsim.network.maps import bias_groups
 from nnsim.network.network import MEMORY_SIZE, Network
-from nnsim.network.sharing import has_shared_weights, shared_groups
+from nnsim.network.sharing import bias_groups, has_shared_weights, shared_groups
 from nnsim.patterns.patterns import Patterns
 
 Reals = Annotated[Array, np.float32]
@@ -106,6 +105,7 @@ class Workspace(Shared):
     parameters: Reals
     online: int
     updates: int
+    averages_copies: int
     error_scale: float
     gradient_scale: float
     dmax: float

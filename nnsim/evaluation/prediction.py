@@ -147,11 +147,18 @@ class Predictor:
         probabilities = softmax(self._logarithms(outputs) * (self.sharpness or 1))
         return self.target.tempered(probabilities) if self.target else probabilities
 
-    def scores(self, patterns: Patterns, name: str, rows: Array | None = None, is_held_out: bool = True) -> Scores:
-        """`rows` are those of the table, if the patterns came from one."""
+    def scores(
+        self,
+        patterns: Patterns,
+        name: str,
+        rows: Array | None = None,
+        is_held_out: bool = True,
+        outputs: Array | None = None,
+    ) -> Scores:
+        """`rows` are those of the table, if the patterns came from one. `outputs` spare running the network."""
         if patterns.remapped_targets is None or not len(patterns):
             raise NnsimError("These patterns have no targets to compare the answers with. Choose another set.")
-        outputs, targets = self.outputs(patterns), self.own(patterns.remapped_targets)
+        outputs, targets = self.outputs(patterns) if outputs is None else outputs, self.own(patterns.remapped_targets)
         if self.classes:
             actual = self._truth(patterns)
         else:

@@ -8,12 +8,11 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.evaluation.intervals import estimate_of_sum, estimates_of, measure_of
+from nnsim.evaluation.verdicts import Bounds
 from nnsim.project.assessment import Assessment, Estimate, Estimates
 from nnsim.tables.payoffs import Payoffs
 
-RIGHT, WRONG, UNKNOWN = range(3)
 UNDECIDED = "(tie)"
-VERDICTS = ("right", "wrong", "unknown")
 
 
 def strongest(outputs: Array) -> Array:
@@ -191,22 +190,20 @@ class Scores:
     @cached_property
     def verdicts(self) -> dict[str, Array]:
         """RIGHT, WRONG or UNKNOWN per row, by the rules of SNNS's `analyze` with its default bounds."""
-        outputs = self.outputs.astype(np.float32)
-        within = (outputs <= self.targets + np.float32(0.1)) & (outputs >= self.targets - np.float32(0.1))
-        found = {"band": np.select([within.all(axis=1), ~within.any(axis=1)], [RIGHT, WRONG], UNKNOWN)}
+        return self.verdicts_within(Bounds())
+
+    def verdicts_within(self, bounds: Bounds) -> dict[str, Array]:
+        """The same for other `bounds`."""
+        found, outputs = {"band": bounds.by_band(self.outputs, self.targets)}, self.outputs.astype(np.float32)
         if not self.classes:
             return found
         if outputs.shape[1] == 1:  # `analyze` knows no such network; its output stands for the second class
             outputs = np.hstack([1 - outputs, outputs])
-        judged, highest = (
-            np.where(outputs.argmax(axis=1) == self.actual, RIGHT, WRONG),
-            outputs.max(axis=1, keepdims=True),
-        )
-        is_clear = {
-            "winner takes all": (strongest(outputs) < outputs.shape[1]) & (highest[:, 0] > 0),
-            "402040": (highest[:, 0] >= np.float32(0.6)) & ((outputs > np.float32(0.4)).sum(axis=1) == 1),
+        return {
+            "winner takes all": bounds.by_winner(outputs, self.actual),
+            "402040": bounds.by_402040(outputs, self.actual),
+            **found,
         }
-        return {name: np.where(clear, judged, UNKNOWN) for name, clear in is_clear.items()} | found
 
     def money(self, payoffs: Payoffs) -> Money:
         """The decisions follow from the payoffs and the probabilities alone: nothing is tuned to these rows."""

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nnsim.evaluation.scores import VERDICTS, Money, Scores
+from nnsim.evaluation.scores import Money, Scores
+from nnsim.evaluation.verdicts import VERDICTS, Bounds
 from nnsim.project.assessment import LEVEL, Estimate, Estimates
 from nnsim.tables.payoffs import Payoffs
 
@@ -94,10 +95,10 @@ def caveats(scores: Scores) -> list[str]:
     return found
 
 
-def verdict_counts(scores: Scores) -> dict[str, dict[str, int]]:
+def verdict_counts(scores: Scores, bounds: Bounds | None = None) -> dict[str, dict[str, int]]:
     return {
         rule: dict(zip(VERDICTS, np.bincount(each, minlength=3).tolist(), strict=True))
-        for rule, each in scores.verdicts.items()
+        for rule, each in (scores.verdicts_within(bounds) if bounds else scores.verdicts).items()
     }
 
 

@@ -11,27 +11,27 @@ from nnsim.core.arrays import Array
 from nnsim.core.parameters import Declared, parameter
 from nnsim.engine.requirements import check_runnable, check_trainable
 from nnsim.errors import NnsimError, Report
-from nnsim.experiments.saliency import METHODS, UNIT_METHODS, Memory
+from nnsim.experiments.saliency import METHODS, SNNS_NAMES, UNIT_METHODS, Memory
 from nnsim.network import edits, layout
 from nnsim.network.network import Links, Network, Role
 from nnsim.network.sharing import has_shared_weights
 from nnsim.optimisers.idle_units import without_idle_units
-from nnsim.optimisers.rule import has_radial_units
+from nnsim.optimisers.rule import Rule, has_radial_units
 from nnsim.patterns.patterns import Patterns
 from nnsim.project.project import Project
 
 
-def _training_set(project: Project, takes_windows: bool = False) -> Patterns:
-    if (
-        not check_runnable(project.network).is_feed_forward
-        or not project.rule.takes_any_links
-        or has_radial_units(project.network)
-    ):
+def check_prunable(network: Network, rule: Rule, takes_windows: bool) -> None:
+    if not check_runnable(network).is_feed_forward or not rule.takes_any_links or has_radial_units(network):
         raise NnsimError("This needs a feed-forward network and a rule that keeps its shape. Choose one such as Rprop.")
-    if has_shared_weights(project.network):
+    if has_shared_weights(network):
         raise NnsimError("This judges each link by itself, so it needs a network without shared weights.")
-    if project.network.slidings and not takes_windows:
+    if network.slidings and not takes_windows:
         raise NnsimError("This does not work with convolution or pooling. Prune by magnitude instead.")
+
+
+def _training_set(project: Project, takes_windows: bool = False) -> Patterns:
+    check_prunable(project.network, project.rule, takes_windows)
     patterns = project.training_set()
     check_trainable(project.network, patterns)
     return patterns
@@ -50,10 +50,19 @@ class Pruning(Declared):
     """Removes links or units from a trained network and retrains it, for as long as the error stays acceptable."""
 
     title: ClassVar[str] = "Prune"
-    method: str = parameter("magnitude", "Method", "The last two remove whole units.", choices=tuple(METHODS))
+    method: str = parameter(
+        "magnitude",
+        "Method",
+        f"The last two remove whole units. In SNNS they are {', '.join(SNNS_NAMES)}.",
+        choices=tuple(METHODS),
+    )
     increase: float = parameter(10.0, "Accepted increase in %", "Over the SSE before pruning.", 0, 10**6)
     accepted: float = parameter(0.1, "Accepted SSE", "An error this low is accepted in any case.", 0, 1e12)
     retraining: int = parameter(100, "Retraining epochs", "After a removal that raises the error too far.", 0, 10**9)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "method", SNNS_NAMES.get(self.method, self.method))
+        super().__post_init__()
 
     def stages(self, project: Project, report: Report = lambda _: None) -> Iterator[Network]:
         """Each is within the accepted error. A large network loses a tenth of its links at a time, then ever fewer."""

@@ -177,4 +177,11 @@ METHODS: dict[str, Callable[[Network, Patterns, int, Memory], Network]] = {
     "skeletonisation": skeletonisation,
     "non-contributing": non_contributing,
 }
+SNNS_NAMES = dict(
+    zip(
+        ("MagPruning", "OptimalBrainDamage", "OptimalBrainSurgeon", "Skeletonization", "Noncontributing_Units"),
+        METHODS,
+        strict=True,
+    )
+)
 UNIT_METHODS = "skeletonisation", "non-contributing"

@@ -6,9 +6,10 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.engine.requirements import needs_targets
+from nnsim.evaluation.results import Extract, Results
 from nnsim.evaluation.scores import UNDECIDED, strongest
 from nnsim.formats.files import FileError, PathLike, kind_of
-from nnsim.formats.snns.pat_writer import write_res
+from nnsim.formats.snns.res_file import write_res
 from nnsim.formats.tables.sheet import table_of
 from nnsim.formats.tables.writer import TABLE_WRITTEN, save_table
 from nnsim.network.family import traits_of
@@ -26,14 +27,24 @@ def save_results(
     path: PathLike,
     with_inputs: bool = False,
     origin: Table | None = None,
+    *,
+    with_targets: bool = True,
+    first: int = 1,
+    last: int = 0,
 ) -> None:
     """Save a `network`'s `outputs` for some `patterns` at `path`, as a table or as `.res`.
 
-    A table always has the inputs, under the titles of their `origin`. A `.res` has them `with_inputs`.
+    A table always has the inputs, under the titles of their `origin`. A `.res` has them `with_inputs`, and the
+    targets `with_targets`. `first` and `last` choose a range of patterns, counted from 1.
     """
-    path = Path(path)
+    path, rows = Path(path), Extract(first, last).rows(len(patterns))
+    if len(rows) < len(patterns):
+        patterns, outputs, origin = patterns.take(rows), outputs[rows], origin and origin.take(rows)
     if kind_of(path) == ".res":
-        write_res(patterns, outputs, path, with_inputs)
+        targets = traits_of(network).taught(patterns).remapped_targets if with_targets else None
+        write_res(
+            Results(outputs, targets, patterns.inputs if with_inputs else None, patterns.n_inputs, rows + 1), path
+        )
         return
     if kind_of(path) not in TABLE_WRITTEN:
         raise FileError(path, None, f"Results are saved as .res, {', '.join(TABLE_WRITTEN)}. Use one of these.")

@@ -81,7 +81,7 @@ class Activation:
         """Value and slope in LaTeX, with NET, OUT, BIAS and PARAMETER to be filled in."""
         unnamed = "f(NET)", "f'(NET)"
         if self.name in _TYPESET or self.in_snns:
-            return _TYPESET.get(self.name.removesuffix("Tbl"), unnamed)
+            return _TYPESET.get(self.name.removesuffix("Tbl").replace("_TD_", "_"), unnamed)
         names = {_UNIT.s.key: "NET", _UNIT.k.key: "PARAMETER"}
         value, slope = (substituted(each, "b", 0) for each in self.formulas)
         texts = latex(value, names), latex(slope, {value.key: "OUT", **names})
@@ -223,6 +223,10 @@ BUILT_IN = (
     Activation("Act_RM", "Rumelhart and McClelland", "a + 0.15·s·(1 − a if s > 0, else 1 + a) − 0.15a",
                _rumelhart_mcclelland, (-1, 1), passes_error, 0, remembers=True),
     SKIPS_INHIBIT,
+    Activation("Act_TD_Logistic", "Logistic, time delay", "1 / (1 + e^−x)", lambda u: logistic(u.x)),
+    Activation("Act_TD_Elliott", "Elliott, time delay", "x / (1 + abs x)", lambda u: u.x / (1 + np.abs(u.x)), (-1, 1)),
+    Activation("Act_TACOMA", "TACOMA", "1 / (1 + e^−x) − ½, times its window", lambda u: logistic(u.x) - 0.5,
+               (-0.5, 0.5)),
     _radial("Act_Euclid", "Distance", "√q", lambda u: np.sqrt(u.s)),
     _radial("Act_RBF_Gaussian", "Radial Gaussian", "e^(−bq)", lambda u: np.exp(-u.b * u.s)),
     _radial("Act_RBF_MultiQuadratic", "Radial multiquadratic", "√(q + b)", lambda u: np.sqrt(u.x)),
@@ -240,13 +244,11 @@ OUTPUT_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "Out_Threshold05": lambda a: _step(a >= 0.5),
 }
 
-# SNNS functions that load and save but do not run, with the family that needs them.
+# SNNS functions that load and save but do not run. Those of ART are left only in a network that is wired unusually.
 DORMANT: dict[str, str] = {
     **dict.fromkeys(["Act_ART1_NC", "Act_ARTMAP_NCa", "Act_ARTMAP_NCb", "Act_ARTMAP_DRho"], "ART"),
     **{f"Act_ART2_{end}": "ART" for end in ("Identity", "NormP", "NormV", "NormW", "NormIP", "Rec", "Rst")},
     **dict.fromkeys(["Out_ART2_Noise_PLin", "Out_ART2_Noise_ContDiff"], "ART"),
-    **dict.fromkeys(["Act_TD_Logistic", "Act_TD_Elliott"], "time-delay"),
-    "Act_TACOMA": "TACOMA",
     "Act_Component": "display",
 }
 

@@ -12,7 +12,7 @@ from nnsim.errors import NnsimError
 from nnsim.network import layout, maps
 from nnsim.network.family import traits_of
 from nnsim.network.network import PLAIN_LINK, Links, Network, Role
-from nnsim.network.sharing import tied
+from nnsim.network.sharing import bias_groups, has_shared_weights, tied
 from nnsim.network.wiring import Full, Grid, Wiring
 
 Group = str | int | Sequence[int] | Array  # a layer's name or id, or rows of the unit table
@@ -247,9 +247,10 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
     """
     _check_values(values, ("name", "role", "activation", "output", "bias", "initial", "frozen", "dropout"))
     rows = rows_of(network, group)
-    if network.slidings and all(np.ndim(value) == 0 for value in values.values()) and "name" not in values:
+    is_tied = bool(network.slidings) or has_shared_weights(network)
+    if is_tied and all(np.ndim(value) == 0 for value in values.values()) and "name" not in values:
         fed = (network.members(each.target) for each in network.slidings)
-        groups = maps.bias_groups(network) if values.keys() == {"bias"} else fed
+        groups = bias_groups(network) if values.keys() == {"bias"} else fed
         rows = np.unique(np.concatenate([rows, *(each for each in groups if np.isin(each, rows).any())]))
     if "role" in values:
         values["role"] = role_of(values["role"])
@@ -264,7 +265,7 @@ def set_units(network: Network, group: Group, **values: Any) -> Network:
     if values.keys() & {"role", "frozen"}:
         units = units.assign(units.role == Role.CONSTANT, frozen=True)
     network = replace(network, units=units)
-    return tied(network) if network.slidings else network
+    return tied(network) if is_tied else network
 
 
 def set_links(network: Network, rows: Sequence[int] | Array, **values: Any) -> Network:

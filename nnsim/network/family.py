@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nnsim.core.arrays import Array
+from nnsim.core.arrays import Array, is_filled
 from nnsim.network import graph
 from nnsim.network.network import Network, Role
 
@@ -21,7 +21,10 @@ RADIAL_BASES = "Act_RBF_Gaussian", "Act_RBF_MultiQuadratic", "Act_RBF_ThinPlateS
 SYNCHRONOUS_ORDERS = "Hopfield_Synchronous", "Synchonous_Order", "Synchronous_Order"
 RANDOM_ORDERS = "Random_Permutation", "Random_Order"
 # On a network without cycles, all of these settle at the values of one forward pass.
-FORWARD_ORDERS = "Topological_Order", "CC_Order", "Serial_Order", *SYNCHRONOUS_ORDERS[1:], *RANDOM_ORDERS, "ENZO_prop"
+FORWARD_ORDERS = (
+    *("Topological_Order", "CC_Order", "TimeDelay_Order", "Serial_Order"),
+    *(*SYNCHRONOUS_ORDERS[1:], *RANDOM_ORDERS, "ENZO_prop"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ class Family:
     has_update_orders: bool = False  # its units can take turns in order, at random or all at once
     is_map: bool = False  # its answer is the place of the winner
     answers_class_number: bool = False  # its one output is the number of a class
-    error: Callable[[Network, Patterns], float] | None = None  # for a family that has no use for targets
+    is_unsupervised: bool = False  # it has no use for targets, and an error of its own
+    error: Callable[[Network, Patterns], float] | None = None  # that error, unless a driver sums it
+    check_inputs: Callable[[Patterns], None] | None = None  # raises for patterns that it cannot take
 
     def adopt(self, network: Network) -> Network:
         if network.snns.update_function in self.update_functions:
@@ -50,7 +55,7 @@ class Family:
 
     def taught(self, patterns: Patterns) -> Patterns:
         """The `patterns` with the targets that this family is measured against."""
-        if self.error:
+        if self.is_unsupervised:
             return patterns.changed(targets=None)
         if self.recalls and patterns.n_outputs != patterns.n_inputs:
             return patterns.changed(targets=patterns.inputs, remap=None)
@@ -78,8 +83,18 @@ def separate_ends(network: Network) -> str:
     )
 
 
-def _feed_forward(network: Network) -> str:
+def has_windows(network: Network) -> bool:
+    """Whether TACOMA has confined some units to regions of the input space."""
+    window = network.links.window
+    return bool((window[:1] if is_filled(window) else window)[:, 1].any())
+
+
+def acyclic_unmet_need(network: Network) -> str:
     return separate_ends(network) or ("needs a network without feedback" if has_cycle(network) else "")
+
+
+def _feed_forward(network: Network) -> str:
+    return acyclic_unmet_need(network) or ("needs units without TACOMA's windows" if has_windows(network) else "")
 
 
 def prototype_layer(network: Network) -> str:

@@ -29,7 +29,7 @@ def with_inferred_layers(network: Network) -> Network:
     layer_of, cell_of = np.zeros((2, network.n_units), np.int32)
     layers = []
     for number, (group, name) in enumerate(zip(groups, names, strict=True), 1):
-        width, height, cell_of[group] = _grid(units.position[group])
+        width, height, cell_of[group] = grid_by_position(units.position[group])
         layer_of[group] = number
         layers.append(Layer(number, name, width, height))
     units = replace(units, layer=layer_of, cell=cell_of)
@@ -65,7 +65,7 @@ def _clusters(coordinates: Array) -> Array:
     return np.asarray(np.cumsum(gaps > 2 * int(usual))[place_of])
 
 
-def _grid(positions: Array) -> tuple[int, int, Array]:
+def grid_by_position(positions: Array) -> tuple[int, int, Array]:
     """Width, height and each unit's cell: the file's own grid where that makes a picture."""
     count = len(positions)
     xs, column = np.unique(positions[:, 0], return_inverse=True)

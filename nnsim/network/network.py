@@ -191,6 +191,7 @@ class SnnsDetails:
 
     learning_function: str = "Std_Backpropagation"
     update_function: str = "Topological_Order"
+    update_parameters: tuple[float, ...] = ()  # those that its answers depend on, such as ART's vigilance
     init_function: str = ""
     pruning_function: str = ""
     subordinate_function: str = ""
@@ -305,7 +306,10 @@ class Network:
     def same_structure(self, other: Network) -> bool:
         """Whether only weights and biases can differ. Compares identities, so it takes no time."""
         learned = ("bias", "weight", "memory")
-        first, second = ((each.snns.sites, each.snns.update_function, each.slidings) for each in (self, other))
+        first, second = (
+            (each.snns.sites, each.snns.update_function, each.snns.update_parameters, each.slidings)
+            for each in (self, other)
+        )
         return first == second and all(
             column is getattr(theirs, name)
             for ours, theirs in ((self.units, other.units), (self.links, other.links))

@@ -7,8 +7,9 @@ import numpy as np
 
 from nnsim.core.arrays import Array, is_filled
 from nnsim.errors import NnsimError
-from nnsim.network.maps import bias_groups
+from nnsim.network import maps
 from nnsim.network.network import Network
+from nnsim.network.time_delay import copy_groups
 
 
 def has_shared_weights(network: Network) -> bool:
@@ -23,10 +24,15 @@ def shared_groups(network: Network) -> tuple[Array, Array]:
     return rows, np.unique(network.links.share[rows], return_index=True)[1]
 
 
+def bias_groups(network: Network) -> list[Array]:
+    """The rows of the units that have one bias: those of a convolution's map, or a time-delay unit and its copies."""
+    return [*maps.bias_groups(network), *(copy_groups(network) if has_shared_weights(network) else ())]
+
+
 def tied(network: Network, leaders: Array | None = None) -> Network:
     """Each link gets the weight, the state and the freezing of its group's first link, or of one of the `leaders`.
 
-    Each unit of a convolution's map gets the bias of the first.
+    Units that have one bias get that of the first.
     """
     if groups := bias_groups(network):
         rows, firsts = np.concatenate(groups), np.concatenate([np.full(len(each), each[0]) for each in groups])

@@ -39,6 +39,7 @@ class Rule(Declared):
     signal: ClassVar[Signal] = Signal.GRADIENT
     state: ClassVar[tuple[str, ...]] = ()  # the names of the numbers that it keeps per weight, which start at 0
     converges: ClassVar[bool] = False  # it stops after an epoch without any error
+    averages_copies: ClassVar[bool] = False  # a shared weight gets the mean of its links' gradients, not their sum
     takes_any_links: ClassVar[bool] = True  # so that a network can be pruned or rewired between its epochs
 
     @property
@@ -71,7 +72,7 @@ class Rule(Declared):
             return SLIDES
         if unmet_need := family.unmet_need(network):
             return unmet_need
-        return "needs units that sum their inputs" if not family.error and has_radial_units(network) else ""
+        return "needs units that sum their inputs" if not family.is_unsupervised and has_radial_units(network) else ""
 
     def applies(self, name: str, network: Network) -> bool:
         """Whether the parameter with this `name` has any effect on this `network`."""
@@ -84,6 +85,15 @@ class Rule(Declared):
     def initialise(self, network: Network, patterns: Patterns | None, seed: int | None) -> Network:
         """New weights that suit this rule."""
         return edits.initialise(network, seed)
+
+    def adopt(self, network: Network) -> Network:
+        """A `network` that fits this rule, made to run as the rule's family does."""
+        return self.family_for(network).adopt(network)
+
+    @classmethod
+    def for_network(cls, network: Network) -> Self:
+        """The rule with its defaults, except for parameters that the `network` keeps."""
+        return cls()
 
     def begin(self, network: Network) -> Network:
         """The `network` as the rule wants it before its first epoch."""

@@ -48,6 +48,16 @@ class Extent:
         return Extent(self.per_cell, self.maxima, tuple(self.sizes[row] for row in rows))
 
 
+@dataclass(frozen=True)
+class Cut:
+    """The windows with which sub-patterns were cut from larger patterns. Sides go as in a pattern file."""
+
+    size: tuple[int, ...]
+    step: tuple[int, ...]
+    target_size: tuple[int, ...] = ()
+    target_step: tuple[int, ...] = ()
+
+
 def as_matrix(values: ArrayLike, what: str) -> Floats:
     """A read-only float32 table of finite numbers; a flat list is one column."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "cmM":
@@ -81,6 +91,7 @@ class Patterns:
     input_extent: Extent | None
     target_extent: Extent | None
     shape: tuple[int, int, int] | None  # of pictures: width, height and maps, which follow one another
+    cut: Cut | None  # while these are all the sub-patterns of another set, in order
 
     def __init__(
         self,
@@ -93,6 +104,7 @@ class Patterns:
         input_extent: Extent | None = None,
         target_extent: Extent | None = None,
         shape: tuple[int, int, int] | None = None,
+        cut: Cut | None = None,
     ) -> None:
         rows = as_matrix(inputs, "inputs")
         answers = None if targets is None else as_matrix(targets, "targets")
@@ -106,7 +118,7 @@ class Patterns:
             answers = None
         if shape and (min(shape) < 1 or math.prod(shape) != rows.shape[1]):  # the inputs are no longer those pictures
             shape = None
-        values = (rows, answers, labels, str(name), redistribution, remap, input_extent, target_extent, shape)
+        values = (rows, answers, labels, str(name), redistribution, remap, input_extent, target_extent, shape, cut)
         for field, value in zip(fields(self), values, strict=True):
             object.__setattr__(self, field.name, value)
         check_pattern_size(len(self), self.n_inputs + self.n_outputs)
@@ -219,6 +231,8 @@ class Patterns:
     def changed(self, **changes: Any) -> Patterns:
         """A copy with other parts. A redistribution is dropped when its classes change."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)} | changes
+        if "inputs" in changes:
+            parts["cut"] = None
         if "classes" in changes and set(() if changes["classes"] is None else changes["classes"]) != set(
             self.class_names
         ):

@@ -14,6 +14,7 @@ from nnsim.network.family import family_of, traits_of
 from nnsim.network.network import Layer, Network, Role
 from nnsim.optimisers.rule import Growing
 from nnsim.patterns.patterns import Patterns
+from nnsim.patterns.sub_patterns import SubPatterns, needs_cutting
 from nnsim.project import reach
 from nnsim.project.project import Project
 from nnsim.rules import Perceptron, fitting
@@ -153,6 +154,9 @@ def _link_in_order(network: Network) -> Network:
 
 def _sizes(network: Network, patterns: Patterns) -> Iterator[Problem]:
     if patterns.input_extent:
+        if needs_cutting(network, patterns):
+            message = "These patterns are of variable size. The network sees them through a sliding window."
+            yield Problem(message, {"Cut into sub-patterns": partial(Project.with_sub_patterns, how=SubPatterns())})
         return
     for noun, side, rows, wanted in (
         ("input", "input", network.input_units, patterns.n_inputs),

@@ -11,6 +11,7 @@ from nnsim.network.family import family_of, is_sequential
 from nnsim.network.network import Network
 from nnsim.patterns import pattern_edits
 from nnsim.patterns.patterns import Patterns
+from nnsim.patterns.sub_patterns import SubPatterns, cut_for
 from nnsim.project.assessment import Assessment, digest_of
 from nnsim.project.exercise import Exercise
 from nnsim.project.experiment import Experiment
@@ -116,9 +117,7 @@ class Project:
     def with_rule(self, rule: Rule) -> Project:
         """A network that fits joins the rule's family."""
         fits = family_of(self.network) and not rule.unmet_need(self.network)
-        return replace(
-            self.with_network(rule.family_for(self.network).adopt(self.network) if fits else self.network), rule=rule
-        )
+        return replace(self.with_network(rule.adopt(self.network) if fits else self.network), rule=rule)
 
     def with_study(self, study: Study) -> Project:
         """The network and its sets stay as they are until the table is fitted again. The rows keep their places."""
@@ -173,6 +172,14 @@ class Project:
                 raise NnsimError(f"The set '{own.name}' has no other targets. Open one that has.")
             project = project.with_use(original, each.use)
             project = replace(project, sets=project.sets[:index] + project.sets[index + 1 :])
+        return project
+
+    def with_sub_patterns(self, how: SubPatterns) -> Project:
+        """Each set with a role that is too large for the network gives its role to its sub-patterns."""
+        project = self
+        for each in self.sets:
+            if each.use != "unused" and (cut := cut_for(self.network, each.patterns, how)) is not each.patterns:
+                project = project.including(cut, each.use)
         return project
 
     def split(self, index: int, how: pattern_edits.Split) -> Project:

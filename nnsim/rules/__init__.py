@@ -4,13 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from nnsim.errors import NnsimError
 from nnsim.families.associative.rules import Hebbian, HebbStorage, PseudoInverse, RM_delta
+from nnsim.families.bidirectional.rules import BAMStorage
 from nnsim.families.cascade.rules import CascadeCorrelation
+from nnsim.families.cascade.tacoma import TACOMA
 from nnsim.families.competitive.rules import Counterpropagation, Dynamic_LVQ, Kohonen, SelfOrganisingMap
 from nnsim.families.context.rules import JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop
 from nnsim.families.feedforward.conjugate import SCG
+from nnsim.families.feedforward.percolation import BackPercolation
+from nnsim.families.feedforward.random_search import MonteCarlo, Sim_Ann_SS, Sim_Ann_WTA, Sim_Ann_WWTA
 from nnsim.families.feedforward.single_layer import Adaline, Perceptron
 from nnsim.families.radial.rules import RBF_DDA, RadialBasisLearning, RBF_Weights
 from nnsim.families.recurrent.rules import BBPTT, BPTT, QPTT
+from nnsim.families.resonance.rules import ART1, ART2, ARTMAP
+from nnsim.families.time_delay.rules import TimeDelayBackprop
 from nnsim.network.family import family_of, traits_of
 from nnsim.network.network import Network
 from nnsim.optimisers.adam import Adam, AdamW, RMSprop
@@ -28,6 +34,9 @@ from nnsim.optimisers.rprop import Rprop, RpropBacktracking, RpropMAP
 from nnsim.optimisers.rule import Rule
 
 __all__ = [
+    "ART1",
+    "ART2",
+    "ARTMAP",
     "BBPTT",
     "BPTT",
     "JE_BP",
@@ -35,9 +44,12 @@ __all__ = [
     "RBF_DDA",
     "RULES",
     "SCG",
+    "TACOMA",
     "Adaline",
     "Adam",
     "AdamW",
+    "BAMStorage",
+    "BackPercolation",
     "BackpropBatch",
     "BackpropChunk",
     "BackpropMomentum",
@@ -52,6 +64,7 @@ __all__ = [
     "JE_Quickprop",
     "JE_Rprop",
     "Kohonen",
+    "MonteCarlo",
     "Nesterov",
     "Optimiser",
     "Perceptron",
@@ -66,7 +79,11 @@ __all__ = [
     "RpropMAP",
     "Rule",
     "SelfOrganisingMap",
+    "Sim_Ann_SS",
+    "Sim_Ann_WTA",
+    "Sim_Ann_WWTA",
     "Std_Backpropagation",
+    "TimeDelayBackprop",
     "default_for",
     "fitting",
     "from_snns",
@@ -77,10 +94,11 @@ __all__ = [
 BUILT_IN: tuple[type[Rule], ...] = (
     *(Std_Backpropagation, BackpropMomentum, BackpropWeightDecay, BackpropBatch, BackpropChunk),
     *(Quickprop, Rprop, RpropBacktracking, RpropMAP, SCG, Nesterov, RMSprop, Adam, AdamW, Perceptron, Adaline),
+    *(BackPercolation, MonteCarlo, Sim_Ann_SS, Sim_Ann_WTA, Sim_Ann_WWTA, TimeDelayBackprop),
     *(JE_BP, JE_BP_Momentum, JE_Quickprop, JE_Rprop, BPTT, BBPTT, QPTT),
-    *(HebbStorage, PseudoInverse, Hebbian, RM_delta),
-    *(SelfOrganisingMap, Kohonen, Counterpropagation, Dynamic_LVQ),
-    *(RadialBasisLearning, RBF_Weights, RBF_DDA, CascadeCorrelation),
+    *(HebbStorage, PseudoInverse, Hebbian, RM_delta, BAMStorage),
+    *(SelfOrganisingMap, Kohonen, Counterpropagation, Dynamic_LVQ, ART1, ART2, ARTMAP),
+    *(RadialBasisLearning, RBF_Weights, RBF_DDA, CascadeCorrelation, TACOMA),
 )
 # By name. Extensions add theirs.
 RULES: dict[str, type[Rule]] = {rule.__name__: rule for rule in BUILT_IN}
@@ -139,13 +157,17 @@ def fitting(network: Network) -> Iterator[Rule]:
 
 def default_for(network: Network) -> Rule:
     """The rule that the `network`'s file names, or else the first that fits; for threshold outputs the perceptron's."""
-    family, usual = family_of(network), (find(network.snns.learning_function) or Std_Backpropagation)()
+    family, kind = family_of(network), find(network.snns.learning_function) or Std_Backpropagation
+    usual = kind.for_network(network) if kind.family is family else kind()
     if traits_of(network).is_feed_forward and set(network.units.activation[network.output_units].tolist()) == {
         "Act_Perceptron"
     }:
         return Perceptron()
     # A network that names no rule has SNNS's first, whatever its family.
     is_named = not isinstance(usual, Std_Backpropagation) and usual.family_for(network) is family
+    is_named = is_named or (kind is TACOMA and traits_of(network).is_feed_forward)  # it has no windows yet
     if (is_named or _is_made_for(usual, network)) and not usual.unmet_need(network):
         return usual
-    return next((rule for rule in fitting(network) if rule.family is family), Std_Backpropagation())
+    return next(
+        (rule.for_network(network) for rule in fitting(network) if rule.family is family), Std_Backpropagation()
+    )

@@ -37,8 +37,10 @@ def adopted(network: Network, rule: rules.Rule) -> Network:
             + (f", or use one of: {names}" if names else "")
             + "."
         )
-    network = rule.family_for(network).adopt(network)
-    if rule.name_in_files() != network.snns.learning_function and (not rule.has_step() or rule.driver_for(network)):
+    network = rule.adopt(network)
+    if rule.name_in_files() != network.snns.learning_function and (
+        not rule.has_step() or rule.driver_for(network) or rule.averages_copies
+    ):
         return replace(network, snns=replace(network.snns, learning_function=rule.name_in_files()))
     return network
 

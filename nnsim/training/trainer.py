@@ -33,6 +33,7 @@ from nnsim.training.fitting import adopted
 from nnsim.training.settings import Settings
 
 SLICE_SECONDS = 0.02
+_DIRECT_EPOCHS = 2000
 _HISTORY_ROWS = 1 << 21  # at most, per buffer; only those that are written take memory
 
 
@@ -144,7 +145,8 @@ class Trainer:
         if isinstance(rule, GradientRule) and rule.signal is Signal.GRADIENT:
             rule.check_loss(self._network)
             workspace.choose_loss(work, rule.loss)
-        self.rule, self.settings = rule, settings
+        self.rule, self.settings, self._network = rule, settings, rule.adopt(self._network)
+        work.averages_copies = rule.averages_copies
         loop.unrolled, loop.pauses_at, self._is_loop_chosen = 0, 1, False
         numbers = rule.numbers(self.n_patterns)
         work.update, work.parameters = rule_kernel(rule), np.array(list(numbers.values()), np.float32)
@@ -446,6 +448,26 @@ class Trainer:
         while self.stop is Stop.RUNNING:
             self.advance()
             yield self.take_history()
+
+    def epochs(self) -> Iterator[float]:
+        """Train epoch by epoch, and yield the SSE of each. For a tiny network this is far cheaper than `advance`."""
+        kernel, loop, address = training_kernel(), self._loop, self._loop.address
+        while self.stop is Stop.RUNNING:
+            done = loop.done
+            while loop.done == done and self.stop is Stop.RUNNING:
+                self.advance(self.epoch_length - self.position)
+            yield from self.take_history()[-1:, SSE].tolist()
+            if self._threads or loop.measures_only or loop.pauses_to_prune or self._tries_weights:
+                continue
+            # Between these epochs nothing is needed from Python. One that does not happen leaves its row as it is.
+            rows = loop.history.reshape(-1, N_COLUMNS)[: min(_DIRECT_EPOCHS, len(loop.history) // N_COLUMNS - 1)]
+            rows[:], length, errors = -1, self.epoch_length, rows[:, SSE].data
+            for k in range(len(rows)):
+                kernel(address, length)
+                if errors[k] == -1:
+                    break
+                yield errors[k]
+            loop.recorded = 0
 
     def result(self, check: Callable[[], object]) -> Network:
         """Train to the end without a history. `check` is called after each slice, and may raise to stop."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
+from nnsim.families.competitive.grid import ROW_HEIGHT, is_hexagonal, places_on_map, topographic_error
 from nnsim.network import prototypes
 from nnsim.network.family import prototype_layer, traits_of
 from nnsim.network.network import Layer, Network
@@ -41,11 +42,33 @@ def _levels(values: Array) -> Array:
     return np.asarray((values - low) / (high - low))
 
 
-def distances_to_neighbours(grid: Array) -> Array:
-    """The U-matrix: each point's mean distance to those beside, above and below it."""
-    framed = np.pad(grid, ((1, 1), (1, 1), (0, 0)), constant_values=np.nan)
-    sides = np.linalg.norm([framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:]] - grid, axis=3)
-    return np.asarray(np.nansum(sides, axis=0) / np.isfinite(sides).sum(axis=0))
+def _sides(network: Network, layer: Layer) -> tuple[float, float]:
+    is_skewed = is_hexagonal(network) and layer.height > 1
+    return (layer.width + 0.5, (layer.height - 1) * ROW_HEIGHT + 1) if is_skewed else (layer.width, layer.height)
+
+
+def _as_picture(network: Network, layer: Layer, values: Array) -> Array:
+    """On a hexagonal map, each pixel takes the value of the nearest unit, which makes the hexagons."""
+    from scipy.spatial import KDTree
+
+    if not is_hexagonal(network):
+        return _on_grid(network, layer, values)
+    (width, height), step = _sides(network, layer), max(layer.width, layer.height) / 300
+    pixels = (
+        np.dstack(np.meshgrid(np.arange(0, height, step), np.arange(0, width, step), indexing="ij")) + step / 2 - 0.5
+    )
+    distances, nearest = KDTree(np.transpose(places_on_map(network))).query(pixels)
+    return np.where(distances < 0.58, values[nearest], np.nan)
+
+
+def distances_to_neighbours(points: Array, places: Array) -> Array:
+    """The U-matrix: each of the `points`' mean distance to those whose `places` on the map are 1 away."""
+    from scipy.spatial import KDTree
+
+    pairs = KDTree(places).query_pairs(1.01, output_type="ndarray")
+    distances = np.repeat(np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1), 2)
+    counts = np.bincount(pairs.ravel(), minlength=len(points))
+    return np.asarray(np.bincount(pairs.ravel(), distances, len(points)) / np.maximum(counts, 1))
 
 
 @dataclass(frozen=True)
@@ -70,13 +93,9 @@ class Map(View):
             return _unfolding(subject, layer, points)
         if self.mode == 3:
             return _planes(network, layer, points)
-        row, column = np.divmod(network.units.cell[hidden], layer.width)
-        x, y, spans, patterns = (
-            column + 0.5,
-            layer.height - row - 0.5,
-            ((0, layer.width), (0, layer.height)),
-            subject.sample(5000)[1],
-        )
+        (row, column), (down, across) = np.divmod(network.units.cell[hidden], layer.width), places_on_map(network)
+        width, height = _sides(network, layer)
+        x, y, spans, patterns = across + 0.5, height - down - 0.5, ((0, width), (0, height)), subject.sample(5000)[1]
         winners, (current,) = (
             prototypes.nearest(network, patterns.inputs)[0],
             prototypes.nearest(network, subject.patterns.inputs[[subject.index]])[0],
@@ -88,10 +107,10 @@ class Map(View):
                 "How many patterns each unit wins, or their commonest class.",
             )
         else:
-            values = distances_to_neighbours(_on_grid(network, layer, points))[row, column]
+            values = distances_to_neighbours(points, np.c_[down, across])
             name, caption = "distance", "Each unit's mean distance to its neighbours. Ridges part the clusters."
         levels = _levels(values)
-        marks: list[Mark] = [Picture(_on_grid(network, layer, levels), *spans, "grey")]
+        marks: list[Mark] = [Picture(_as_picture(network, layer, levels), *spans, "grey")]
         for unit in np.unique(winners).tolist() if len(hidden) <= _MOST_LABELLED and self.mode == 1 else ():
             text = (
                 values[unit]
@@ -127,6 +146,8 @@ def _unfolding(subject: Subject, layer: Layer, points: Array) -> Figure:
     ]
     spans = (span_of(data[:, k], places[:, k]) for k in range(2))
     caption = "Blue: the units' weights. Grey: the patterns. Gold: the winner for this one."
+    if traits_of(network).is_map and len(points) > 1:
+        caption += f" Topographic error: {topographic_error(network, subject.sample(1000)[1]):.1%}."
     numbers: dict[str, Array] = {"unit": network.units.id[network.hidden_units], "x": places[:, 0], "y": places[:, 1]}
     return Figure(
         marks,
@@ -146,7 +167,7 @@ def _planes(network: Network, layer: Layer, points: Array) -> Figure:
         left, top = number % across * (layer.width + gap / 2), -(number // across) * (layer.height + gap) - gap
         spans = (left, left + layer.width), (top - layer.height, top)
         marks += [
-            Picture(_on_grid(network, layer, _levels(points[:, number])), *spans, "grey"),
+            Picture(_as_picture(network, layer, _levels(points[:, number])), *spans, "grey"),
             Text(left + layer.width / 2, top + gap / 2, name[:14]),
         ]
     caption = "Each input's weight over the map." + (

@@ -1,5 +1,6 @@
 """The other families beside the SNNS kernel, which is their only peer. Those given by size are synthetic."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from benchmarks.workloads import Workload, stock, synthetic
 
 import nnsim
 from nnsim import rules
+from nnsim.batch.interpreter import run_script
+from nnsim.batch.log import Log
 
 _TARGET = 2
 # Rprop, 16 candidates and up to 300 iterations, checked every 25, as in nnsim.
@@ -47,6 +50,13 @@ def _by_epochs():
     yield "16-40-4 × 1,000", _random("counterpropagation", "16-40-4", 1000), rules.Counterpropagation()
     yield "8-30-3 × 500", _random("rbf", "8-30-3", 500), rules.RadialBasisLearning(1e-5, 0, 1e-4)
     yield "letters", stock("letters_untrained", "letters"), rules.RpropMAP(0.01, interval=0)
+    yield "letters", stock("letters_untrained", "letters"), rules.BackPercolation(0.1)
+    yield "letters", stock("letters_untrained", "letters"), rules.MonteCarlo()
+    yield "letters", stock("letters_untrained", "letters"), rules.Sim_Ann_SS()
+    yield "bdg_TDNN", stock("bdg_TDNN_untrained", "bdg_TDNN"), rules.TimeDelayBackprop(eta=0.2)
+    yield "art1_letters", stock("art1_letters", "art1_letters"), rules.ART1(0.7)
+    yield "art2_tetra", stock("art2_tetra", "art2_tetra_high"), rules.ART2(0.99)
+    yield "artmap", stock("artmap", "artmap_train"), rules.ARTMAP()
 
 
 def _whole_runs():
@@ -87,6 +97,19 @@ def _their_run(snns: peers.SnnsPeer, workload: Workload, rule, epochs: int, para
     return lambda times: sum(snns.whole_run(rule, epochs, parameters) for _ in range(times))
 
 
+def _script(workload: Workload, folder: Path):
+    """The time that a script of so many epochs takes, less that of one with a single epoch."""
+    network, patterns = folder / "script.net", folder / "script.pat"
+    nnsim.save_network(workload.network, network)
+    nnsim.save_patterns(workload.patterns, patterns)
+
+    def seconds(epochs: int) -> float:
+        text = f'loadNet("{network}"); loadPattern("{patterns}"); while CYCLES < {epochs} do trainNet() endwhile'
+        return peers.seconds(run_script, text, Log(sys.stderr, has_messages=False))
+
+    return lambda times: max(seconds(times + 1) - seconds(1), 1e-9)
+
+
 def rows(folder: Path, only: str):
     snns = peers.SnnsPeer(folder)
     yield from (["µs", "Rule", "nnsim", "SNNS", "Over SNNS", "Target"], ["---"] * 2 + ["---:"] * 4)
@@ -101,4 +124,20 @@ def rows(folder: Path, only: str):
             title = f"{name}, {f'{run[0]} epochs with set-up' if run else 'per epoch'}".replace(" 1 epochs", " 1 epoch")
             target = f"{_TARGET}x" + " **missed**" * (theirs / ours < _TARGET)
             yield [title, type(rule).__name__, micro(ours), micro(theirs), f"{theirs / ours:.1f}x", target]
+    yield []
+    yield from (
+        ["µs for each trainNet()", "nnsim batchman", "SNNS's kernel", "Ratio", "Target"],
+        ["---"] + ["---:"] * 4,
+    )
+    for name, target in (("font", 8), ("xor", 1)):
+        if only in f"{name} script":
+            workload, rule = Workload(name, *stock(f"{name}_untrained", name), (1, 1)), rules.Std_Backpropagation(0.2)
+            ours, theirs = race({"ours": _script(workload, folder), "theirs": snns(workload, rule)}).values()
+            yield [
+                name,
+                micro(ours),
+                micro(theirs),
+                f"{theirs / ours:.1f}x",
+                f"{target}x" + " **missed**" * (theirs / ours < target),
+            ]
     yield []

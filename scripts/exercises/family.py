@@ -235,6 +235,66 @@ def conjugate_gradients():
     )
 
 
+def bidirectional():
+    pairs = letters("AHTX"), letters("ONES")
+    patterns = nnsim.Patterns(2 * pairs[0].inputs - 1, 2 * pairs[1].inputs - 1, pairs[0].classes, "Pairs")
+    return exercise(
+        _start("bam", "5x7-5x7", patterns),
+        "Bidirectional memory",
+        "Two layers recall each other. Press Space to store four pairs of letters, and step through them with →. "
+        "Then smudge an input on the canvas: X repairs it with the help of Y.",
+        Goal("Store all four pairs.", accuracy=100),
+        hint="Under Data, paint more pairs until recall fails.",
+        solution="One matrix serves both ways. Letters that share many pixels disturb each other, so few pairs fit.",
+    )
+
+
+def resonance():
+    patterns = letters().changed(targets=None)
+    return exercise(
+        _start("art1", "5x7-26", patterns, rules.ART1(0.3)),
+        "Adaptive resonance",
+        "A letter joins the first class whose prototype has enough of its pixels, or else opens a new one. "
+        "Train, then raise the vigilance, take new weights and train again. The curve counts the pixels left out.",
+        Goal("Leave out fewer than 60 pixels.", sse=60),
+        hint="Ctrl+I forgets all classes. A prototype keeps only the pixels that all its letters share.",
+        solution="At a vigilance of 0.9 nearly each letter has a class of its own. At 0.3 a few strokes stand for all.",
+        steps=[_start("art1", "5x7-26", patterns, rules.ART1(0.9))],
+        views=("prototypes",),
+    )
+
+
+def time_delay():
+    rng, steps = np.random.default_rng(0), np.arange(12)
+    shapes = {"up": (0, 1), "down": (1, 0), "both": (0, 0)}
+    rows = [(name, start) for name in shapes for start in range(11)]
+    inputs = [np.transpose([steps == start + delay for delay in shapes[name]]) for name, start in rows]
+    noisy = np.array(inputs) + rng.normal(0, 0.05, (len(rows), 12, 2))
+    patterns = nnsim.Patterns(noisy, np.repeat(np.eye(3), 11, axis=0), [name for name, _ in rows], "Two clicks")
+    return exercise(
+        _start("time-delay", "2x12-4x10-3", patterns, epochs=2000),
+        "Time-delay network",
+        "Two channels click, one before the other or both at once, at any time. Time goes down. "
+        "Each hidden unit watches three steps, and the units below it repeat its weights for later steps.",
+        Goal("Tell all three orders apart.", accuracy=100),
+        hint="Select a hidden unit and those below it, and compare their weights.",
+        solution="As the weights are shared along time, what is learned at one moment holds at every other.",
+    )
+
+
+def tacoma():
+    return exercise(
+        _start("tacoma", "2-1", generators.Spirals().make()),
+        "TACOMA",
+        "Like Cascade-Correlation, but each epoch adds a whole layer. Its units share out the places where "
+        "the error is, and each fades away from its own.",
+        Goal("Get 95% of the points right.", accuracy=95),
+        hint="Step with the full stop. More candidates make wider layers.",
+        solution="A unit that serves one region cannot spoil the others, so the spirals come out smoother.",
+        views=("decision-regions",),
+    )
+
+
 ALL = (
     hopfield,
     auto_associator,
@@ -248,4 +308,8 @@ ALL = (
     growing_radial,
     cascade,
     conjugate_gradients,
+    bidirectional,
+    resonance,
+    time_delay,
+    tacoma,
 )

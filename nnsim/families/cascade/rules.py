@@ -49,14 +49,10 @@ class CascadeCorrelation(Growing):
         inputs = np.c_[inputs, np.ones(len(order), np.float32)]
         is_done = self.is_finished(network, network, seen.accuracy)
         if network.progress.updates and not is_done:
-            residuals = targets - answers
-            start = rng.uniform(-1, 1, (self.candidates, inputs.shape[1]))
-            pool, scores = yield from self._fitted(start, inputs, residuals - residuals.mean(axis=0), _HIDDEN, True)
-            best = pool[scores.argmax()]
-            network = prototypes.grown(network, sources, best[None, :-1], _HIDDEN)
-            network = edits.set_units(network, [network.n_units - 1], bias=best[-1])
-            sources = np.append(sources, network.n_units - 1)
-            inputs = np.insert(inputs, -1, np.tanh(inputs @ best), axis=1)
+            count = network.n_units
+            network, added = yield from self.grown(network, sources, inputs, targets - answers, rng)
+            sources = np.append(sources, np.arange(count, network.n_units))
+            inputs = np.hstack([inputs[:, :-1], added, inputs[:, -1:]], dtype=np.float32)
         old, weights = edits.links_between(network, sources, outputs), np.zeros((len(outputs), inputs.shape[1]))
         links, weights[:, -1] = network.links.take(old), network.biases[outputs]
         weights[outputs.searchsorted(links.target), sources.searchsorted(links.source)] = links.weight
@@ -66,6 +62,16 @@ class CascadeCorrelation(Growing):
         )
         network = edits.set_units(edits.add_links(edits.remove_links(network, old), new), outputs, bias=weights[:, -1])
         return prototypes.laid_out(network)
+
+    def grown(
+        self, network: Network, sources: Array, inputs: Array, residuals: Array, rng: np.random.Generator
+    ) -> Generator[None, None, tuple[Network, Array]]:
+        """The `network` with more hidden units, and their outputs. `inputs` are those of the `sources`, and a 1."""
+        start = rng.uniform(-1, 1, (self.candidates, inputs.shape[1]))
+        pool, scores = yield from self._fitted(start, inputs, residuals - residuals.mean(axis=0), _HIDDEN, True)
+        best = pool[scores.argmax()]
+        network = prototypes.grown(network, sources, best[None, :-1], _HIDDEN)
+        return edits.set_units(network, [network.n_units - 1], bias=best[-1]), np.tanh(inputs @ best)[:, None]
 
     def is_finished(self, before: Network, network: Network, accuracy: float) -> bool:
         return accuracy == 1 or len(network.hidden_units) >= self.most_units

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from nnsim.core.arrays import Array
 from nnsim.engine import passes
 from nnsim.engine.acyclic import AcyclicView, with_plain_hidden_units
 from nnsim.engine.driver import Driver
@@ -18,6 +18,7 @@ from nnsim.engine.jit.simd import first_lanes, item, load, mask_of, splat, store
 from nnsim.engine.kernels.products import place_of_largest, tile_distance, tile_sum
 from nnsim.engine.plan import Plan
 from nnsim.engine.workspace import Reals, Source, Workspace, attach_source, attach_workspace
+from nnsim.families.competitive.grid import HEXAGONAL, places_on_map
 from nnsim.network import family
 from nnsim.network.network import Network
 
@@ -31,6 +32,7 @@ class CompetitiveDriver(Driver):
     radius_factor: float
     beta: float
     spherical: int
+    grid: int  # 1 if hexagonal
     eta_left: float  # the share that the factors have left
     radius_left: float
 
@@ -54,13 +56,9 @@ class CompetitiveDriver(Driver):
         before = self.eta, self.radius
         super().adjust(values, work)
         network: Network = vars(self)["network"]
-        hidden = network.hidden_units
-        layers = network.units.layer[hidden]
-        cells: Array
-        cells, width = np.arange(len(hidden)), values.get("width", 0)
-        if not width and len(hidden) and np.all(layers == layers[0]):
-            cells, width = network.units.cell[hidden], network.layer(int(layers[0])).width
-        places = np.pad(np.divmod(cells, width or 1), ((0, 0), (0, LANES))).astype(np.float32)
+        details = replace(network.snns, update_parameters=HEXAGONAL if values.get("grid") else ())
+        on_map = places_on_map(replace(network, snns=details), values.get("width", 0))
+        places = np.pad(on_map, ((0, 0), (0, LANES))).astype(np.float32)
         self.down, self.across = places[0].copy(), places[1].copy()
         self.radius = values.get("radius", _WINNER_ALONE) or float(places.max() + 1) / 2
         if (self.eta, self.radius) != before:  # the new values are meant from now on
@@ -142,7 +140,7 @@ def _move_neighbours(driver: CompetitiveDriver, work: Workspace, stage: Any, win
             load(driver.across, at) - item(driver.across, winner),
             load(driver.down, at) - item(driver.down, winner),
         )
-        near = (abs(dx) < radius) & (abs(dy) < radius)
+        near = (dx * dx + dy * dy < radius * radius) if driver.grid else (abs(dx) < radius) & (abs(dy) < radius)
         if not simd.bits_of(near):
             continue
         rate, square = simd.exp((dx * dx + dy * dy) * (-1 / radius**2)) * eta, splat(0)

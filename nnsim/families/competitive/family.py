@@ -40,7 +40,7 @@ def quantisation_error(network: Network, patterns: Patterns) -> float:
     return float(prototypes.nearest(network, patterns.inputs)[1].sum())
 
 
-MAP = Family("Kohonen map", ("Kohonen_Order",), _map, error=quantisation_error, is_map=True)
+MAP = Family("Kohonen map", ("Kohonen_Order",), _map, is_unsupervised=True, error=quantisation_error, is_map=True)
 COUNTERPROPAGATION = Family(
     "counterpropagation network", ("CounterPropagation",), _counterpropagation, driver="competitive.driver"
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -11,10 +11,13 @@ from nnsim.core.limits import MAX_CLASS_NUMBERS
 from nnsim.core.parameters import parameter
 from nnsim.errors import NnsimError
 from nnsim.families.competitive.family import COUNTERPROPAGATION, MAP, VECTOR_QUANTISER
+from nnsim.families.competitive.grid import HEXAGONAL, is_hexagonal
 from nnsim.network import edits, prototypes
 from nnsim.network.network import Links, Network, Role
 from nnsim.optimisers.rule import Growing, Rule, Steps, visits_per_slice
 from nnsim.patterns.patterns import Patterns
+
+_GRIDS = "square", "hexagonal"
 
 
 def _pull(default: float, symbol: str, slot: int = 0) -> float:
@@ -62,6 +65,17 @@ class SelfOrganisingMap(_Competition):
     eta: float = _pull(0.2, "h")
     radius: float = _radius()
     half_life: float = parameter(25.0, "Half-life", "Epochs in which h and r fall by half.", 0.001, 10**9)
+    grid: str = parameter("square", "Grid", "In a hexagonal one, each unit has six equal neighbours.", choices=_GRIDS)
+
+    def adopt(self, network: Network) -> Network:
+        """The network keeps its grid, so that it is drawn right under any rule."""
+        network, wanted = self.family.adopt(network), HEXAGONAL if self.grid == "hexagonal" else ()
+        is_same = network.snns.update_parameters == wanted
+        return network if is_same else replace(network, snns=replace(network.snns, update_parameters=wanted))
+
+    @classmethod
+    def for_network(cls, network: Network) -> Self:
+        return cls(grid=_GRIDS[is_hexagonal(network)])
 
     def numbers(self, n_patterns: int) -> dict[str, float]:
         factor = 0.5 ** (1 / (self.half_life * n_patterns))

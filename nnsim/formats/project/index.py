@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from nnsim import rules
 from nnsim.network.network import Layer, Progress, Sliding, SnnsDetails
-from nnsim.patterns.patterns import Extent
+from nnsim.patterns.patterns import Cut, Extent
 from nnsim.project.assessment import Effect, Estimates, Ranges
 from nnsim.project.exercise import Action, Page
 from nnsim.project.notes import Note
@@ -50,6 +50,7 @@ class AboutSet(BaseModel):
     input_extent: Extent | None
     target_extent: Extent | None
     shape: tuple[int, int, int] | None = None
+    cut: Cut | None = None
 
 
 class AboutTraining(BaseModel):

@@ -36,6 +36,7 @@ from nnsim.formats.project.index import (
     checked,
 )
 from nnsim.formats.project.mending import mended, view_id
+from nnsim.formats.snns.net_reader import as_nnsim_runs_it
 from nnsim.network.activations import ACTIVATIONS, DORMANT
 from nnsim.network.consistency import check_consistent
 from nnsim.network.network import Links, Network, Progress, Units
@@ -168,7 +169,7 @@ class _Reader:
                 network, repairs = mended(network)
                 self.repairs += repairs
             check_consistent(network)
-            self._networks[key] = network
+            self._networks[key] = as_nnsim_runs_it(network) if self.index.version == 1 else network
         return self._networks[key]
 
     def moments(self, name: str, about: AboutMoments) -> Iterator[Network]:

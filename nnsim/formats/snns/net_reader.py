@@ -9,6 +9,7 @@ import numpy as np
 
 from nnsim.core.limits import check_network_size
 from nnsim.errors import NnsimError, counted, warn
+from nnsim.families.resonance.control_units import without_control_units
 from nnsim.formats.files import FileError, blaming, located, quoted, reading, stem_of
 from nnsim.formats.snns import net_sections
 from nnsim.formats.snns.net_links import LinkReader
@@ -17,6 +18,8 @@ from nnsim.network.activations import ACTIVATIONS, DORMANT, OUTPUT_FUNCTIONS, pa
 from nnsim.network.combiners import SITE_FUNCTIONS
 from nnsim.network.grouping import with_inferred_layers
 from nnsim.network.network import IDENTITY_OUTPUT, LOGISTIC, Network, Role, SnnsDetails, Units, UnitType
+from nnsim.network.sharing import has_shared_weights
+from nnsim.network.time_delay import with_copies_linked
 
 ROLE_LETTERS = {Role.INPUT: "i", Role.HIDDEN: "h", Role.OUTPUT: "o", Role.DUAL: "d", Role.CONSTANT: ""}
 HEADER_FIELDS = {
@@ -27,6 +30,7 @@ HEADER_FIELDS = {
     "subordinate learning function": "subordinate_function",
     "init function": "init_function",
 }
+UPDATE_PARAMETERS = "update parameters"
 _ROLES = {
     prefix + letter: (role, bool(prefix))
     for role, letter in ROLE_LETTERS.items()
@@ -227,7 +231,16 @@ class _Reader:
             sites=tuple(self.sites.items()),
             types=tuple(self.types.values()),
             translations=tuple(self.translations),
+            update_parameters=tuple(map(number, header.get(UPDATE_PARAMETERS, "").split())),
         )
         units = Units.new(count, **(self.columns if count else {}))
         name = unescaped(header.get("network name", stem_of(self.path)))
-        return with_inferred_layers(Network(units, links, name=name, snns=details))
+        return as_nnsim_runs_it(Network(units, links, name=name, snns=details))
+
+
+def as_nnsim_runs_it(network: Network) -> Network:
+    """With links for the copies of a time-delay `network`, without ART's control units, and with layers."""
+    if not has_shared_weights(network):
+        network = with_copies_linked(network)
+    network = without_control_units(network)
+    return network if network.layers else with_inferred_layers(network)

@@ -9,13 +9,15 @@ import numpy as np
 
 from nnsim.core.arrays import Array
 from nnsim.errors import counted, warn
+from nnsim.families.resonance.control_units import with_control_units
 from nnsim.formats.files import located, writing
-from nnsim.formats.snns.net_reader import HEADER_FIELDS, ROLE_LETTERS, read_net
-from nnsim.formats.snns.snns_text import date_line, escaped, in_lines, spelled
+from nnsim.formats.snns.net_reader import HEADER_FIELDS, ROLE_LETTERS, UPDATE_PARAMETERS, read_net
+from nnsim.formats.snns.snns_text import date_line, escaped, in_lines, refusals, spelled
 from nnsim.network import graph
 from nnsim.network.activations import DORMANT, parse_activation
 from nnsim.network.network import IDENTITY_OUTPUT, LOGISTIC, Network, Role, SnnsDetails
 from nnsim.network.sharing import has_shared_weights
+from nnsim.network.time_delay import as_snns_stores_it
 
 _SNNS_LEARNING = {
     "ART1",
@@ -61,6 +63,7 @@ _NEAREST_IN_SNNS = {
     "RBF_Weights": "RadialBasisLearning",
     "HebbStorage": "Hebbian",
     "PseudoInverse": "Hebbian",
+    "BAMStorage": "Hebbian",
     "RpropBacktracking": "Rprop",
 }
 _JAVANNS_SPELLINGS = {"Synchronous_Order": "Synchonous_Order", "BBTT_Order": "BPTT_Order"}
@@ -69,6 +72,7 @@ _UNITS_AT_ONCE = 256
 
 
 def write_net(network: Network, path: Path) -> None:
+    network = with_control_units(as_snns_stores_it(network))
     with writing(path, read_net) as file:
         file.writelines(f"{line}\n" for line in _lines(network))
     for loss in _losses(network):
@@ -89,6 +93,10 @@ def _losses(network: Network) -> Iterator[str]:
             yield "SNNS cannot run this network, as it links one output unit to another. nnsim can."
     if has_shared_weights(network):
         yield "A .net file cannot say that links share a weight. Save as .nnsim to keep that."
+    names = [escaped(network.name, _NETWORK_NAME), *map(escaped, set(units.name.tolist()))]
+    yield from refusals(names, "network")
+    if not network.n_units:
+        yield "SNNS cannot open this network, as it has no units. nnsim can."
     if units.dropout.any():
         yield "A .net file cannot hold dropout. Save as .nnsim to keep that."
     if links.frozen.any():
@@ -133,6 +141,8 @@ def _header(network: Network) -> Iterator[str]:
         "update_function": _JAVANNS_SPELLINGS.get(details.update_function, details.update_function),
         "init_function": "",
     }
+    if details.learning_function != "PruningFeedForward":
+        accepted |= {"pruning_function": "", "subordinate_function": ""}
     keys = {key: field for key, field in HEADER_FIELDS.items() if field != "source_files"}
     for key, field in keys.items():
         if value := accepted.get(field, getattr(details, field)):
@@ -140,6 +150,8 @@ def _header(network: Network) -> Iterator[str]:
     for key, field in keys.items():
         if accepted.get(field, getattr(details, field)) != getattr(details, field):
             yield f"#nnsim {key} : {getattr(details, field)}"
+    if details.update_parameters:
+        yield f"#nnsim {UPDATE_PARAMETERS} : {' '.join(map(repr, details.update_parameters))}"
 
 
 def _lines(network: Network) -> Iterator[str]:

@@ -73,7 +73,7 @@ def read_header(path: Path, text: TextIO) -> Header:
         elif _key(content).startswith("snnsnetwork"):
             raise FileError(path, line_number, "This is a network, not a pattern file. Name it .net.")
         elif _key(content).startswith("snnsresultfile"):
-            problem = "This is an SNNS result file, not a pattern file. Open it as a table."
+            problem = "This is an SNNS result file, not a pattern file. Open it by itself, or with 'nnsim analyze'."
             raise FileError(path, line_number, problem)
         elif content and (header.line_of or not content[0].isalpha()):
             header.body_start = line

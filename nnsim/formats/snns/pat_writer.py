@@ -1,14 +1,15 @@
-"""Writes SNNS pattern files and result files."""
+"""Writes SNNS pattern files."""
 
 import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from nnsim.core.arrays import Array
-from nnsim.formats.files import writing
+from nnsim.errors import warn
+from nnsim.formats.files import located, writing
 from nnsim.formats.snns import pat_header as keys
 from nnsim.formats.snns.pat_reader import read_pat
-from nnsim.formats.snns.snns_text import CLASS_NAME, date_line, escaped, in_lines, spelled
+from nnsim.formats.snns.snns_text import CLASS_NAME, date_line, escaped, in_lines, refusals, spelled
 from nnsim.patterns.patterns import Extent, Patterns
 
 _VALUES_AT_ONCE = 200_000
@@ -69,25 +70,7 @@ def write_pat(patterns: Patterns, path: Path) -> None:
         file.write("\n")
         for number, blocks in enumerate(zip(*parts.values(), strict=True), 1):
             file.write("".join(f"# {title} {number}:\n{block}" for title, block in zip(parts, blocks, strict=True)))
-
-
-def write_res(patterns: Patterns, outputs: Array, path: Path, with_inputs: bool = False) -> None:
-    tables = {
-        "input patterns included\n": patterns.inputs if with_inputs else None,
-        "teaching output included\n": patterns.remapped_targets,
-        "": outputs,
-    }
-    included = {note: table for note, table in tables.items() if table is not None}
-    counts = {
-        keys.PATTERNS: len(patterns),
-        keys.INPUTS: patterns.n_inputs,
-        keys.OUTPUTS: outputs.shape[1],
-        "startpattern": 1,
-        "endpattern": len(patterns),
-    }
-    with writing(path) as file:
-        file.write(f"SNNS result file V1.4-3D\n{date_line()}\n\n")
-        file.writelines(f"{key:19} : {value}\n" for key, value in counts.items())
-        file.writelines(included)
-        for number, blocks in enumerate(zip(*map(_blocks, included.values()), strict=True), 1):
-            file.write(f"#{number}.1\n{''.join(blocks)}")
+    for refusal in refusals((escaped(name, CLASS_NAME) for name in patterns.class_names), "pattern set"):
+        warn(located(path, None, refusal))
+    if not len(patterns):
+        warn(located(path, None, "SNNS cannot open this pattern set, as it is empty. nnsim can."))

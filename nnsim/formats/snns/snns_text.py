@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -14,6 +15,7 @@ NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 LARGEST = float(np.finfo(np.float32).max)
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|1\.#)", re.IGNORECASE)
 _ESCAPED = "x~"
+_LONGEST_NAME = 250
 UNIT_NAME = re.compile(r"(?:[A-Za-z][!-+\--{}~]*)?")  # a letter first; no blank, comma or bar
 CLASS_NAME = re.compile(r"(?![Vv]\d+\.\d)[!\"$-Z\\^-~]+")  # no blank, # or bracket, and not like a version
 
@@ -64,6 +66,15 @@ def escaped(name: str, allowed: re.Pattern[str] = UNIT_NAME) -> str:
 
 def unescaped(name: str) -> str:
     return unquote(name.removeprefix(_ESCAPED)) if name.startswith(_ESCAPED) else name
+
+
+def refusals(names: Iterable[str], kind: str) -> Iterator[str]:
+    """Why SNNS would refuse a file of this `kind` with these escaped `names`."""
+    if len(longest := max(names, key=len, default="")) > _LONGEST_NAME:
+        yield (
+            f"SNNS cannot open this {kind}, as the name {quoted(unescaped(longest))} takes {len(longest):,} characters "
+            f"there, and {_LONGEST_NAME} fit. nnsim can."
+        )
 
 
 def date_line() -> str:

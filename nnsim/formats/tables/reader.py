@@ -1,24 +1,22 @@
 """Reads tables: delimited text here, and other files through their own readers."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nnsim.core.limits import MAX_TABLE_BYTES
 from nnsim.errors import NnsimError, Report
-from nnsim.formats.files import FileError, PathLike, blaming, encoding_of, is_gzip, kind_of, unpacked
+from nnsim.formats.files import FileError, PathLike, blaming, encoding_of, kind_of, unpacked
+from nnsim.formats.snns.res_file import TITLE, is_result_file
 from nnsim.formats.tables.arff_reader import parse_arff
 from nnsim.formats.tables.layout import Row, table_from
 from nnsim.formats.tables.options import GUESS, SEPARATORS, Hints, Imported, TableOptions
-from nnsim.formats.tables.simulator_tables import RESULTS_TITLE, parse_fann, parse_results
+from nnsim.formats.tables.simulator_tables import parse_fann, results_table
 from nnsim.formats.tables.workbook_reader import is_workbook, parse_page, read_workbook
 from nnsim.tables.cells import COMMA, POINT
 from nnsim.tables.dates import is_one_date
@@ -103,8 +101,8 @@ def parse_table(
 def _parse_any(text: str, path: Path, options: TableOptions, hints: Hints, report: Report) -> Imported:
     if kind_of(path) == ".arff":
         return parse_arff(text, path, options, hints, report)
-    if RESULTS_TITLE.match(text):
-        return Imported(parse_results(text, path), options)
+    if TITLE.match(text):
+        return Imported(results_table(text, path), options)
     if kind_of(path) == ".res":
         raise NnsimError("This is not an SNNS result file, whose first line says so. Give it another extension.")
     if re.match(r"\s*<(!doctype|\?xml|html|head|meta|style|table|body|div)\b", text, re.IGNORECASE):
@@ -122,12 +120,8 @@ TABLE_KINDS = (
 
 
 def is_table(path: Path) -> bool:
-    """By its extension. SNNS's results are often named like the patterns that they are of."""
-    if kind_of(path) != ".pat":
-        return kind_of(path) in TABLE_KINDS
-    with suppress(OSError, EOFError, zlib.error), gzip.open(path) if is_gzip(path) else path.open("rb") as file:
-        return bool(RESULTS_TITLE.match(file.read(100).decode("utf-8-sig", "replace")))
-    return False
+    """By its extension. SNNS's results are tables whatever they are named."""
+    return kind_of(path) in TABLE_KINDS or is_result_file(path)
 
 
 def read_table(path: Path, options: TableOptions, hints: Hints, report: Report = lambda _: None) -> Imported:

@@ -10,11 +10,11 @@ from nnsim.core.limits import check_table_size
 from nnsim.errors import NnsimError, counted
 from nnsim.formats.files import stem_of, writing
 from nnsim.formats.snns.pat_writer import spelled_rows
-from nnsim.formats.snns.snns_text import number, numbers
+from nnsim.formats.snns.res_file import parse_results
+from nnsim.formats.snns.snns_text import numbers
 from nnsim.patterns.patterns import Patterns
 from nnsim.tables.table import Column, Table
 
-RESULTS_TITLE = re.compile(r"\s*SNNS\s+result\s+file", re.IGNORECASE)
 _FANN_HEADER = re.compile(r"\s*(\d{1,9})[ \t]+(\d{1,9})[ \t]+(\d{1,9})[ \t]*\r?\n")
 
 
@@ -27,28 +27,12 @@ def _table(values: Array, widths: dict[str, int], path: Path) -> Table:
     )
 
 
-def parse_results(text: str, path: Path) -> Table:
+def results_table(text: str, path: Path) -> Table:
     """A row per pattern: the inputs and the targets, if the file has them, and the outputs."""
-    header, mark, body = text.partition("#")
-    counts = [re.search(rf"{side}\s+units\s*:\s*(\d{{1,9}})", header, re.IGNORECASE) for side in ("input", "output")]
-    if not (counts[0] and counts[1] and int(counts[1][1]) and mark):
-        raise NnsimError("This SNNS result file lacks its counts of units, or its patterns. Save it again.")
-    n_inputs, n_outputs = int(counts[0][1]), int(counts[1][1])
-    widths = {
-        "input": n_inputs if "input patterns included" in header.lower() else 0,
-        "target": n_outputs if "teaching output included" in header.lower() else 0,
-        "output": n_outputs,
-    }
-    body, n_patterns = re.subn(r"#[^\n\r]*", "", mark + body)
-    values = numbers(body.replace("\r", " ").replace(",", "."))
-    if values is None:
-        values = np.array([number(word) for word in body.split()])  # which names the word at fault
-    if len(values) != n_patterns * sum(widths.values()):
-        raise NnsimError(
-            f"This SNNS result file has {len(values):,} values, but {counted(n_patterns, 'pattern')} of "
-            f"{sum(widths.values())} each. Copy it again."
-        )
-    return _table(values, widths, path)
+    results = parse_results(text, "")
+    parts = {"input": results.inputs, "target": results.targets, "output": results.outputs}
+    given = {name: each for name, each in parts.items() if each is not None}
+    return _table(np.hstack(list(given.values())), {name: each.shape[1] for name, each in given.items()}, path)
 
 
 def parse_fann(text: str, path: Path) -> Table | None:

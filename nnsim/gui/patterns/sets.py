@@ -16,6 +16,7 @@ from nnsim.gui.parts.widgets import Check, Choice, Field, button, column, label,
 from nnsim.patterns import generators, pattern_edits
 from nnsim.patterns.naming import input_grid
 from nnsim.patterns.patterns import Patterns
+from nnsim.patterns.sub_patterns import SubPatterns
 from nnsim.project.project import USES, Project, Use
 
 
@@ -122,6 +123,24 @@ class SetList(QWidget):
 
         if (patterns := self._document.patterns) is not None:
             self.ask(generators.Copies(), partial(make, patterns))
+
+    def cut(self) -> None:
+        """For sub-patterns on show, the last set of variable size is cut again."""
+        network, patterns = self._document.network, self._document.patterns
+        whole = [each.patterns for each in self._document.project.sets if each.patterns.input_extent]
+        if patterns is None or not whole:
+            self.said.emit("Sub-patterns are cut from patterns of variable size, and there are none. Open some.")
+            return
+        source = patterns if patterns.input_extent else whole[-1]
+
+        def make(how: SubPatterns) -> None:
+            self._tasks.start(
+                "Cutting",
+                lambda _: how.fitted(network, source).make(source),
+                lambda made: self._document.add_patterns("Cut into sub-patterns", made, "training"),
+            )
+
+        self.ask(SubPatterns().fitted(network, source), make)
 
     def split(self) -> None:
         index = self._document.set_index

@@ -38,6 +38,7 @@ class _Source(NamedTuple):
     place: int | None = None
     target: str | None = None
     folds_of: str = ""
+    file: Scores | None = None  # of an SNNS result file, which needs no network
 
 
 class _Results(NamedTuple):
@@ -61,6 +62,7 @@ class ResultsPage(QWidget):
         self._weighed: tuple[object, ...] = ()
         self._offered: list[tuple[str, _Source]] = []
         self._shown = Project()
+        self._files: list[Scores] = []
         self.results: _Results | None = None
         self.source = Choice()
         self.source.setAccessibleName("Rows reported on")
@@ -144,6 +146,14 @@ class ResultsPage(QWidget):
         self._show_scored_tab(True)
         self.tabs.setCurrentWidget(self.scored)
 
+    def show_file(self, scores: Scores) -> None:
+        """The `scores` of a result file join the list, in the place of an earlier file of their name."""
+        self._files = [*(each for each in self._files if each.name != scores.name), scores]
+        self._offer_sources(self._document.project)
+        self.source.setCurrentIndex(len(self._offered) - 1)
+        self.tabs.setCurrentIndex(0)
+        self._follow()
+
     def _forget(self) -> None:
         self._judged = ()
         self._judging.cancel()
@@ -178,6 +188,7 @@ class ResultsPage(QWidget):
             offered.append((_OF_FIT, _Source(folds_of=_OF_FIT)))
         if project.patterns() and (project.runs or not project.recipe):
             offered.append((_OF_NETWORK, _Source(folds_of=_OF_NETWORK)))
+        offered += [(f"{each.name}: {counted(len(each), 'row')}", _Source(file=each)) for each in self._files]
         if offered != self._offered:
             self._offered = offered
             self.source.set_items(offered)
@@ -195,7 +206,7 @@ class ResultsPage(QWidget):
         if self.scored.scoring and self.scored.scoring.model.network is not project.network:
             self._show_scored_tab(False)
         self.source.setVisible(bool(self._offered))
-        if not self._offered or not project.network.n_units:
+        if not self._offered or not (project.network.n_units or self.source.value.file):
             self._judged = ()
             self._judging.cancel()
             self._show(
@@ -220,6 +231,9 @@ class ResultsPage(QWidget):
             self._show(_Results.of(replace(self.results.project, payoffs=project.payoffs), self.results.scores))
 
     def _judge(self, project: Project, source: _Source, task: Task) -> _Results | str:
+        if source.file:
+            summary.facts(source.file)
+            return _Results.of(Project(), source.file)
         self._kernels.wait(task)
         try:
             if source.folds_of == _OF_FIT:
@@ -246,7 +260,8 @@ class ResultsPage(QWidget):
         if isinstance(results, str):
             self.message.setText(results)
             return
-        study, recipe = self._shown.study, self._shown.recipe
+        is_file = self.source.value.file is not None
+        study, recipe = (None, None) if is_file else (self._shown.study, self._shown.recipe)
         stale = (
             [f"This model is still for '{recipe.target.name}'."]
             if study and recipe and study.target != recipe.target.name
@@ -256,7 +271,11 @@ class ResultsPage(QWidget):
             stale.append("These are not the table's present rows. Fit again to use those.")
         self.caveats.setText("\n".join(stale + summary.caveats(results.scores)))
         self.caveats.setVisible(bool(self.caveats.text()))
-        for tab, is_wanted in ((self.money, results.scores.classes), (self.asking, self._shown.recipe)):
+        for tab, is_wanted in (
+            (self._weights, not is_file),
+            (self.money, results.scores.classes and not is_file),
+            (self.asking, recipe),
+        ):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), bool(is_wanted))
         self._show_tab()
 

@@ -12,8 +12,10 @@ from nnsim.core.arrays import Array
 from nnsim.errors import counted
 from nnsim.evaluation import summary
 from nnsim.evaluation.scores import Scores
+from nnsim.evaluation.verdicts import Bounds
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.chart import Chart
+from nnsim.gui.parts.forms import FormDialog
 from nnsim.gui.parts.widgets import Choice, boxed, button, column, label, row
 from nnsim.gui.tables.grid import ROOT, Grid, Index, Role, RowsView
 from nnsim.tables.table import Table
@@ -85,6 +87,10 @@ class Quality(QWidget):
         self.curve.activated.connect(self._draw)
         self.rows, self._which = RowsView("Answered rows"), label(style="heading")
         self.verdicts, self._all = label(style="help"), button("Show all", self.matrix.clearSelection, "small")
+        self._bounds = Bounds()
+        self.bounds_button = button(
+            "Bounds…", lambda: FormDialog(self, self._bounds, self._show_verdicts).open(), "small"
+        )
         self._left = boxed(column(label("True class down, answer across", "heading"), self.matrix))
         charts = row(
             self._left,
@@ -92,7 +98,9 @@ class Quality(QWidget):
             column(row(self._titles[1], self.curve, None, self.focus), self.plots[1]),
             spacing=16,
         )
-        whole = column(charts, row(self._which, self._all, None, self.verdicts), self.rows, margin=10)
+        whole = column(
+            charts, row(self._which, self._all, None, self.verdicts, self.bounds_button), self.rows, margin=10
+        )
         for layout, stretches in ((charts, (1, 1, 1)), (whole, (6, 0, 5))):
             for number, stretch in enumerate(stretches):
                 layout.setStretch(number, stretch)
@@ -116,16 +124,22 @@ class Quality(QWidget):
             header.setDefaultSectionSize(max(least, room // max(len(scores.answer_names), 1)))
         for each in (self._left, self.focus, self.curve):
             each.setVisible(count > 0)
-        shares = (
-            f"{rule}: "
-            + ", ".join(f"{number / len(scores):.1%} {verdict}" for verdict, number in counts.items() if number)
-            for rule, counts in summary.verdict_counts(scores).items()
-        )
-        self.verdicts.setText("SNNS's verdicts.  " + "  ·  ".join(shares))
+        self._show_verdicts(self._bounds)
+        self.bounds_button.setVisible(not scores.of_table)
         self.verdicts.setVisible(bool(scores.classes) or not scores.of_table)
         self._titles[1].setVisible(not count)
         self._draw()
         self._show_rows()
+
+    def _show_verdicts(self, bounds: Bounds) -> None:
+        self._bounds, scores = bounds, self._scores
+        assert scores is not None
+        shares = (
+            f"{rule}: "
+            + ", ".join(f"{number / len(scores):.1%} {verdict}" for verdict, number in counts.items() if number)
+            for rule, counts in summary.verdict_counts(scores, None if bounds == Bounds() else bounds).items()
+        )
+        self.verdicts.setText("SNNS's verdicts.  " + "  ·  ".join(shares))
 
     def _draw(self) -> None:
         scores, (first, second) = self._scores, self.plots

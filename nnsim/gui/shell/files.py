@@ -11,12 +11,15 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QWidget
 
 from nnsim.engine.requirements import fits_sizes
 from nnsim.errors import NnsimError
+from nnsim.evaluation.results import Extract
+from nnsim.evaluation.scores import Scores
 from nnsim.families import TEMPLATES
 from nnsim.formats import registry
-from nnsim.formats.files import Stamp, are_same, has_changed, kind_of, stamp_of, stem_of
+from nnsim.formats.files import Stamp, are_same, blaming, has_changed, kind_of, stamp_of, stem_of
 from nnsim.formats.images import load_images
 from nnsim.formats.nearby import fitting_pattern_files, with_classes_from_nearby
 from nnsim.formats.results import save_results
+from nnsim.formats.snns.res_file import is_result_file, load_results
 from nnsim.formats.tables.reader import TABLE_KINDS, is_table
 from nnsim.formats.tables.writer import TABLE_WRITTEN, save_table
 from nnsim.gui.background import Task, Tasks
@@ -38,10 +41,16 @@ _TEST_NAME = re.compile(r"(?<![a-z])(test|t10k)(?![a-z])", re.IGNORECASE)
 _Button = QMessageBox.StandardButton
 
 
+def _scores_in(path: Path, _: Task) -> Scores:
+    with blaming(path):
+        return replace(load_results(path).scores(), name=path.name)
+
+
 class Files(QObject):
     said = Signal(str)
     typing_wanted = Signal()  # before saving, so that nothing half typed is left out
     table_wanted = Signal(Path)
+    results_opened = Signal(object)
     table_saved = Signal(Path)  # within a project, for the first time under this name
     found_nearby = Signal(list)  # pattern files
 
@@ -142,6 +151,9 @@ class Files(QObject):
     def open(self, paths: Iterable[Path], then: Callable[[], object] = lambda: None) -> None:
         """A network or a project takes the window's place; patterns join what is there."""
         paths = list(paths)
+        for path in [each for each in paths if is_result_file(each)]:
+            paths.remove(path)
+            self.tasks.start(f"Opening {path.name}", partial(_scores_in, path), self.results_opened.emit)
         if len(paths) == 1 and is_table(paths[0]):
             self.table_wanted.emit(paths[0])
             return
@@ -348,14 +360,24 @@ class Files(QObject):
     def export_results(self) -> None:
         network, patterns = self._document.network, self._document.patterns
 
-        def write(path: Path, _: Task) -> None:
+        def write(extract: Extract, path: Path, _: Task) -> None:
             from nnsim.engine.evaluator import Evaluator
 
             assert patterns is not None
-            save_results(network, patterns, Evaluator()(network, patterns).outputs, path)
+            save_results(network, patterns, Evaluator()(network, patterns).outputs, path, **extract.values())
 
-        if patterns is not None:
-            self.export("Export results", (".res", *TABLE_WRITTEN), f"{patterns.name or 'network'}_results", write)
+        def save(path: Path, extract: Extract) -> None:
+            self.write(path, partial(write, extract))
+
+        if patterns is None:
+            return
+        for path in self.destination(
+            "Export results", (".res", *TABLE_WRITTEN), f"{patterns.name or 'network'}_results"
+        ):
+            if kind_of(path) == ".res":
+                FormDialog(self._window, Extract(), partial(save, path)).open()
+            else:
+                save(path, Extract())
 
     def export(
         self, title: str, kinds: Sequence[str], stem: str, write: Callable[[Path, Task], None], can_cancel: bool = False

@@ -295,6 +295,7 @@ def _patterns(window: Window) -> Menus:
         "Patterns/Change set": [
             on_data_page("Split…", sets.split, needs_set=True),
             on_data_page("Noisy and shifted copies…", sets.add_copies, needs_set=True),
+            on_data_page("Cut into sub-patterns…", sets.cut, needs_set=True),
             on_data_page("Remove set", sets.remove, needs_set=True),
         ],
     }
@@ -340,6 +341,12 @@ def _train(window: Window) -> Menus:
             Command("Reset", controller.reset, "Ctrl+R", lambda: document.project.origin, id="reset"),
             Command(
                 "New weights", controller.new_weights, "Ctrl+I", lambda: document.network.n_units, id="new-weights"
+            ),
+            Command(
+                "New weights as in SNNS…",
+                partial(controller.ask_for_snns_start, window),
+                "",
+                lambda: document.network.n_units,
             ),
             Command("Back in time", partial(controller.step_in_time, -1), "Shift+Left", lambda: document.project.runs),
             Command(

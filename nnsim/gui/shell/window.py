@@ -214,6 +214,8 @@ class Window(QMainWindow):
         ):
             event.connect(partial(self.show_page, page))
         self.tables.scored.connect(lambda *_: self.show_page(self.results_page))
+        self.files.results_opened.connect(lambda _: self.show_page(self.results_page))
+        self.files.results_opened.connect(self.results_page.show_file)
         for made in (self.tables.prepared, self.tables.fitted, self.experiments_page.trial_opened):
             made.connect(self.canvas.fit)
         self.canvas.tool_changed.connect(self.tool_palette.show_tool)

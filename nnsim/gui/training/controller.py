@@ -2,22 +2,26 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from nnsim.core.arrays import Array
 from nnsim.engine.history import ACCURACY, N_COLUMNS, SSE, VALIDATION_SSE, Stop
 from nnsim.errors import NnsimError
 from nnsim.gui.background import Kernels
 from nnsim.gui.document import Document
+from nnsim.gui.parts.forms import FormDialog
 from nnsim.gui.training.worker import Pace, Request, Snapshot, Worker
 from nnsim.patterns.patterns import Patterns
 from nnsim.project import timeline
 from nnsim.project.project import Project
 from nnsim.project.runs import Cause, Change, RunRecord, describe
 from nnsim.training.fitting import advice_if_stuck, initialised_for
+from nnsim.training.initialisers import SnnsStart
 
 if TYPE_CHECKING:
     from nnsim.training.trainer import Trainer
@@ -151,6 +155,14 @@ class Controller(QObject):
             )
 
         self._document.edit("New weights", initialised)
+
+    def ask_for_snns_start(self, parent: QWidget) -> None:
+        def initialised(start: SnnsStart, project: Project) -> Project:
+            return replace(project, network=start.apply(project.network, project.patterns()), origin=None)
+
+        FormDialog(
+            parent, SnnsStart(), lambda start: self._document.edit("New weights", partial(initialised, start))
+        ).open()
 
     def _start_if_wanted(self) -> None:
         if self._wanted is not None and self._kernels.is_ready:

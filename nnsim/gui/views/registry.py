@@ -21,11 +21,13 @@ from nnsim.views.autoencoder import Autoencoder
 from nnsim.views.convolution import FeatureMaps, Filters
 from nnsim.views.figure import View
 from nnsim.views.maps import Map
+from nnsim.views.prototypes import Prototypes
 from nnsim.views.regions import Regions
 from nnsim.views.sequence import Sequence
 from nnsim.views.signals import Signals
 from nnsim.views.surface import Surface
 from nnsim.views.weights import Histograms, Weights
+from nnsim.views.windows import SlidingWindow
 
 
 class Entry(NamedTuple):
@@ -56,7 +58,9 @@ VIEWS: dict[str, Entry] = {
     Autoencoder.id: Entry(Autoencoder.title, AutoencoderPane),
     **_entry(Signals),
     **_entry(Sequence),
+    **_entry(SlidingWindow),
     **_entry(Map),
+    **_entry(Prototypes),
     RecallPane.ID: Entry(RecallPane.TITLE, RecallPane),
     LogPane.ID: Entry(LogPane.TITLE, LogPane),
 }

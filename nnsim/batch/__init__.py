@@ -1,0 +1,1 @@
+"""SNNS's batch language. A script can run shell commands, so only `nnsim batchman` runs one."""

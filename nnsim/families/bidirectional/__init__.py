@@ -1,0 +1,1 @@
+"""The bidirectional associative memory: two layers that recall each other."""

@@ -1,0 +1,1 @@
+"""Time-delay networks: feed-forward networks whose units repeat along time."""
