@@ -119,7 +119,10 @@ def columns(network: Network) -> Array:
     role = network.units.role
     column = -np.maximum(distance, 1)
     column[(role == Role.INPUT) | (role == Role.DUAL)] = -network.n_units - 1
-    column[role == Role.OUTPUT] = 0
+    if traits_of(network).is_unsupervised and network.n_outputs:  # in ART, the outputs feed a prototype
+        column[(distance == 0) & (role != Role.INPUT)] = 0
+    else:
+        column[role == Role.OUTPUT] = 0
     return column
 
 

@@ -67,7 +67,10 @@ class SlidingWindow(View):
             marks = [_grey(answers[:, 0].reshape(counts[row]) if is_picture else answers.T, box)]
             caption = f"The {'first output' if is_picture else 'outputs'} for each place of the window."
         here = subject.index - rows[0]
-        marks.append(Boxes(np.array([[left[here], top[here] - height, left[here] + width, top[here]]]), "gold", True))
+        box_here = np.array([[left[here], top[here] - height, left[here] + width, top[here]]], float)
+        marks.append(Boxes(box_here, "gold", True))
+        if (room := max(picture.shape) / 30) > max(width, height):  # a small window gets a frame, to be found
+            marks.append(Boxes(box_here + np.array([-room, -room, room, room]), "gold", True))
         return Figure(
             marks,
             (0, picture.shape[1]),

@@ -10,7 +10,7 @@ from nnsim.experiments.exercises import shipped
 from nnsim.families import TEMPLATES
 from nnsim.families.context.family import CONTEXT
 from nnsim.network.family import family_of
-from tests.support import exercise_file
+from tests.support import exercise_file, snns_file
 
 
 @pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
@@ -130,3 +130,49 @@ def test_weights_that_are_all_zero_bring_the_offer_of_new_ones(user):
     assert "All weights are 0" in user.notices
     user.press("Ctrl+I")
     assert "All weights are 0" not in user.notices
+
+
+def test_the_vigilance_decides_how_many_prototypes_there_are(user):
+    user.drop(exercise_file("resonance"))
+    pane, counts = user.window.views.panes["prototypes"], []
+    for vigilance in ("0.3", "0.9"):
+        user.fill("Vigilance", vigilance)
+        user.press("Ctrl+I")
+        user.train()
+        user.settle()
+        counts.append(len(pane.figure.numbers["class"]))
+    assert counts[0] < 10 < 20 < counts[1]
+    assert sorted(user.network.layers, key=lambda layer: layer.x)[1].name == "Classes"
+
+
+def test_a_window_slides_over_patterns_of_variable_size(user):
+    user.drop(snns_file("made/window_6_3_2.net"), snns_file("made/images_2d.pat"))
+    user.command("Cut into sub-patterns")
+    user.fill_in(**{"Window": "3x2", "Target window": "2x1"})
+    pane = user.view("Sliding window")
+    before = pane.figure.marks[-1].corners
+    user.canvas.setFocus()
+    user.press("Right")
+    user.settle()
+    assert (pane.figure.marks[-1].corners - before).tolist() == [[1, 0, 1, 0]]
+    assert user.window.diagnostics.problems == []
+
+
+def test_weights_as_snns_draws_them(user):
+    user.drop(nnsim.examples() / "xor.net")
+    expected = nnsim.initialise_as_snns(user.network, "Randomize_Weights", (0.5, -0.5), seed=1)
+    user.command("New weights as in SNNS")
+    user.fill_in(Parameters="0,5 -0,5")
+    np.testing.assert_array_equal(user.network.weights, expected.weights)
+
+
+def test_a_result_file_shows_under_results_whatever_its_name(user, tmp_path):
+    patterns = nnsim.Patterns(np.eye(2), np.eye(2))
+    nnsim.save_results(nnsim.build("2-2"), patterns, np.array([[0.9, 0.1], [0.45, 0.55]]), tmp_path / "a.res")
+    before = user.document.project
+    user.drop((tmp_path / "a.res").rename(tmp_path / "run.12"))
+    verdicts = user.window.results_page.quality.verdicts
+    user.until(lambda: "402040: 50.0% right, 50.0% unknown" in verdicts.text())
+    user.click("Bounds…")
+    user.fill_in(**{"402040: low": "0.5", "402040: high": "0.5"})
+    assert "402040: 100.0% right" in verdicts.text() and user.document.project is before

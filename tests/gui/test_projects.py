@@ -69,6 +69,8 @@ def test_exports(user, tmp_path):
             user.command(f"Export {title}")
         user.settle()
         user.activate()
+    user.fill_in(**{"First pattern": "2"})
+    assert nnsim.load_results(tmp_path / "a.res").numbers.tolist() == [2, 3, 4]
     assert nnsim.load_network(tmp_path / "a.net") == user.network
     assert (tmp_path / "a.csv").read_text().splitlines()[:3] == ["input1,input2,target1", "0,0,0", "0,1,1"]
     assert "#4.1" in (tmp_path / "a.res").read_text()

@@ -77,6 +77,17 @@ class User:
         self.press("Ctrl+A")
         self.type(text)
 
+    def fill_in(self, **texts):
+        """Several fields of a dialog, by their names, and then Return."""
+        self.activate()
+        for name, text in texts.items():
+            self.click(self.find(name))
+            self.press("Ctrl+A")
+            QTest.keyClicks(QApplication.focusWidget(), text)
+        self.press("Return")
+        self.settle()
+        self.activate()
+
     def choose(self, name, text):
         box = self.find(name)
         QTest.mouseClick(box, LEFT)

@@ -15,8 +15,8 @@ from nnsim.optimisers.rule import Rule
 from nnsim.patterns.patterns import Patterns
 
 
-def _vigilance(default: float, slot: int = 0, label: str = "Vigilance", symbol: str = "ρ") -> float:
-    help = "How well a pattern must match a class's prototype to join it. The higher, the more classes."
+def _vigilance(default: float, slot: int = 0, label: str = "Vigilance", symbol: str = "ρ", help: str = "") -> float:
+    help = help or "How well a pattern must match a class's prototype to join it. The higher, the more classes."
     return parameter(default, label, help, 0, 1, symbol=symbol, slot=slot, slider=(0, 1))
 
 
@@ -98,5 +98,5 @@ class ARTMAP(_Resonance):
     family = SUPERVISED
 
     vigilance: float = _vigilance(0.7, 0, "Vigilance, questions", "ρa")
-    answer_vigilance: float = _vigilance(1.0, 1, "Vigilance, answers", "ρb")
-    map_vigilance: float = _vigilance(1.0, 2, "Vigilance, map")
+    answer_vigilance: float = _vigilance(1.0, 1, "Vigilance, answers", "ρb", "Likewise. At 1, each answer has a class of its own.")
+    map_vigilance: float = _vigilance(1.0, 2, "Vigilance, map", "ρ", "Above 0, a wrong prediction starts a new search.")

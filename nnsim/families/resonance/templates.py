@@ -1,5 +1,6 @@
 """New ART networks."""
 
+from nnsim.families.resonance.family import BINARY, SUPERVISED
 from nnsim.families.resonance.rules import ART1, ART2, ARTMAP
 from nnsim.families.template import Template
 from nnsim.network import edits, layers, layout
@@ -26,7 +27,7 @@ def layered(*shapes: Shape) -> Network:
             )
         network = layers.add_layer(network, shapes[3], Role.OUTPUT, "Map", activation="Act_Identity", bias=0)
         network = edits.connect(network, "Question classes", "Map")
-    return layout.with_snns_positions(layout.arrange(network))
+    return layout.with_snns_positions(layout.arrange((BINARY if len(shapes) == 2 else SUPERVISED).adopt(network)))
 
 
 def _from_sizes(sizes: str) -> Network:
