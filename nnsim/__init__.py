@@ -23,6 +23,7 @@ from nnsim.errors import NnsimError, NnsimWarning
 from nnsim.evaluation.effects import effects
 from nnsim.evaluation.importance import importance
 from nnsim.evaluation.prediction import assess
+from nnsim.experiments.marking import mark
 from nnsim.experiments.report import save_outcome
 from nnsim.extensions import load_extension
 from nnsim.families.competitive.grid import topographic_error
@@ -90,6 +91,7 @@ __all__ = [
     "load_results",
     "load_table",
     "maps",
+    "mark",
     "outcomes",
     "pattern_edits",
     "predict",

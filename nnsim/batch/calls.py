@@ -27,7 +27,6 @@ from nnsim.network.activations import parse_activation
 from nnsim.network.family import FAMILIES, traits_of
 from nnsim.network.network import Role
 from nnsim.patterns.patterns import Cut
-from nnsim.patterns.sub_patterns import window_counts
 from nnsim.training import initialisers
 
 _EXPECTED = {bool: "TRUE or FALSE", int: "a number", float: "a number", str: "a string in quotation marks"}
@@ -149,7 +148,7 @@ class Calls:
         patterns = self._simulator.cut(chosen)
         outputs = self._simulator.outputs(patterns)
         targets = traits_of(self._simulator.runnable()).taught(patterns).remapped_targets
-        numbers = np.repeat(rows + 1, window_counts(chosen, patterns.cut) if patterns.cut else 1)
+        numbers = np.repeat(rows + 1, patterns.cut.counts if patterns.cut else 1)
         parts = targets if with_targets else None, patterns.inputs if with_inputs else None
         write_res(Results(outputs, *parts, patterns.n_inputs, numbers), Path(file), mode == "append", is_rounded=True)
         self.log.say(f"Result file {file} written")
@@ -188,9 +187,9 @@ class Calls:
 
     def setLearnFunc(self, function: str, *parameters: float) -> None:
         name = function if function == PRUNING else rules.named(function).name_in_files()
-        self._simulator.parameters = parameters or (0.2,)
+        self._simulator.parameters, self._simulator.given_for = parameters, name
         self._simulator.set_details(learning_function=name)
-        self.log.say(f"Learning function is now {function}", *self._simulator.parameters)
+        self.log.say(f"Learning function is now {function}", *(parameters or (0.2,)))
 
     def setUpdateFunc(self, function: str, *parameters: float) -> None:
         known = dict.fromkeys(name for family in FAMILIES for name in family.update_functions)

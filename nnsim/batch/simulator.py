@@ -13,6 +13,7 @@ from nnsim.batch.values import Value
 from nnsim.core.arrays import Array
 from nnsim.engine.history import Stop
 from nnsim.errors import NnsimError, warn
+from nnsim.families.resonance import family as resonance
 from nnsim.network.family import family_of, traits_of
 from nnsim.network.network import Network, SnnsDetails
 from nnsim.optimisers.rule import TOLERANCE
@@ -59,7 +60,8 @@ class Simulator:
         self.variables: dict[str, Any] = dict(SYSTEM_VARIABLES)
         self.sets: list[LoadedSet] = []
         self.current: LoadedSet | None = None
-        self.parameters: Sequence[float] = (0.2,)  # of the learning function
+        self.parameters: Sequence[float] = ()
+        self.given_for = ""  # the learning function that they came with
         self.more_parameters: dict[str, int] = {}  # of Cascade-Correlation and TACOMA
         self.windows: Cut | None = None
         self.shuffles = self.shuffles_windows = False
@@ -138,11 +140,23 @@ class Simulator:
         )
 
     def rule(self) -> rules.Rule:
-        """SNNS passes over the parameters that a rule has no use for."""
-        kind = self._rule_kind
-        rule = kind.from_snns([*self.parameters, 0, 0, 0, 0, 0])
+        """SNNS fills missing parameters with 0, and passes over those that a rule has no use for."""
+        kind, network = self._rule_kind, self.network
         more = {"adapts": True, **self.more_parameters}  # batchman lets BackPercolation change its own parameters
-        return replace(rule, **{name: value for name, value in more.items() if name in kind.parameters()})
+        changes: dict[str, Any] = {name: value for name, value in more.items() if name in kind.parameters()}
+        try:
+            if kind.snns_name and kind.family not in resonance.FAMILIES:
+                return replace(kind.from_snns([*(self.parameters or (0.2,)), 0, 0, 0, 0, 0]), **changes)
+            # SNNS's batchman trains none of these, so what is left out can keep its own default.
+            given = self.parameters if self.given_for == kind.name_in_files() else ()
+            for name, each in kind.parameters().items():
+                if each.slot is not None and each.slot < len(given):
+                    changes[name] = each.from_number(given[each.slot])
+            return replace(kind.for_network(network), **changes)
+        except NnsimError as error:
+            slots = sorted((each.slot, name) for name, each in kind.parameters().items() if each.slot is not None)
+            order = ", ".join(name for _, name in slots)
+            raise NnsimError(f"{kind.name_in_files()}: {error} Give setLearnFunc all of: {order}.") from None
 
     def _start(self) -> _Training:
         from nnsim.training.trainer import Trainer
@@ -151,9 +165,14 @@ class Simulator:
         if not (self._training and self._training.patterns is patterns):
             network, shuffles = self.need_network(), self.shuffles or (self.shuffles_windows and bool(patterns.cut))
             settings = Settings(epochs=2 * 10**9, shuffle=shuffles, seed=self.random.state)
+            if self.given_for not in ("", name := network.snns.learning_function):
+                warn(
+                    f"loadNet has replaced {self.given_for} by the file's {name}, but kept its parameters. "
+                    "Call setLearnFunc after loadNet."
+                )
             self._training = _Training(Trainer(network, patterns, self.rule(), settings), patterns, network.snns)
         self._running, network = self._training, self._training.network
-        self._is_silent = traits_of(network).is_unsupervised  # SNNS reports 0 for these
+        self._is_silent = network.snns.learning_function == "Kohonen"  # for which SNNS reports 0
         self._divisors = patterns.n_per_epoch, network.n_outputs
         return self._training
 
@@ -189,8 +208,6 @@ class Simulator:
         family, patterns = traits_of(self.runnable()), self.patterns
         outputs, targets = self.outputs(patterns), family.taught(patterns).remapped_targets
         self._divisors = patterns.n_per_epoch, self.network.n_outputs
-        if family.is_unsupervised:
-            return np.zeros(1)
         if targets is None:
             raise NnsimError("The patterns have no targets to test against. Use setPattern to choose others.")
         misses = outputs != targets if family.answers_class_number else targets - outputs
@@ -198,6 +215,11 @@ class Simulator:
 
     def test(self) -> float:
         """The SSE. As in training, an output within dmax of its target adds nothing, except in a time-delay network."""
+        if traits_of(self.runnable()).is_unsupervised:
+            from nnsim.engine.evaluator import Evaluator
+
+            self._divisors = len(self.patterns), self.network.n_outputs
+            return Evaluator.for_thread()(self.runnable(), self.patterns).sse
         misses, kind = self.misses(), rules.find(self.network.snns.learning_function) or rules.Rule
         slots = [each.slot or 0 for each in kind.parameters().values() if each.role == TOLERANCE]
         dmax = [*self.parameters, 0, 0, 0, 0, 0][slots[0]] if slots and not kind.averages_copies else 0

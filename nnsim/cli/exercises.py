@@ -10,9 +10,9 @@ import platformdirs
 import nnsim
 from nnsim.cli.report import Command, Report, aligned
 from nnsim.core.progress import progress
-from nnsim.errors import NnsimError
-from nnsim.experiments.exercises import exercise_in, shipped, unmet_by_solution
-from nnsim.formats.files import blaming, writing
+from nnsim.errors import NnsimError, counted
+from nnsim.experiments.exercises import exercise_in, handout, shipped, unmet_by_solution
+from nnsim.formats.files import FileError, blaming, kind_of, writing
 from nnsim.locations import resources
 
 
@@ -28,6 +28,8 @@ def exercises(arguments: Namespace) -> Report:
         for path in paths:
             with blaming(path):
                 project = nnsim.load_project(path)
+                if arguments.check and exercise_in(project).is_handout:
+                    raise NnsimError("This is a handout, or a student's work. To judge it, use 'nnsim mark'.")
                 unmet = [goal.text for goal in unmet_by_solution(project)] if arguments.check else None
                 found.append(
                     {"name": path.stem, "title": exercise_in(project).title, "file": str(path), "unmet": unmet}
@@ -37,11 +39,46 @@ def exercises(arguments: Namespace) -> Report:
         (
             each["name"],
             each["title"],
-            "FAILS: " + " ".join(each["unmet"]) if each["unmet"] else ("solved" if arguments.check else ""),
+            "FAILS: " + " ".join(each["unmet"])
+            if each["unmet"]
+            else ("the worked solution meets the goals" if arguments.check else ""),
         )
         for each in found
     ]
     return Report("\n".join(aligned(rows)), {"exercises": found}, failed=any(each["unmet"] for each in found))
+
+
+def _declare_handout(parser: ArgumentParser) -> None:
+    parser.add_argument("exercise", type=Path, help="the lecturer's file")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="a .nnsim file")
+
+
+def make_handout(arguments: Namespace) -> Report:
+    """Save an exercise for students, without its solution and its test set."""
+    if kind_of(arguments.output) != ".nnsim":
+        raise FileError(arguments.output, None, "A handout is a project. Name it .nnsim.")
+    with blaming(arguments.exercise):
+        made = handout(nnsim.load_project(arguments.exercise))
+    nnsim.save_project(made, arguments.output)
+    return Report(f"Saved {arguments.output}.", {"output": str(arguments.output)})
+
+
+def _declare_mark(parser: ArgumentParser) -> None:
+    parser.add_argument("exercise", type=Path, help="the lecturer's file")
+    parser.add_argument("folder", type=Path, help="the submissions: a folder, or a zip such as Moodle's")
+    parser.add_argument("-o", "--output", type=Path, help=".csv or .xlsx")
+
+
+def mark(arguments: Namespace) -> Report:
+    """Judge each student's network afresh, on the patterns of the lecturer's file."""
+    with blaming(arguments.exercise), progress("Marking") as report:
+        table = nnsim.mark(nnsim.load_project(arguments.exercise), arguments.folder, report).table
+    rows = list(zip(*(each.cells(slice(None)) for each in table.columns), strict=True))
+    facts = {"marks": [dict(zip(table.names, row, strict=True)) for row in rows]}
+    if arguments.output:
+        nnsim.save_table(table, arguments.output)
+        return Report(f"Saved the marks for {counted(len(table), 'file')} in {arguments.output}.", facts)
+    return Report("\n".join(aligned([table.names, *rows])), facts)
 
 
 def _quoted(word: str) -> str:
@@ -69,4 +106,9 @@ def desktop(arguments: Namespace) -> Report:
     return Report("\n".join(f"Saved {path}." for path in files), {"files": list(map(str, files))})
 
 
-COMMANDS = {"exercises": Command(_declare, exercises), "desktop": Command(lambda parser: None, desktop)}
+COMMANDS = {
+    "exercises": Command(_declare, exercises),
+    "handout": Command(_declare_handout, make_handout),
+    "mark": Command(_declare_mark, mark),
+    "desktop": Command(lambda parser: None, desktop),
+}

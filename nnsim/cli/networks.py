@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import nnsim
 from nnsim import rules
 from nnsim.cli import tables
@@ -17,6 +19,7 @@ from nnsim.engine.requirements import check_known, check_runnable, check_trainab
 from nnsim.errors import NnsimError, counted
 from nnsim.evaluation.results import Extract
 from nnsim.families import TEMPLATES
+from nnsim.families.resonance.family import ANALOGUE, BINARY
 from nnsim.formats import registry
 from nnsim.formats.files import are_same, blaming, kind_of
 from nnsim.formats.tables.reader import is_table
@@ -24,7 +27,7 @@ from nnsim.formats.tables.sheet import patterns_from, read_sheet
 from nnsim.formats.tables.writer import TABLE_WRITTEN
 from nnsim.network.activations import SOFTMAX, activation_named
 from nnsim.network.build import split_sizes
-from nnsim.network.family import traits_of
+from nnsim.network.family import family_of, traits_of
 from nnsim.network.maps import describe, slide_named
 from nnsim.network.network import LOGISTIC
 from nnsim.patterns.patterns import Patterns
@@ -276,6 +279,11 @@ def train(arguments: Namespace) -> Report:
             lines.append(f"{nnsim.evaluate(network, own).accuracy:.1%} of the {use} set is right.")
     if traits_of(network).is_map and len(network.hidden_units) > 1:
         lines.append(f"Topographic error {nnsim.topographic_error(network, patterns):.1%}.")
+    if family_of(network) in (BINARY, ANALOGUE):
+        answers = nnsim.predict(network, patterns)
+        lines.append(f"The patterns fall into {answers.any(axis=0).sum():,} of {counted(network.n_outputs, 'class')}.")
+        if homeless := np.count_nonzero(~answers.any(axis=1)):
+            lines.append(f"{homeless:,} fit none. Lower the vigilance, or give the network more classes.")
     lines.append(saved(trained, output))
     if output != arguments.output:
         lines.append(f"{arguments.output} is as it was.")
@@ -321,8 +329,8 @@ def predict(arguments: Namespace) -> Report:
         return Report("\n".join(" ".join(f"{value:.6g}" for value in row) for row in rows), facts | {"outputs": rows})
     extract = Extract(arguments.first, arguments.last, arguments.with_inputs, not arguments.without_targets)
     nnsim.save_results(network, patterns, result.outputs, arguments.output, origin=origin, **extract.values())
-    if (count := len(extract.rows(len(patterns)))) < len(patterns):
-        return Report(f"Saved {counted(count, 'result')} in {arguments.output}.", facts)
+    if extract.first > 1 or extract.last:
+        return Report(f"Saved the results of those patterns in {arguments.output}.", facts)
     error = "" if patterns.targets is None else f" SSE {result.sse:.6g}."
     accuracy = "" if result.correct is None else f" {result.accuracy:.1%} correct."
     return Report(f"Saved {counted(len(patterns), 'result')} in {arguments.output}.{error}{accuracy}", facts)

@@ -85,6 +85,13 @@ def fits_sizes(network: Network, n_inputs: int, n_targets: int) -> bool:
 def check_patterns(network: Network, patterns: Patterns) -> None:
     if needs_cutting(network, patterns):
         raise NnsimError("These patterns are of variable size, and do not fit the network. Cut them into sub-patterns.")
+    if patterns.cut and patterns.n_inputs != network.n_inputs:
+        raise NnsimError(
+            f"The window holds {counted(patterns.n_inputs, 'value')}, but the network has "
+            f"{counted(network.n_inputs, 'input')}. Cut the sub-patterns with a window that fits."
+        )
+    if traits_of(network).is_unsupervised and 0 < patterns.n_outputs == network.n_inputs - patterns.n_inputs:
+        raise NnsimError("This network takes no targets. For ARTMAP, put each answer after its question, as inputs.")
     check_inputs(network, patterns.n_inputs)
     if check := traits_of(network).check_inputs:
         check(patterns)

@@ -144,6 +144,9 @@ def _locally(
     )
 
 
+_PATIENCE_FOR_WORKERS = 10  # seconds
+
+
 def _on_cluster(
     stack: ExitStack, base: Project, address: str, check: Callable[[], object]
 ) -> Callable[[Sequence[Job]], Iterator[Trial]]:
@@ -157,6 +160,12 @@ def _on_cluster(
         raise NnsimError(
             f"No Dask scheduler answers at {address} ({error}). Start one, or correct the address."
         ) from None
+    deadline = time.monotonic() + _PATIENCE_FOR_WORKERS
+    while not client.nthreads():
+        check()
+        if time.monotonic() > deadline:
+            raise NnsimError(f"The Dask scheduler at {address} has no workers. Start some: dask worker {address}")
+        time.sleep(0.1)
     # As a task, not scattered: the scheduler keeps it, and can hand it to a new worker when one dies.
     data = client.submit(_same, base, pure=False)
 

@@ -1,5 +1,6 @@
 """Opening files: gzip by extension, errors that name the file, and saves that are all or nothing."""
 
+import errno
 import gzip
 import io
 import os
@@ -216,9 +217,9 @@ def replacing(path: Path, read: Reader | None = None, is_private: bool = False) 
             if draft.exists():
                 draft.unlink()
     except OSError as error:
-        remedy = "Make room, or choose another disk."
-        if isinstance(error, PermissionError):
-            remedy = "Close it in other programs, or choose another place."
+        remedy = "Close it in other programs, or choose another place."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            remedy = "Make room, or choose another disk."
         elif isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
             remedy = "Choose another place."
         raise FileError(path, None, f"Cannot save it: {error.strerror}. Nothing was overwritten. {remedy}") from None

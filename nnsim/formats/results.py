@@ -35,15 +35,18 @@ def save_results(
     """Save a `network`'s `outputs` for some `patterns` at `path`, as a table or as `.res`.
 
     A table always has the inputs, under the titles of their `origin`. A `.res` has them `with_inputs`, and the
-    targets `with_targets`. `first` and `last` choose a range of patterns, counted from 1.
+    targets `with_targets`. `first` and `last` choose a range of patterns, counted from 1, with all their sub-patterns.
     """
-    path, rows = Path(path), Extract(first, last).rows(len(patterns))
+    counts = patterns.cut.counts if patterns.cut else np.ones(len(patterns), int)
+    path, owners = Path(path), np.repeat(np.arange(len(counts)), counts)
+    rows = np.flatnonzero(np.isin(owners, Extract(first, last).rows(len(counts))))
     if len(rows) < len(patterns):
         patterns, outputs, origin = patterns.take(rows), outputs[rows], origin and origin.take(rows)
     if kind_of(path) == ".res":
         targets = traits_of(network).taught(patterns).remapped_targets if with_targets else None
         write_res(
-            Results(outputs, targets, patterns.inputs if with_inputs else None, patterns.n_inputs, rows + 1), path
+            Results(outputs, targets, patterns.inputs if with_inputs else None, patterns.n_inputs, owners[rows] + 1),
+            path,
         )
         return
     if kind_of(path) not in TABLE_WRITTEN:

@@ -56,6 +56,7 @@ class Cut:
     step: tuple[int, ...]
     target_size: tuple[int, ...] = ()
     target_step: tuple[int, ...] = ()
+    counts: tuple[int, ...] = ()  # how many each pattern gave
 
 
 def as_matrix(values: ArrayLike, what: str) -> Floats:
@@ -118,6 +119,8 @@ class Patterns:
             answers = None
         if shape and (min(shape) < 1 or math.prod(shape) != rows.shape[1]):  # the inputs are no longer those pictures
             shape = None
+        if cut and (sum(cut.counts) != len(rows) or min(cut.counts, default=0) < 1):
+            cut = None
         values = (rows, answers, labels, str(name), redistribution, remap, input_extent, target_extent, shape, cut)
         for field, value in zip(fields(self), values, strict=True):
             object.__setattr__(self, field.name, value)

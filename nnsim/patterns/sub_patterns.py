@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -139,7 +140,7 @@ def cut(patterns: Patterns, how: Cut) -> Patterns:
         f"{patterns.name}, in windows" if patterns.name else "",
         patterns.redistribution,
         patterns.remap,
-        cut=how,
+        cut=replace(how, counts=tuple(counts.tolist())),
     )
 
 

@@ -24,6 +24,8 @@ class Goal(Declared):
     units: int = parameter(0, "Units", "Exactly.", 0, 10**9)
     links: int = parameter(0, "Links", "Exactly.", 0, 10**9)
     most_links: int = parameter(0, "Most links", "At most.", 0, 10**9)
+    most_units: int = parameter(0, "Most hidden units", "At most.", 0, 10**9, kw_only=True)
+    points: float = parameter(1.0, "Points", "What it counts when homework is marked.", 0, 10**6, kw_only=True)
     activation: str = parameter("", "Activation", "That some unit has.")
     rule: str = parameter("", "Rule", "That a run or a trial has used.")
     epochs: int = parameter(0, "Epochs", "At least so many in that run.", 0, 10**9)
@@ -32,6 +34,11 @@ class Goal(Declared):
         "", "Varied", "Factors of the last experiment, parted by spaces; 'generation' for a search."
     )
     settings: int = parameter(0, "Settings", "At least so many in that experiment.", 0, 10**9)
+
+    @property
+    def measures(self) -> bool:
+        """Whether it asks for answers on a set of patterns."""
+        return bool(self.accuracy or self.sse or self.lift or self.classes or self.fails)
 
 
 @dataclass(frozen=True)
@@ -56,3 +63,11 @@ class Exercise:
     is_logarithmic: bool = False  # the error graph
     id: str = ""  # of one that comes with nnsim, under which it is remembered as solved
     picture: bytes = field(default=b"", repr=False)  # a PNG, for the gallery
+    questions: tuple[str, ...] = ()  # to be answered in words
+    own_sets: dict[str, str] = field(default_factory=dict)  # for a goal's set, the digest of the patterns that count
+    # The rest belongs to a student's copy.
+    is_handout: bool = False
+    hidden_sets: tuple[str, ...] = ()  # that only the lecturer has
+    shows_solution: bool = False  # the project is the worked solution, and not the student's work
+    student: str = ""
+    answers: tuple[str, ...] = ()

@@ -60,6 +60,8 @@ def advice_if_stuck(curve: Curve, rule: rules.Rule, patterns: Patterns, accuracy
     """
     if curve.epochs < 50 or accuracy == 1:
         return ""
+    if isinstance(rule, rules.MonteCarlo):
+        return "Random search takes many thousands of epochs. Train for longer." if accuracy < 1 else ""
     low, half = curve.low[:, SSE], len(curve.low) // 2
     descends = rule.has_step() and not isinstance(rule, rules.Perceptron)
     if descends and low[-len(low) // 10 :].min() > 1.5 * low.min() + 0.05 * low[0]:

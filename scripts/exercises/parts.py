@@ -6,6 +6,7 @@ import numpy as np
 
 import nnsim
 from nnsim import edits, rules
+from nnsim.experiments.exercises import with_own_sets_noted
 from nnsim.project.exercise import Exercise, SolutionStep
 from nnsim.project.project import PatternSet, Project
 from nnsim.tables.study import Study
@@ -80,4 +81,5 @@ def table(name: str, payoffs: str = "") -> Project:
 def exercise(start: Project, title: str, task: str, *goals, steps=None, **more) -> Project:
     """Without `steps`, the solution is to train. A step may be a project alone, which is then trained."""
     steps = tuple(each if isinstance(each, SolutionStep) else SolutionStep(each) for each in steps or [start])
-    return replace(start, exercise=Exercise(title, task, goals, steps=steps, **more))
+    made = replace(start, exercise=Exercise(title, task, goals, steps=steps, **more))
+    return made if start.study else with_own_sets_noted(made)

@@ -194,3 +194,24 @@ def test_results_keep_their_range_under_any_name(run, tmp_path):
     (tmp_path / "cut").write_text((tmp_path / "trial.7").read_text().partition("#5")[0])
     with pytest.raises(nnsim.NnsimError, match="Copy it again"):
         nnsim.load_results("cut")
+
+
+def test_parameters_that_outlive_their_rule_draw_a_warning(run):
+    script = 'setLearnFunc("Rprop", 0.1, 50, 4); loadNet("xor.net"); loadPattern("xor.pat"); trainNet()'
+    assert "Call setLearnFunc after loadNet" in run(script)[2]
+
+
+@pytest.mark.parametrize(("family", "changes"), [("art1", {"vigilance": 0.9}), ("map", {"grid": "hexagonal"})])
+def test_a_script_keeps_what_the_file_says_of_nnsims_own_rules(run, family, changes):
+    project = nnsim.template(family, "8-3x2")
+    project = project.with_rule(type(project.rule)(**changes))
+    nnsim.save_project(project, "own.net")
+    script = 'loadNet("own.net"); loadPattern("encoder_8.pat"); trainNet(); print(SSE > 0); saveNet("own.net")'
+    assert run(script, "-q")[1] == "TRUE\n"
+    assert nnsim.load_project("own.net").rule == project.rule
+
+
+def test_a_range_of_patterns_takes_all_their_windows(run):
+    files = [str(DATA / "snns" / "made" / name) for name in ("td_two_layers.net", "td_bumps_variable.pat")]
+    assert main(["predict", *files, "--last", "2", "-o", "a.res"]) == 0
+    assert nnsim.load_results("a.res").patterns.tolist() == [1, 1, 1, 2]

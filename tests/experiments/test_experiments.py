@@ -216,3 +216,14 @@ def test_a_journal_is_private_and_serves_only_the_code_that_wrote_it(monkeypatch
     monkeypatch.setattr(journal, "code_version", lambda: "another")
     with closing(journal.Journal(project, "restarts")) as other:
         assert not other.trials
+
+
+def test_a_scheduler_without_workers_is_named(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("nnsim.experiments.trials._PATIENCE_FOR_WORKERS", 0.2)
+    project = nnsim.Project(nnsim.build("2-1")).with_set(nnsim.generators.TruthTable("AND").make())
+    with (
+        distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, protocol="tcp://") as cluster,
+        pytest.raises(nnsim.NnsimError, match="has no workers"),
+    ):
+        nnsim.sweep(project, {}, cluster=cluster.scheduler_address)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 import nnsim
 from nnsim.experiments.exercises import shipped, unmet_by_solution
+from nnsim.gui.exercises.homework import MarksWindow
 from nnsim.gui.parts import theme
 from nnsim.locations import docs
 from tests.support import DATA, exercise_file
@@ -61,7 +62,7 @@ def test_a_lecturer_makes_an_exercise_and_a_student_solves_it(user, tmp_path):
         user.click("Save…")
     user.activate()
     user.click("Close Weights")
-    user.settle()
+    user.until((tmp_path / "task.nnsim").exists)
     assert unmet_by_solution(nnsim.load_project(tmp_path / "task.nnsim")) == []
     user.drop(tmp_path / "task.nnsim")
     user.activate()
@@ -156,3 +157,56 @@ def test_the_theme_is_chosen_in_the_menu(user):
 def test_an_exercise_of_version_1_keeps_its_views(user):
     user.drop(DATA / "projects" / "version-1-exercise.nnsim")
     assert [user.window.views.entries[each].title for each in user.window.views.open_ids] == ["Decision regions"]
+
+
+def test_neither_the_solution_nor_other_targets_solve_an_exercise(user):
+    user.drop(exercise_file("hopfield"))
+    user.command("Run the solution")
+    assert goals(user) == [True] and "Solved" not in user.window.exercise_bar._title.text()
+    user.press("Ctrl+Z")
+    assert goals(user) == [False]
+    user.document.edit("Fewer", lambda project: project.with_patterns(0, project.patterns().take([0])))
+    user.train()
+    assert goals(user) == [False] and user.window.probe.reading.whole_set.accuracy == 1
+
+
+def test_homework_goes_out_and_comes_back(user, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    user.window.greet()
+    user.train()
+    user.command("Make an exercise")
+    user.click("Questions")
+    with user.answering(tmp_path / "task.nnsim"):
+        user.type("Why two layers?")
+        user.click("Save…")
+    user.activate()
+    user.settle()
+    user.drop(tmp_path / "task.nnsim")
+    with user.answering(tmp_path / "handout.nnsim"):
+        user.command("Export the handout", waits=False)
+    user.settle()
+    user.drop(tmp_path / "handout.nnsim")
+    user.activate()
+    user.train()
+    user.click("Hand in…")
+    user.activate()
+    user.click("Answer 1")
+    user.type("No line parts it")
+    user.click("Your name")
+    user.press("Z")
+    with user.answering(folder / "work.nnsim"):
+        user.click("Save…")
+    user.settle()
+    user.activate()
+    with user.answering("Discard"):
+        user.drop(tmp_path / "task.nnsim")
+    user.activate()
+    with user.answering(folder):
+        user.command("Mark a folder", waits=False)
+    user.settle()
+    rows = user.window.findChild(MarksWindow).rows
+    cells = {each.name: each.cells(slice(None))[0] for each in rows.cells.table.columns}
+    assert (cells["student"].lower(), cells["points of 1"], cells["Why two layers?"]) == ("z", "1", "No line parts it")
+    user.click(rows.viewport(), QPointF(20, 8))
+    user.settle()
+    assert user.document.project.exercise.answers == ("No line parts it",)

@@ -148,7 +148,7 @@ def test_the_vigilance_decides_how_many_prototypes_there_are(user):
 def test_a_window_slides_over_patterns_of_variable_size(user):
     user.drop(snns_file("made/window_6_3_2.net"), snns_file("made/images_2d.pat"))
     user.command("Cut into sub-patterns")
-    user.fill_in(**{"Window": "3x2", "Target window": "2x1"})
+    user.fill_in(**{"Window": "3x2", "Target window": "1x1"})
     pane = user.view("Sliding window")
     before = pane.figure.marks[-1].corners
     user.canvas.setFocus()

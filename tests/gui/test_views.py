@@ -74,11 +74,13 @@ def test_a_worked_step_with_hidden_answers_and_its_worksheet(user, tmp_path):
         1,
     ]
     user.click("Hide answers")
-    with user.answering(tmp_path / "sheet.pdf"):
-        user.click("Worksheet…")
+    user.click("Worksheet…")
+    with user.answering(tmp_path / "sheet.pdf", tmp_path / "key.pdf"):
+        user.fill("Variants", "3")
     user.settle()
     user.activate()
-    assert (tmp_path / "sheet.pdf").read_bytes().count(b"/Type /Page\n") >= 2
+    for name in ("sheet.pdf", "key.pdf"):
+        assert (tmp_path / name).read_bytes().count(b"/Type /Page\n") in (3, 6, 9)
     user.press("PgUp", *["PgDown"] * 10)
     user.settle()
     user.click("Apply")

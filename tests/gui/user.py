@@ -95,11 +95,12 @@ class User:
         self.activate()
         assert box.currentText().startswith(text)
 
-    def command(self, title):
+    def command(self, title, waits=True):
         self.press("Ctrl+K")
         self.until(lambda: isinstance(QApplication.focusWidget(), QLineEdit) and not self.window.isActiveWindow())
         self.type(title)
-        self.activate()
+        if waits:  # not for a dialog that `answering` closes at once
+            self.activate()
 
     def find(self, name):
         """A visible widget by its caption or its accessible name."""

@@ -98,5 +98,7 @@ class ARTMAP(_Resonance):
     family = SUPERVISED
 
     vigilance: float = _vigilance(0.7, 0, "Vigilance, questions", "ρa")
-    answer_vigilance: float = _vigilance(1.0, 1, "Vigilance, answers", "ρb", "Likewise. At 1, each answer has a class of its own.")
+    answer_vigilance: float = _vigilance(
+        1.0, 1, "Vigilance, answers", "ρb", "Likewise. At 1, each answer has a class of its own."
+    )
     map_vigilance: float = _vigilance(1.0, 2, "Vigilance, map", "ρ", "Above 0, a wrong prediction starts a new search.")

@@ -153,6 +153,13 @@ class AboutExercise(BaseModel):
     views: tuple[str, ...]
     is_logarithmic: bool = False
     id: str = ""
+    questions: tuple[str, ...] = ()
+    own_sets: dict[str, str] = {}
+    is_handout: bool = False
+    hidden_sets: tuple[str, ...] = ()
+    shows_solution: bool = False
+    student: str = ""
+    answers: tuple[str, ...] = ()
     goals: list[Values]
     steps: list[AboutStep]
 

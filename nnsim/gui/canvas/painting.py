@@ -12,6 +12,7 @@ from nnsim.gui.canvas import paint_links, paint_units
 from nnsim.gui.canvas.camera import Camera
 from nnsim.gui.canvas.centres import paint_centres
 from nnsim.gui.canvas.notes import paint_note
+from nnsim.gui.canvas.scene import Scene
 from nnsim.gui.canvas.tools import Tool
 from nnsim.gui.canvas.viewport import Part, Viewport, strongest
 from nnsim.gui.document import NO_ROWS
@@ -19,7 +20,7 @@ from nnsim.gui.parts import theme
 from nnsim.gui.parts.shapes import pill
 from nnsim.gui.training.probe import Probe
 from nnsim.network.maps import kernel_rows, receptive_field
-from nnsim.network.network import Role
+from nnsim.network.network import Network, Role
 
 if TYPE_CHECKING:
     from nnsim.gui.canvas.view import Canvas
@@ -66,13 +67,21 @@ class Painting:
             self._paint_advice(painter, viewport)
 
     def paint_figure(
-        self, painter: QPainter, area: QRectF, unknown: Array = NO_ROWS, is_numbered: bool = False
+        self,
+        painter: QPainter,
+        area: QRectF,
+        unknown: Array = NO_ROWS,
+        is_numbered: bool = False,
+        other: Network | None = None,
     ) -> None:
         """Paint the whole network and its notes into an `area` of a slide or of paper.
 
-        The units in the rows `unknown` get no value. With `is_numbered`, units show their numbers.
+        The units in the rows `unknown` get no value. With `is_numbered`, units show their numbers. An `other`
+        network, which differs in its weights, takes the place of the one on the canvas.
         """
         viewport = self._canvas.viewport
+        if other:
+            viewport = replace(viewport, scene=Scene(other, viewport.scene.outputs, viewport.scene.notes))
         viewport = replace(viewport, camera=Camera.fitting(viewport.scene.bounds, area), area=area)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_beneath(painter, viewport)

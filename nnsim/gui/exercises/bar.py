@@ -15,15 +15,19 @@ from nnsim.gui.document import Document
 from nnsim.gui.parts.widgets import Choice, button, close_button, column, label, row
 from nnsim.gui.shell import preferences
 from nnsim.gui.training.controller import Controller
-from nnsim.project.exercise import Exercise
+from nnsim.project.exercise import Exercise, Goal
 from nnsim.project.project import Project
 
 _CHECK_MS = 250
 
 
+def _is_hidden(goal: Goal, exercise: Exercise) -> bool:
+    return goal.measures and goal.set in exercise.hidden_sets
+
+
 class ExerciseBar(QFrame):
     solved = Signal(object)  # with the solution's last experiment, if it has one
-    next_wanted = Signal()
+    next_wanted, hand_in_wanted = Signal(), Signal()
     _checked = Signal(object, object)
 
     def __init__(
@@ -40,7 +44,8 @@ class ExerciseBar(QFrame):
         self._document, self._kernels, self._pool, self._outcome = document, kernels, pool, outcome
         self._controller, self._next = controller, button("Next exercise…", self.next_wanted.emit, "small")
         self._solving = Latest(tasks, "Working the solution")
-        self.met: set[int] = set()
+        self.met, self._met_by_solution = set[int](), set[int]()
+        self._hand_in = button("Hand in…", self.hand_in_wanted.emit, "small")
         self._is_busy = False
         self._title, self.text, self.goals = label(style="title"), label(wrap=True), label(wrap=True)
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -65,6 +70,7 @@ class ExerciseBar(QFrame):
             *self._parts.values(),
             self._run,
             self._next,
+            self._hand_in,
             None,
             self._sets_title,
             self.sets,
@@ -90,11 +96,11 @@ class ExerciseBar(QFrame):
     @property
     def _is_solved(self) -> bool:
         exercise = self._document.project.exercise
-        return exercise is not None and len(self.met) == len(exercise.goals) > 0
+        return exercise is not None and not exercise.shows_solution and len(self.met) == len(exercise.goals) > 0
 
     def _start(self) -> None:
         self._solving.cancel()
-        self.met = set()
+        self.met, self._met_by_solution = set(), set()
         self._parts["Task"].setChecked(True)
         self._follow()
 
@@ -116,7 +122,7 @@ class ExerciseBar(QFrame):
     def _show_text(self) -> None:
         if exercise := self._document.project.exercise:
             texts = {
-                "Task": exercise.task,
+                "Task": "\n".join([exercise.task, *exercise.questions]),
                 "Hint": exercise.hint,
                 "Solution": exercise.solution or ("Run it to see it." if exercise.steps else ""),
             }
@@ -124,11 +130,17 @@ class ExerciseBar(QFrame):
                 part.setVisible(bool(texts[title]))
             self.text.setText(next((texts[title] for title, part in self._parts.items() if part.isChecked()), ""))
             self._run.setVisible(self._parts["Solution"].isChecked() and bool(exercise.steps))
-            self._title.setText(exercise.title + ("  ✓ Solved" if self._is_solved else ""))
-            self._next.setVisible(self._is_solved)
-            self.goals.setText(
-                "\n".join(f"{'✓' if k in self.met else '○'}  {goal.text}" for k, goal in enumerate(exercise.goals))
+            state = "  ·  worked solution" if exercise.shows_solution else "  ✓ Solved" if self._is_solved else ""
+            self._title.setText(exercise.title + state)
+            self._next.setVisible((self._is_solved or exercise.shows_solution) and not exercise.is_handout)
+            self._hand_in.setVisible(exercise.is_handout)
+            met = self._met_by_solution if exercise.shows_solution else self.met
+            lines = (
+                f"{'✓' if k in met else '○'}  {goal.text}"
+                + " This is judged when it is marked." * _is_hidden(goal, exercise)
+                for k, goal in enumerate(exercise.goals)
             )
+            self.goals.setText("\n".join(lines))
 
     def _schedule(self) -> None:
         if self._document.project.exercise and not self._timer.isActive():
@@ -138,7 +150,12 @@ class ExerciseBar(QFrame):
         project, outcome = self._document.project, self._outcome()
         if self._is_busy:
             self._timer.start()
-        elif project.exercise and self._kernels.is_ready and self.window().isVisible():
+        elif (
+            project.exercise
+            and not project.exercise.shows_solution
+            and self._kernels.is_ready
+            and self.window().isVisible()
+        ):
             # A run may pass through a low validation error without keeping it.
             waits = ("validation", "test") if self._controller.is_running else ()
             left = {k: a for k, a in enumerate(project.exercise.goals) if k not in self.met and a.set not in waits}
@@ -180,12 +197,12 @@ class ExerciseBar(QFrame):
             return last, outcome, met
 
         def show(result: tuple[Project, Outcome | None, set[int]]) -> None:
-            self.met |= result[2]
+            self._met_by_solution = result[2]
             self._document.edit("Run the solution", partial(with_own_sets, result[0]))
             self._document.show_pattern(
                 0, next((k for k, each in enumerate(result[0].sets) if each.use == "training"), 0)
             )
             self.solved.emit(result[1])
 
-        if exercise:
+        if exercise and exercise.steps:
             self._solving.start(work, show)

@@ -1,11 +1,13 @@
 """Turns the current project into an exercise to hand out."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from nnsim.core.parameters import Declared, parameter
+from nnsim.errors import counted
 from nnsim.gui.parts.forms import Form
 from nnsim.gui.parts.widgets import button, column, label, row
 from nnsim.project.exercise import Exercise, Goal
@@ -19,27 +21,35 @@ class Demands(Declared):
         _UNTRAINED, "Students start from", "The patterns are always there.", choices=(_UNTRAINED, "empty canvas")
     )
     accuracy: float = parameter(
-        100.0, "Least accuracy in %", "On the test set, or else the training set. 0 for none.", 0, 100
+        100.0, "Least accuracy in %", "On the test set, or else the training set.", 0, 100, zero="none"
     )
-    sse: float = parameter(0.0, "Greatest SSE", "On the same set. 0 for none.", 0, 1e12)
+    sse: float = parameter(0.0, "Greatest SSE", "On the same set.", 0, 1e12, zero="none")
+    most_units: int = parameter(0, "Most hidden units", "A limit for every goal.", 0, 10**9, zero="any")
+    most_links: int = parameter(0, "Most links", "Likewise.", 0, 10**9, zero="any")
     same_size: bool = parameter(False, "Same size", "As many units and links as this network.")
+    accuracy_points: float = parameter(1.0, "Points for accuracy", "When it is marked.", 0, 10**6)
+    sse_points: float = parameter(1.0, "Points for SSE", "Likewise.", 0, 10**6)
+    size_points: float = parameter(1.0, "Points for size", "Likewise.", 0, 10**6)
 
     @property
     def keeps_network(self) -> bool:
         return self.start == _UNTRAINED
 
     def goals(self, project: Project) -> tuple[Goal, ...]:
-        use, network = "test" if project.patterns("test") else "training", project.network
-        wanted = {
-            Goal(
-                f"Build {network.n_units:,} units and {network.n_links:,} links.",
-                units=network.n_units,
-                links=network.n_links,
-            ): self.same_size,
-            Goal(f"Get {self.accuracy:g}% of the {use} set right.", use, accuracy=self.accuracy): self.accuracy > 0,
-            Goal(f"Bring the SSE on the {use} set to {self.sse:g}.", use, sse=self.sse): self.sse > 0,
-        }
-        return tuple(goal for goal, is_wanted in wanted.items() if is_wanted)
+        use, network, goals = "test" if project.patterns("test") else "training", project.network, []
+        limits = [counted(n, noun) for n, noun in ((self.most_units, "hidden unit"), (self.most_links, "link")) if n]
+        within = f", with at most {' and '.join(limits)}" if limits else ""
+        limited = partial(Goal, set=use, most_units=self.most_units, most_links=self.most_links)
+        if self.same_size:
+            text = f"Build {network.n_units:,} units and {network.n_links:,} links."
+            goals.append(Goal(text, units=network.n_units, links=network.n_links, points=self.size_points))
+        if self.accuracy:
+            text = f"Get {self.accuracy:g}% of the {use} set right{within}."
+            goals.append(limited(text, accuracy=self.accuracy, points=self.accuracy_points))
+        if self.sse:
+            text = f"Bring the SSE on the {use} set to {self.sse:g}{within}."
+            goals.append(limited(text, sse=self.sse, points=self.sse_points))
+        return tuple(goals)
 
 
 class ExerciseDialog(QDialog):
@@ -57,15 +67,18 @@ class ExerciseDialog(QDialog):
         self._project, self._action = project, action
         self._title, self._form, fields = QLineEdit(old.title), Form(demands), QFormLayout()
         self._texts = {name: QPlainTextEdit(getattr(old, name.lower())) for name in ("Task", "Hint", "Solution")}
+        self._texts["Questions"] = QPlainTextEdit("\n".join(old.questions))
+        self._texts["Questions"].setPlaceholderText("One to a line. Students answer them in words when they hand in.")
         for name, field in {"Title": self._title, **self._texts}.items():
             field.setAccessibleName(name)
             fields.addRow(name, field)
         for text in self._texts.values():
             text.setTabChangesFocus(True)
-            text.setFixedHeight(64)
+            text.setFixedHeight(52)
         self._form.fields["start"].setFixedWidth(170)
         about = label(
-            "The project as it stands becomes the worked solution. The open views open for the students too.",
+            "The project as it stands becomes the worked solution. The open views open for the students too. "
+            "Keep the file, and give them its handout.",
             "muted",
             wrap=True,
         )
@@ -85,9 +98,10 @@ class ExerciseDialog(QDialog):
         self.setFocus()  # a field that is being typed in reports its value
         if self._form.confirm():
             super().accept()
-            task, hint, solution = (text.toPlainText().strip() for text in self._texts.values())
+            task, hint, solution, questions = (text.toPlainText().strip() for text in self._texts.values())
             demands = self._form.value
-            self._action(
-                Exercise(self._title.text().strip() or "Exercise", task, demands.goals(self._project), hint, solution),
-                demands,
+            title, asked = (
+                self._title.text().strip() or "Exercise",
+                tuple(filter(None, map(str.strip, questions.splitlines()))),
             )
+            self._action(Exercise(title, task, demands.goals(self._project), hint, solution, questions=asked), demands)

@@ -133,12 +133,13 @@ class SetList(QWidget):
             return
         source = patterns if patterns.input_extent else whole[-1]
 
+        def add(made: Patterns) -> None:
+            uses = [a.use for a in self._document.project.sets if a.patterns is patterns and a.use != "unused"]
+            self._document.add_patterns("Cut into sub-patterns", made, uses[0] if uses else "training")
+            self._document.show_pattern(0, len(self._document.project.sets) - 1)
+
         def make(how: SubPatterns) -> None:
-            self._tasks.start(
-                "Cutting",
-                lambda _: how.fitted(network, source).make(source),
-                lambda made: self._document.add_patterns("Cut into sub-patterns", made, "training"),
-            )
+            self._tasks.start("Cutting", lambda _: how.fitted(network, source).make(source), add)
 
         self.ask(SubPatterns().fitted(network, source), make)
 

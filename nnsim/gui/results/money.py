@@ -120,7 +120,8 @@ class Money(QWidget):
         self._figure = replace(figure, across=(-0.01, 1.01))
         if is_new:
             self._show_cells(payoffs)
-            self.slider.setValue(round((0.5 if threshold is None else threshold) * self.slider.maximum()))
+            best = int(self._incomes.argmax()) if threshold is None else round(threshold * self.slider.maximum())
+            self.slider.setValue(best)
         self._show_threshold()
 
     def _show_threshold(self) -> None:

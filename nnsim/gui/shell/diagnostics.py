@@ -99,12 +99,18 @@ class Diagnostics(QObject):
         self._judged, self.problems = project, find_problems(project)
         self._notices.withdraw("problem")
         for number, problem in enumerate(self.problems[:3]):
-            fixes: list[Offer] = [
-                (title, partial(self._document.edit, title, fix)) for title, fix in problem.fixes.items()
-            ]
+            fixes: list[Offer] = [(title, partial(self._fix, title, fix)) for title, fix in problem.fixes.items()]
             self._notices.post(f"problem {number}", problem.message, fixes, is_problem=True)
         self._offer_patterns()
         self.problems_changed.emit()
+
+    def _fix(self, title: str, fix: Callable[[Project], Project]) -> None:
+        """If the fix brings another training set, that is shown."""
+        document, before = self._document, self._document.project.patterns()
+        document.edit(title, fix)
+        for place, each in enumerate(document.project.sets):
+            if each.use == "training" and each.patterns is not before:
+                document.show_pattern(0, place)
 
     def _offer_patterns(self) -> None:
         document, network = self._document, self._document.network

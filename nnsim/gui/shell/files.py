@@ -247,6 +247,9 @@ class Files(QObject):
     def choose_file(self, title: str, kind: str) -> list[Path]:
         return self._choose(title, [kind], QFileDialog.FileMode.ExistingFile)
 
+    def choose_folder(self, title: str) -> list[Path]:
+        return self._choose(title, [], QFileDialog.FileMode.Directory)
+
     def choose_table(self, title: str) -> list[Path]:
         kinds = " ".join(f"*{kind} *{kind.upper()} *{kind}.gz" for kind in TABLE_KINDS)
         return self.choose_file(title, f"Tables ({kinds})")
@@ -259,7 +262,7 @@ class Files(QObject):
                 lambda patterns: self._document.add_patterns("Import images", patterns),
             )
 
-        for folder in self._choose("Folder of images", [], QFileDialog.FileMode.Directory):
+        for folder in self.choose_folder("Folder of images"):
             ask(ImageGrid.proposed(self._document.network), partial(load, folder))
 
     def save(self) -> None:

@@ -428,8 +428,23 @@ def _view(window: Window) -> Menus:
         ],
         "E&xercises": [
             Command("Exercises…", window.exercises.choose, "Ctrl+E", id="exercises"),
-            Command("Run the solution", window.exercise_bar.solve, "", lambda: window.document.project.exercise),
+            Command(
+                "Run the solution",
+                window.exercise_bar.solve,
+                "",
+                lambda: (own := window.document.project.exercise) and own.steps,
+            ),
+            Command("Hand in…", window.exercises.hand_in, "", lambda: window.document.project.exercise),
+            None,
             Command("Make an exercise…", window.exercises.make, "", lambda: window.document.network.n_units),
+            *(
+                Command(title, run, "", lambda: (own := window.document.project.exercise) and not own.is_handout)
+                for title, run in (
+                    ("Export the handout…", window.exercises.export_handout),
+                    ("Mark a folder…", partial(window.exercises.mark, False)),
+                    ("Mark a zip file…", partial(window.exercises.mark, True)),
+                )
+            ),
         ],
         "&Help": [
             Command("Manual", window.show_manual, "F1"),

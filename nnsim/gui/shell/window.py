@@ -83,7 +83,7 @@ class Window(QMainWindow):
         self._build_panes(kernels)
         self.files.typing_wanted.connect(self.canvas.leave_popover)
         self.document.replaced.connect(self._start_afresh)
-        self.exercises = ExerciseActions(self)
+        self.exercises = ExerciseActions(self, kernels)
         self.extensions = Extensions(self)
         self._manual: Manual | None = None
         self._stuck: Project | None = None

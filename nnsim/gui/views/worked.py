@@ -13,13 +13,14 @@ from PySide6.QtWidgets import QScrollArea
 
 from nnsim.gui.canvas.spotlight import Spotlight
 from nnsim.gui.parts import theme
+from nnsim.gui.parts.forms import FormDialog
 from nnsim.gui.parts.frame import Frame
 from nnsim.gui.parts.pictures import save_bytes
 from nnsim.gui.parts.widgets import Check, button, row
 from nnsim.gui.views import worksheet
 from nnsim.gui.views.pane import Body, Pane, Surroundings
 from nnsim.gui.views.typesetting import SetStep
-from nnsim.network.network import Role
+from nnsim.network.network import Network, Role
 from nnsim.optimisers.explaining import Sketch
 from nnsim.tables.table import Table
 from nnsim.views.convolution import WorkedSlide
@@ -192,15 +193,25 @@ class WorkedPane(Pane):
     def save_worksheet(self) -> None:
         if self.page is None or self.body.isHidden() or not isinstance(worked := self.page.worked, Worked):
             return
-        files = self.around.files
+        files, document = self.around.files, self.document
+        subject = Subject(document.project, document.patterns, worked.index, document.units)
         unknown = np.flatnonzero(worked.before.units.role != Role.INPUT)
 
-        def paint_network(painter: QPainter, area: QRectF) -> None:
-            self.around.canvas.painting.paint_figure(painter, area, unknown, is_numbered=True)
+        def paint_network(network: Network, area: QRectF, painter: QPainter) -> None:
+            self.around.canvas.painting.paint_figure(painter, area, unknown, True, network)
 
-        def save(path: Path, steps: tuple[list[SetStep], list[SetStep]]) -> None:
-            content = worksheet.worksheet(worked, *steps, paint_network)
-            files.write(path, lambda path, _: save_bytes(content, path))
+        def save(paths: list[Path], variants: list[worksheet.Variant]) -> None:
+            for path, has_solutions in zip(paths, (False, True), strict=True):
+                content = worksheet.worksheet(variants, has_solutions, paint_network)
+                files.write(path, partial(lambda content, path, _: save_bytes(content, path), content))
 
-        for path in files.destination("Save a worksheet", (".pdf",), "worksheet"):
-            files.tasks.start("Typesetting", lambda _: worksheet.set_steps(worked), partial(save, path))
+        def typeset(sheets: worksheet.Sheets) -> None:
+            for path in files.destination("Save the questions", (".pdf",), "worksheet"):
+                for other in files.destination("Save the solutions", (".pdf",), f"{path.stem}_solutions"):
+                    files.tasks.start(
+                        "Typesetting",
+                        lambda task: worksheet.variants_of(subject, sheets, task.report),
+                        partial(save, [path, other]),
+                    )
+
+        FormDialog(self, worksheet.Sheets(), typeset).open()

@@ -1,15 +1,22 @@
-"""A worked step as a PDF: the network and the questions, then the solutions."""
+"""A worked step as two PDF files: the network with the questions, and the solutions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from nnsim.core.parameters import Declared, parameter
+from nnsim.errors import Report
 from nnsim.gui.parts import theme
 from nnsim.gui.parts.pictures import Paint, pdf_of
 from nnsim.gui.views.typesetting import SetStep
+from nnsim.network import edits
+from nnsim.network.network import Network
+from nnsim.views.figure import Subject
 from nnsim.views.worked import Worked
 
 _A4 = QSize(794, 1123)
@@ -17,12 +24,34 @@ _MARGIN, _WIDTH, _PICTURE = 64, 666, 300
 _MOST_GIVEN = 60
 
 
-def set_steps(worked: Worked) -> tuple[list[SetStep], list[SetStep]]:
-    """The questions and the solutions."""
-    questions, solutions = (
-        [SetStep.of(step, 15, theme.LIGHT, hidden) for step in worked.steps] for hidden in (True, False)
-    )
-    return questions, solutions
+class Sheets(Declared):
+    """The questions and the solutions go into a file each, with a sheet for each variant."""
+
+    title: ClassVar[str] = "Worksheet"
+    variants: int = parameter(1, "Variants", "Each after the first has other weights.", 1, 500)
+    is_rounded: bool = parameter(True, "Round weights", "To tenths, for working by hand.")
+
+
+class Variant(NamedTuple):
+    worked: Worked
+    questions: list[SetStep]
+    solutions: list[SetStep]
+
+
+def variants_of(subject: Subject, sheets: Sheets, report: Report) -> list[Variant]:
+    variants = []
+    for number in range(sheets.variants):
+        report(number / sheets.variants)
+        network = edits.initialise(subject.network, number, spread=1) if number else subject.network
+        if sheets.is_rounded:
+            units = replace(network.units, bias=network.biases.round(1) + 0)
+            network = replace(network, units=units, links=replace(network.links, weight=network.weights.round(1) + 0))
+        worked = Worked(replace(subject, project=replace(subject.project, network=network)))
+        questions, solutions = (
+            [SetStep.of(step, 15, theme.LIGHT, hidden) for step in worked.steps] for hidden in (True, False)
+        )
+        variants.append(Variant(worked, questions, solutions))
+    return variants
 
 
 def _givens(worked: Worked) -> str:
@@ -54,10 +83,7 @@ def _text(text: str, box: QRectF, size: int, is_bold: bool, painter: QPainter) -
 
 
 def worksheet(
-    worked: Worked,
-    questions: list[SetStep],
-    solutions: list[SetStep],
-    paint_network: Callable[[QPainter, QRectF], object],
+    variants: list[Variant], has_solutions: bool, paint_network: Callable[[Network, QRectF, QPainter], object]
 ) -> bytes:
     pages: list[list[Paint]] = []
     top = 0.0
@@ -75,13 +101,15 @@ def worksheet(
         pages[-1].append(partial(_text, text, box, size, is_bold))
 
     with theme.using(theme.LIGHT):
-        for title, steps in (("Worksheet", questions), ("Solutions", solutions)):
-            top = _A4.height()
+        for variant, (worked, questions, solutions) in enumerate(variants, 1):
+            top, title = _A4.height(), "Solutions" if has_solutions else "Worksheet"
+            title += f" {variant}" if len(variants) > 1 else ""
             write(f"{title}: one training step of {worked.before.name or 'the network'}", 44, 20, True)
-            if steps is questions:
-                pages[-1].append(partial(lambda area, painter: paint_network(painter, area), room(_PICTURE)))
-                write(givens := _givens(worked), 50 + 18 * (len(givens) // 95), 12, False)
-            for number, each in enumerate(steps, 1):
+            if not has_solutions:
+                write("Name: " + "_" * 50, 34, 13, False)
+                pages[-1].append(partial(paint_network, worked.before, room(_PICTURE)))
+            write(givens := _givens(worked), 50 + 18 * (len(givens) // 95), 12, False)
+            for number, each in enumerate(solutions if has_solutions else questions, 1):
                 box = room(each.height(_WIDTH) + 40)
                 pages[-1].append(partial(_text, f"{number}. {each.step.title}", box, 13, True))
                 pages[-1].append(partial(each.paint, left=_MARGIN, top=box.top() + 24, width=_WIDTH))
