@@ -142,8 +142,9 @@ class Simulator:
     def rule(self) -> rules.Rule:
         """SNNS fills missing parameters with 0, and passes over those that a rule has no use for."""
         kind, network = self._rule_kind, self.network
-        more = {"adapts": True, **self.more_parameters}  # batchman lets BackPercolation change its own parameters
-        changes: dict[str, Any] = {name: value for name, value in more.items() if name in kind.parameters()}
+        changes: dict[str, Any] = {
+            name: value for name, value in self.more_parameters.items() if name in kind.parameters()
+        }
         try:
             if kind.snns_name and kind.family not in resonance.FAMILIES:
                 return replace(kind.from_snns([*(self.parameters or (0.2,)), 0, 0, 0, 0, 0]), **changes)

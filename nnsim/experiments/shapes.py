@@ -25,7 +25,7 @@ def with_hidden(network: Network, hidden: str) -> Network:
     family, units, inner = family_of(network) or FEED_FORWARD, network.units, inner_units(network)
     if family.is_feed_forward and network.n_outputs:
         return _rebuilt(network, hidden)
-    if family.recalls or len(set(units.layer[inner])) != 1 or hidden == "0" or "-" in hidden:
+    if family.recalls or family.mirrors_inputs or len(set(units.layer[inner])) != 1 or hidden == "0" or "-" in hidden:
         raise NnsimError(f"This {family.title} cannot take the hidden layers '{hidden}'. Vary something else.")
     layer, contexts = int(units.layer[inner[0]]), np.setdiff1d(network.hidden_units, inner)
     feeding = network.links.take(np.isin(network.links.target, contexts))

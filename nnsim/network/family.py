@@ -42,6 +42,7 @@ class Family:
     has_contexts: bool = False  # frozen hidden units hold the outputs for the pattern before
     recalls: bool = False  # a pattern without a target is its own
     has_update_orders: bool = False  # its units can take turns in order, at random or all at once
+    mirrors_inputs: bool = False  # it has a hidden unit for each input, so that their number is not free
     is_map: bool = False  # its answer is the place of the winner
     answers_class_number: bool = False  # its one output is the number of a class
     is_unsupervised: bool = False  # it has no use for targets, and an error of its own

@@ -236,14 +236,14 @@ def conjugate_gradients():
 
 
 def bidirectional():
-    pairs = letters("AHTX"), letters("ONES")
+    pairs = letters("CAT"), letters("FOX")
     patterns = nnsim.Patterns(2 * pairs[0].inputs - 1, 2 * pairs[1].inputs - 1, pairs[0].classes, "Pairs")
     return exercise(
         _start("bam", "5x7-5x7", patterns),
         "Bidirectional memory",
-        "Two layers recall each other. Press Space to store four pairs of letters, and step through them with →. "
+        "Two layers recall each other. Press Space to store three pairs of letters, and step through them with →. "
         "Then smudge an input on the canvas: X repairs it with the help of Y.",
-        Goal("Store all four pairs.", accuracy=100),
+        Goal("Store all three pairs.", accuracy=100),
         hint="Under Data, paint more pairs until recall fails.",
         solution="One matrix serves both ways. Letters that share many pixels disturb each other, so few pairs fit.",
     )

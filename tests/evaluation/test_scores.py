@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import nnsim
-from nnsim.evaluation.scores import RIGHT, UNKNOWN, WRONG, Scores
+from nnsim.evaluation.scores import Scores
+from nnsim.evaluation.verdicts import RIGHT, UNKNOWN, WRONG
 from nnsim.training.settings import Settings
 from tests.support import xor
 

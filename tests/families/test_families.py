@@ -21,6 +21,8 @@ from tests import oracle
 from tests.support import is_plain, random_patterns, shared, snns_file, with_weights, xor
 
 _SIZES = {"hopfield": "20", "auto": "20", "map": "3-5x4", "lvq": "20-1", "dda": "20-3", "cascade": "20-2"}
+_SIZES |= {"bam": "20-3", "art1": "20-30", "art2": "20-30", "artmap": "16-40-4-16", "tacoma": "4-2"}
+_SIZES |= {"time-delay": "2x6-3x4-2"}
 _HOME = dict.fromkeys((rules.SCG, rules.RpropMAP), "feed-forward") | {rules.RadialBasisLearning: "rbf"}
 OTHERS = pytest.mark.parametrize("kind", [kind for kind in rules.RULES.values() if not is_plain(kind)])
 
@@ -34,6 +36,8 @@ def task_for(kind):
     targets = (
         None if key in ("hopfield", "auto", "map") else classes if key == "lvq" else np.eye(network.n_outputs)[classes]
     )
+    if key == "bam":
+        return network, nnsim.Patterns(2 * inputs - 1, 2 * targets - 1)
     return network, nnsim.Patterns(inputs + (key == "rbf") * rng.random(inputs.shape), targets)
 
 
@@ -85,9 +89,12 @@ def test_every_rule_trains_a_template_or_says_why_not(key):
         rng.integers(2, size=(8, network.n_inputs)),
         np.eye(network.n_outputs or 1)[[0] * 8] * (np.arange(8) % 2)[:, None],
     )
+    if key == "bam":
+        patterns = patterns.changed(targets=2 * patterns.targets - 1)
     assert not project.rule.unmet_need(network)
     for kind in rules.RULES.values():
-        if unmet_need := kind().unmet_need(network):
+        cannot_share = key == "time-delay" and not kind.has_step()
+        if unmet_need := kind().unmet_need(network) or "needs links that share no weights" * cannot_share:
             with pytest.raises(nnsim.NnsimError, match=f"{kind.__name__} {unmet_need}.*{type(project.rule).__name__}"):
                 nnsim.train(network, patterns, kind(), epochs=2)
         else:
@@ -292,7 +299,7 @@ def test_a_cooled_map_learns_again_with_a_new_rate():
 def test_every_experiment_runs_or_says_why_not(kind):
     network, patterns = task_for(kind)
     project = nnsim.Project(network, rule=kind(), settings=Settings(epochs=2)).with_set(patterns)
-    has_sizes = not (kind.family.recalls or issubclass(kind, Growing))
+    has_sizes = not (kind.family.recalls or kind.family.mirrors_inputs or issubclass(kind, Growing))
     with nullcontext() if has_sizes else pytest.raises(nnsim.NnsimError, match="Vary"):
         outcome = nnsim.sweep(project, {"hidden": [3, 5]}, seeds=1)
         small, large = (outcome.project_of(trial).network for trial in outcome.trials)

@@ -188,9 +188,7 @@ def test_every_stock_network_is_drawn(user, qapp):
             len({picture.pixel(x, y) for x in range(0, picture.width(), 9) for y in range(0, picture.height(), 9)}) > 3
         )
     user.drop(shared("snns/examples/art1_letters.net"))
-    user.press("Space")
-    user.settle()
-    assert "needs the update function ART1_" in user.notices
+    assert [layer.name for layer in user.network.layers] == ["Input", "Classes", "Prototype"]
     apply(qapp, DARK)
     assert user.canvas.grab().toImage().pixelColor(1, 1).name() == DARK.paper
     apply(qapp, LIGHT)

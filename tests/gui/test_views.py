@@ -14,9 +14,12 @@ from nnsim.gui.views.registry import VIEWS
 from tests.support import exercise_file
 
 XOR = nnsim.examples() / "xor.net", nnsim.examples() / "xor.pat"
-NEEDS_OWN_EXAMPLE = {"Map": "kohonen", "Recall": "hopfield", "Autoencoder": "autoencoder"} | dict.fromkeys(
-    ("Filters", "Feature maps", "Deciding pixels", "Worst mistakes"), "convolution"
-)
+NEEDS_OWN_EXAMPLE = {
+    "Prototypes": "resonance",
+    "Map": "kohonen",
+    "Recall": "hopfield",
+    "Autoencoder": "autoencoder",
+} | dict.fromkeys(("Filters", "Feature maps", "Deciding pixels", "Worst mistakes"), "convolution")
 
 
 def pixel(pane, x, y):
@@ -29,7 +32,9 @@ def on_graph(user, epoch, run=0):
     return graph.charts[0].mapTo(graph, pixel(graph.charts[0], epoch, np.interp(epoch, x, y)))
 
 
-@pytest.mark.parametrize("title", [each.title for view, each in VIEWS.items() if view not in ("log", "pad")])
+@pytest.mark.parametrize(
+    "title", [each.title for view, each in VIEWS.items() if view not in ("log", "pad", "sliding-window")]
+)
 def test_each_view_says_what_it_needs_follows_training_and_exports(user, title, tmp_path):
     pane = user.view(title)
     assert pane.need.text().startswith("This view") and pane.need.isVisible()

@@ -28,6 +28,8 @@ EXEMPT = {
     "special_plain-BackpropWeightDecay",
     "td_plain_outputs",
 }
+# Recorded with λ set anew for each epoch, unlike the other cases of this rule.
+NEVER_ADAPTED = "in3_out2-BackPercolation-adapting", "in3_out2-BackPercolation-tanh"
 # These miss one tolerance each, by rounding. All else about them is checked.
 MISSES = {"eight_jordan-JE_Quickprop": "epoch 6", "encoder-RpropMAP-cross_entropy": "weights"}
 
@@ -89,6 +91,8 @@ def test_training(case):
         case["after_epoch"],
         case["reliable_epochs"],
     )
+    if case["id"] in NEVER_ADAPTED:
+        rule = replace(rule, threshold=0)
     run = nnsim.train(network, patterns, rule, epochs=stable, shuffle=False)
     if case["learn"] != "Kohonen":  # for which SNNS reports 0
         strict = [k for k in range(stable) if MISSES.get(case["id"]) != f"epoch {k + 1}"]
@@ -139,4 +143,4 @@ def test_sub_patterns(case):
 
 def test_every_exemption_is_documented():
     page = (ROOT / "docs" / "compatibility.md").read_text()
-    assert [case for case in (*EXEMPT, *MISSES) if f"`{case}`" not in page] == []
+    assert [case for case in (*EXEMPT, *MISSES, *NEVER_ADAPTED) if f"`{case}`" not in page] == []

@@ -17,4 +17,10 @@ def _bidirectional(network: Network) -> str:
     return ""
 
 
-BAM = Family("bidirectional associative memory", ("BAM_Order",), _bidirectional, driver="bidirectional.driver")
+BAM = Family(
+    "bidirectional associative memory",
+    ("BAM_Order",),
+    _bidirectional,
+    driver="bidirectional.driver",
+    mirrors_inputs=True,
+)

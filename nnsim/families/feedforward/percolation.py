@@ -1,8 +1,5 @@
 """BackPercolation (Jurik, 1990)."""
 
-from collections.abc import Sequence
-from typing import Self
-
 from nnsim.core.parameters import parameter
 from nnsim.network.network import Network
 from nnsim.optimisers.rule import RATE_SLIDER, Rule, tolerance
@@ -22,13 +19,6 @@ class BackPercolation(Rule):
         0.1, "Adapting below", "Once the mean absolute error is lower, λ adapts.", 0, 1000, symbol="θ", slot=1
     )
     dmax: float = tolerance(slot=2)
-    adapts: bool = parameter(
-        True, "Adapt λ", "Off, λ stays as it is, as when SNNS's kernel is given it anew each epoch."
-    )
-
-    @classmethod
-    def from_snns(cls, values: Sequence[float]) -> Self:
-        return cls(values[0], values[1], values[2], adapts=False)
 
     def unmet_need(self, network: Network) -> str:
         return super().unmet_need(network) or ("needs units without sites" if network.links.site.any() else "")

@@ -24,7 +24,6 @@ _TINY = 1e-6  # keeps the divisions finite
 class PercolationDriver(Driver):
     rate: float
     threshold: float
-    adapts: int
     adaptation: float  # the factor that the rate has gained
     last_error: float  # the mean absolute error of the epoch before
     error: float  # the absolute error of this epoch so far
@@ -68,7 +67,7 @@ def drive(address: int) -> None:
         work.updates += driver.learning
     if driver.learning and passes.ends_pass(driver):
         error = driver.error / (len(attach_source(driver.source).order) * work.n_outputs)
-        if driver.adapts and error < driver.threshold:
+        if error < driver.threshold:
             error = (error + driver.last_error) / 2
             gain = (driver.last_error - error) / max(driver.last_error + error, 1e-30)
             driver.adaptation *= min(max(math.exp(gain), 0.5), 1.05)

@@ -42,6 +42,7 @@ class ResonanceDriver(Driver):
     theta: float
 
     is_analogue: int
+    is_frozen: Indices  # per place of a weight
     first: int  # addresses of the modules
     second: int
     map_weights: Indices  # class after class of the first
@@ -71,6 +72,8 @@ class ResonanceDriver(Driver):
         if len(states) > 1:
             self.second, self.map_units = states[1].address, plan.output_slots
             self.map_weights = plan.place_of[link_rows(network, modules[0].classes, network.output_units).ravel()]
+        self.is_frozen = np.zeros(len(work.weights), np.int32)
+        self.is_frozen[plan.place_of] = network.links.frozen | network.units.frozen[network.links.target]
         self.u, self.w, self.p = np.zeros((3, network.n_inputs), np.float32)
         self.adjust(default_for(network).values(), work)
 
@@ -91,6 +94,12 @@ def drive(address: int) -> None:
             _rank(work, module)
             _conclude(driver, work, module, _search(work, module, driver.vigilance), driver.learning)
         work.updates += driver.learning
+
+
+@inline
+def _teach(driver: ResonanceDriver, work: Workspace, place: int, weight: float) -> None:
+    if not item(driver.is_frozen, place):
+        work.weights[place] = weight
 
 
 @inline
@@ -152,11 +161,11 @@ def _conclude(driver: ResonanceDriver, work: Workspace, module: ModuleState, win
         expected = item(weights, item(module.top_down, winner * width + k)) if winner != _NONE else np.float32(0)
         if learns and winner != _NONE:
             expected *= value
-            weights[item(module.top_down, winner * width + k)] = expected
+            _teach(driver, work, item(module.top_down, winner * width + k), expected)
             beta = item(weights, item(module.prototype, 0))
-            weights[item(module.bottom_up, winner * width + k)] = expected / (beta + shared)
+            _teach(driver, work, item(module.bottom_up, winner * width + k), expected / (beta + shared))
         work.outputs[item(module.prototype, k)] = expected
-        source.sse += value * (1 - expected)
+        source.sse += (value - expected) ** 2
 
 
 @inline
@@ -183,7 +192,7 @@ def _supervised(driver: ResonanceDriver, work: Workspace, questions: ModuleState
     for k in range(width):
         link = item(driver.map_weights, max(winner, 0) * width + k)
         if learns:
-            work.weights[link] = k == answer
+            _teach(driver, work, link, 1.0 if k == answer else 0.0)
         predicted = item(work.weights, link) if winner != _NONE and (answer == _NONE or k == answer) else 0.0
         work.outputs[item(driver.map_units, k)] = predicted
         total += predicted
@@ -226,8 +235,8 @@ def _settle(driver: ResonanceDriver, work: Workspace, module: ModuleState, winne
         if change < _SETTLED:
             break
     for k in range(width if learns else 0):
-        work.weights[item(module.top_down, winner * width + k)] = item(u, k) / (1 - d)
-        work.weights[item(module.bottom_up, winner * width + k)] = item(u, k) / (1 - d)
+        _teach(driver, work, item(module.top_down, winner * width + k), item(u, k) / (1 - d))
+        _teach(driver, work, item(module.bottom_up, winner * width + k), item(u, k) / (1 - d))
 
 
 @inline

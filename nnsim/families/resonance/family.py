@@ -89,6 +89,7 @@ def _family(title: str, is_binary: bool = True) -> Family:
         _two_modules if title == "ARTMAP" else _one_module,
         driver="resonance.driver",
         is_unsupervised=True,
+        mirrors_inputs=True,
         check_inputs=_check_binary if is_binary else None,
     )
 

@@ -1,7 +1,5 @@
 """Backpropagation for time-delay networks."""
 
-from nnsim.network.network import Network
-from nnsim.network.time_delay import has_copies
 from nnsim.optimisers.backpropagation import Std_Backpropagation
 
 
@@ -11,6 +9,3 @@ class TimeDelayBackprop(Std_Backpropagation):
     title = "Time-delay backpropagation"
     snns_name = "TimeDelayBackprop"
     averages_copies = True
-
-    def unmet_need(self, network: Network) -> str:
-        return super().unmet_need(network) or ("" if has_copies(network) else "needs a time-delay network")
