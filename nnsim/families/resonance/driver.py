@@ -15,9 +15,9 @@ from nnsim.engine.jit.simd import item
 from nnsim.engine.plan import Plan
 from nnsim.engine.workspace import Indices, Reals, Workspace, attach_source, attach_workspace
 from nnsim.families.resonance.family import ANALOGUE, link_rows, modules_of
+from nnsim.families.resonance.rules import ART1, ART2, ARTMAP
 from nnsim.network.family import family_of
 from nnsim.network.network import IDENTITY_OUTPUT, Network
-from nnsim.rules import default_for
 
 _NONE = -1  # no class
 _TINY, _SETTLED, _MOST_STEPS = 1e-5, 1e-5, 200  # for ART2
@@ -75,7 +75,8 @@ class ResonanceDriver(Driver):
         self.is_frozen = np.zeros(len(work.weights), np.int32)
         self.is_frozen[plan.place_of] = network.links.frozen | network.units.frozen[network.links.target]
         self.u, self.w, self.p = np.zeros((3, network.n_inputs), np.float32)
-        self.adjust(default_for(network).values(), work)
+        rule = ARTMAP if self.second else ART2 if self.is_analogue else ART1
+        self.adjust(rule.for_network(network).values(), work)
 
 
 DRIVER, _attach, _attach_module = ResonanceDriver, attacher(ResonanceDriver), attacher(ModuleState)
