@@ -226,3 +226,12 @@ def test_backpercolation_raises_its_factor_while_the_error_falls():
     for factor in (1, 1.05):  # the most that it can gain
         network = nnsim.train(network, patterns, rules.BackPercolation(factor, 0), epochs=1, shuffle=False).network
     np.testing.assert_allclose(adapting.weights, network.weights, rtol=1e-5)
+
+
+def test_projects_of_version_1_take_todays_form():
+    network = nnsim.load_network(DATA / "projects" / "version-1-time-delay.nnsim")
+    assert network.n_links == 6
+    np.testing.assert_array_equal(network.weights, nnsim.load_network(snns_file("made/td_tiny.net")).weights)
+    network = nnsim.load_network(DATA / "projects" / "version-1-art.nnsim")
+    assert [layer.name for layer in network.layers] == ["Input", "Classes", "Prototype"]
+    assert nnsim.predict(network, np.eye(3)[::-1]).argmax(axis=1).tolist() == [2, 1, 0]

@@ -21,12 +21,13 @@ def layered(*shapes: Shape) -> Network:
         network = _with_module(Network(), shapes[0], shapes[1], ("Input", "Classes", "Prototype"), Role.OUTPUT)
     else:
         network = Network()
-        for part, inputs, classes in (("Question", shapes[0], shapes[1]), ("Answer", shapes[2], shapes[3])):
-            network = _with_module(
-                network, inputs, classes, (part, f"{part} classes", f"{part} prototype"), Role.HIDDEN
-            )
+        for part, x, inputs, classes in (
+            ("Question", "a", shapes[0], shapes[1]),
+            ("Answer", "b", shapes[2], shapes[3]),
+        ):
+            network = _with_module(network, inputs, classes, (part, f"Classes {x}", f"Prototype {x}"), Role.HIDDEN)
         network = layers.add_layer(network, shapes[3], Role.OUTPUT, "Map", activation="Act_Identity", bias=0)
-        network = edits.connect(network, "Question classes", "Map")
+        network = edits.connect(network, "Classes a", "Map")
     return layout.with_snns_positions(layout.arrange((BINARY if len(shapes) == 2 else SUPERVISED).adopt(network)))
 
 

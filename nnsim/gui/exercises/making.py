@@ -74,8 +74,9 @@ class ExerciseDialog(QDialog):
             fields.addRow(name, field)
         for text in self._texts.values():
             text.setTabChangesFocus(True)
-            text.setFixedHeight(52)
+            text.setMinimumHeight(52)
         self._form.fields["start"].setFixedWidth(170)
+        self._form.setFixedWidth(350)
         about = label(
             "The project as it stands becomes the worked solution. The open views open for the students too. "
             "Keep the file, and give them its handout.",
@@ -85,14 +86,14 @@ class ExerciseDialog(QDialog):
         self.setLayout(
             column(
                 about,
-                fields,
-                self._form,
+                row(fields, self._form, spacing=24),
                 row(None, button("Cancel", self.reject), button("Save…", self.accept, "primary")),
                 margin=16,
                 spacing=12,
             )
         )
-        self.setFixedWidth(560)
+        self.setFixedWidth(860)
+        self.resize(860, 480)
 
     def accept(self) -> None:
         self.setFocus()  # a field that is being typed in reports its value
