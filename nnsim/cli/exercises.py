@@ -71,13 +71,17 @@ def _declare_mark(parser: ArgumentParser) -> None:
 
 def mark(arguments: Namespace) -> Report:
     """Judge each student's network afresh, on the patterns of the lecturer's file."""
+    if arguments.exercise.is_dir() or kind_of(arguments.exercise) == ".zip":
+        raise NnsimError("Name the exercise first, and then the submissions.")
     with blaming(arguments.exercise), progress("Marking") as report:
         table = nnsim.mark(nnsim.load_project(arguments.exercise), arguments.folder, report).table
     rows = list(zip(*(each.cells(slice(None)) for each in table.columns), strict=True))
     facts = {"marks": [dict(zip(table.names, row, strict=True)) for row in rows]}
     if arguments.output:
         nnsim.save_table(table, arguments.output)
-        return Report(f"Saved the marks for {counted(len(table), 'file')} in {arguments.output}.", facts)
+        open_rows = int(table.columns[1].gaps.sum())
+        rest = f" {open_rows:,} have no total yet, as a goal must be marked by hand." if open_rows else ""
+        return Report(f"Saved the marks for {counted(len(table), 'file')} in {arguments.output}.{rest}", facts)
     return Report("\n".join(aligned([table.names, *rows])), facts)
 
 

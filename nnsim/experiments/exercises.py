@@ -25,7 +25,7 @@ from nnsim.project.project import Project
 from nnsim.training.fitting import initialised_for
 
 SECTIONS = {"course": "Exercises", "concept": "Concepts", "modern": "Pictures and depth", "family": "Other families"}
-_RUNS_LOOKED_AT = 8
+RUNS_LOOKED_AT = 8
 
 
 def shipped(section: str = "") -> list[Path]:
@@ -57,16 +57,16 @@ def _digest_of(patterns: Patterns) -> str:
     return hashlib.sha256(np.sort(taught.fingerprints()).astype("<i8").tobytes()).hexdigest()[:16]
 
 
-def _misfit(goal: Goal, network: Network) -> str:
+def misfit(goal: Goal, network: Network) -> str:
     functions = {name.partition("(")[0] for name in network.units.activation.tolist()}
     if not network.n_units:
         return "There is no network."
     if goal.units not in (0, network.n_units) or goal.links not in (0, network.n_links):
         return f"It has {counted(network.n_units, 'unit')} and {counted(network.n_links, 'link')}."
     if 0 < goal.most_links < network.n_links:
-        return f"It has {counted(network.n_links, 'link')}."
+        return f"It has {counted(network.n_links, 'link')}, and {goal.most_links:,} are allowed."
     if 0 < goal.most_units < (n_hidden := network.n_units - len({*network.input_units, *network.output_units})):
-        return f"It has {counted(n_hidden, 'hidden unit')}."
+        return f"It has {counted(n_hidden, 'hidden unit')}, and {goal.most_units:,} are allowed."
     return "" if goal.activation in {"", *functions} else f"No unit has {goal.activation}."
 
 
@@ -74,8 +74,8 @@ def shortfall(goal: Goal, project: Project, network: Network) -> str:
     """What keeps a `network` from a `goal`, on the `project`'s patterns. It is empty if the goal is met."""
     from nnsim.engine.evaluator import Evaluator
 
-    if (misfit := _misfit(goal, network)) or not goal.measures:
-        return misfit
+    if (lacking := misfit(goal, network)) or not goal.measures:
+        return lacking
     project, lift = replace(project, network=network), 0.0
     # The automatic fit ends by learning from all rows, so its results on the test rows are those that it kept.
     if goal.set == "test" and (kept := project.current_assessments) and not goal.sse:
@@ -101,8 +101,8 @@ def shortfall(goal: Goal, project: Project, network: Network) -> str:
     if (goal.accuracy and not 100 * result.accuracy >= goal.accuracy - 1e-9) or (
         goal.fails and not result.accuracy < 1
     ):
-        return f"{result.accuracy:.1%} is right."
-    return f"The SSE is {result.sse:.4g}." if goal.sse and not result.sse <= goal.sse else ""
+        return f"{result.accuracy:.1%} is right" + (f", short of {goal.accuracy:g}%." if goal.accuracy else ".")
+    return f"The SSE is {result.sse:.4g}, above {goal.sse:g}." if goal.sse and not result.sse <= goal.sse else ""
 
 
 def is_met(goal: Goal, project: Project, outcome: Outcome | None = None) -> bool:
@@ -118,7 +118,7 @@ def is_met(goal: Goal, project: Project, outcome: Outcome | None = None) -> bool
     is_waiting = any(each.use == "unused" and each.patterns.name == goal.set for each in project.sets)
     runs = [
         run
-        for run in project.runs[-_RUNS_LOOKED_AT:]
+        for run in project.runs[-RUNS_LOOKED_AT:]
         if goal.rule in ("", type(run.rule).__name__)
         and run.curve.epochs >= goal.epochs
         and (not (goal.fails or is_waiting) or goal.set in (run.trained_on, "training"))
@@ -203,14 +203,15 @@ def handout(project: Project) -> Project:
         raise NnsimError("The network on the canvas is the solution. Take new weights first.")
     tests = [each.patterns for each in project.sets if each.use == "test"]
     hidden = tuple(name for each in tests for name in ("test", each.name) if name)
-    if tests:  # the table has those rows too, and so has a set that was split
-        secret = tests[0].fingerprints()
-        kept = (
-            a
-            for a in project.sets
-            if a.use not in ("test", "unused") or not np.isin(a.patterns.fingerprints(), secret).any()
-        )
-        project = replace(project, sets=tuple(replace(each, rows=None) for each in kept), study=None)
+    if (study := project.study) and (tests or any(goal.set == "test" for goal in exercise.goals)):
+        rows, hidden = study.parts[2], ("test", *hidden)
+        sets = (each for each in project.sets if each.rows is not None and not np.isin(each.rows, rows).any())
+        table = study.table.take(np.delete(np.arange(len(study.table)), rows))
+        project = replace(project, sets=tuple(replace(a, rows=None) for a in sets), study=replace(study, table=table))
+    elif tests:  # a set that was split has those patterns too
+        idle = (each for each in project.sets if each.use in ("test", "unused"))
+        secret = [each for each in idle if np.isin(each.patterns.fingerprints(), tests[0].fingerprints()).any()]
+        project = replace(project, sets=tuple(each for each in project.sets if all(each is not a for a in secret)))
     exercise = replace(exercise, solution="", steps=(), picture=b"", is_handout=True, hidden_sets=hidden)
     return replace(project, exercise=exercise, runs=(), experiments=(), assessments=(), origin=None, is_branch=False)
 

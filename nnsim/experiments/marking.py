@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from nnsim.errors import NnsimError, Report, collect_warnings
-from nnsim.experiments.exercises import exercise_in, shortfall
+from nnsim.evaluation.prediction import Predictor
+from nnsim.experiments.exercises import RUNS_LOOKED_AT, exercise_in, misfit, shortfall
 from nnsim.formats.files import ZIP_DAMAGE, FileError, PathLike, kind_of
 from nnsim.formats.registry import load_project
 from nnsim.network.network import Network
@@ -28,6 +29,10 @@ _MOODLE_FOLDER = re.compile(r"([^/]+?)_\d+_assignsubmission")
 _LITTER = re.compile(r"(^|/)(\.|__MACOSX|Thumbs\.db$|desktop\.ini$)")
 
 
+def _is_work(name: str) -> bool:
+    return name.lower().endswith((".nnsim", ".net"))
+
+
 @dataclass(frozen=True)
 class Submission:
     """A file in a folder, or a member of a zip."""
@@ -36,7 +41,7 @@ class Submission:
     name: str
 
     def load(self) -> Project:
-        if kind_of(Path(self.name)) not in (".nnsim", ".net") or self.name.lower().endswith(".gz"):
+        if not _is_work(self.name):
             raise NnsimError("This is neither a .nnsim nor a .net file.")
         try:
             if self.source.is_dir():
@@ -80,30 +85,64 @@ def submissions_in(source: Path) -> list[Submission]:
     else:
         raise FileError(source, None, "This is neither a folder nor a whole zip file. Choose the submissions.")
     names = sorted({name for name in names if not _LITTER.search(name)}, key=str.casefold)
+    # An essay beside a student's project is no second submission.
+    served = {found[0] for name in names if _is_work(name) and (found := _MOODLE_FOLDER.search(name))}
+    names = [name for name in names if _is_work(name) or not ((a := _MOODLE_FOLDER.search(name)) and a[0] in served)]
     if not 0 < len(names) <= _MOST_FILES:
         raise FileError(source, None, f"It holds {len(names):,} files. Choose a folder with 1 to {_MOST_FILES:,}.")
     return [Submission(source, name) for name in names]
 
 
-def _needs_the_lecturer(goal: Goal, exercise: Project, work: Project) -> str:
-    """Why a `goal` cannot be judged from a network alone."""
+def _needs_the_lecturer(goal: Goal, exercise: Project) -> str:
+    """Why a `goal` cannot be judged from networks alone."""
     if goal.rule or goal.epochs or goal.fails or goal.varied:
         return "it rests on the student's own record of runs"
-    if goal.classes or (goal.measures and exercise.exercise and goal.set not in exercise.exercise.own_sets):
+    if exercise.study:
+        return "an SSE depends on how the table is coded" if goal.sse else ""
+    if goal.classes or (goal.measures and goal.set not in exercise_in(exercise).own_sets):
         return "it rests on the student's own patterns"
-    return "the table is coded in another way" if goal.measures and work.recipe != exercise.recipe else ""
+    return ""
+
+
+def _shortfall_on_table(goal: Goal, exercise: Project, work: Project) -> str:
+    """The student's model gets the lecturer's rows, through its own recipe."""
+    study, recipe = exercise.study, work.recipe
+    if (lacking := misfit(goal, work.network)) or not goal.measures or study is None:
+        return lacking
+    wanted = study.recipe.target
+    if not recipe or (recipe.target.name, recipe.target.values) != (wanted.name, wanted.values):
+        return f"It is no model of '{wanted.name}'."
+    if any(each.name == wanted.name for each in recipe.inputs):
+        return f"It takes '{wanted.name}' as an input."
+    rows = study.parts[2] if goal.set == "test" else study.usable_rows
+    scores = Predictor.of(work).scores(recipe.patterns(study.table.take(rows)), goal.set, rows)
+    accuracy, payoffs = scores.figures.get("accuracy", 0), exercise.payoffs
+    if 100 * accuracy < goal.accuracy - 1e-9:
+        return f"{accuracy:.1%} is right, short of {goal.accuracy:g}%."
+    lift = scores.money(payoffs).lift if goal.lift and payoffs else 0
+    return f"The lift is {lift:,.0f}, short of {goal.lift:,.0f}." if lift < goal.lift else ""
+
+
+def _shortfall(goal: Goal, exercise: Project, work: Project) -> str:
+    """As in the window, the network of an earlier run may meet a goal. The test set is no place for several tries."""
+    n_patterns = len(exercise.study.table) if exercise.study else sum(len(each.patterns) for each in exercise.sets)
+    is_hidden = any(each.use == "test" and goal.set in ("test", each.patterns.name) for each in exercise.sets)
+    earlier = [] if is_hidden or exercise.study else [run.network for run in work.runs[-RUNS_LOOKED_AT:] if run.network]
+    if sum(each.n_products for each in (work.network, *earlier)) * n_patterns > _MOST_PRODUCTS:
+        return "The network is too large to be marked."
+    if exercise.study:
+        return _shortfall_on_table(goal, exercise, work)
+    lacking = shortfall(goal, exercise, work.network)
+    return lacking if lacking and all(shortfall(goal, exercise, each) for each in earlier) else ""
 
 
 def _judged(exercise: Project, work: Project) -> Iterator[tuple[float, str]]:
     """The points for each goal, and the reason. They are NaN where the lecturer has to look."""
-    n_patterns = sum(len(each.patterns) for each in exercise.sets)
     for goal in exercise_in(exercise).goals:
-        if reason := _needs_the_lecturer(goal, exercise, work):
+        if reason := _needs_the_lecturer(goal, exercise):
             yield np.nan, f"Mark by hand, as {reason}."
-        elif work.network.n_products * n_patterns > _MOST_PRODUCTS:
-            yield 0, "The network is too large to be marked."
         else:
-            lacking = shortfall(goal, replace(exercise, assessments=()), work.network)
+            lacking = _shortfall(goal, exercise, work)
             yield (0, lacking) if lacking else (goal.points, "")
 
 
@@ -140,20 +179,24 @@ def mark(exercise: Project, source: PathLike, report: Report = lambda _: None) -
         own, folder = work.exercise, _MOODLE_FOLDER.search(each.name)
         if own and own.shows_solution:
             reasons[-1] = f"This is the worked solution. {reasons[-1]}".strip()
+        if own and own.title != task.title:
+            reasons[-1] = f"This is work on another exercise, '{own.title}'. {reasons[-1]}".strip()
         students.append(folder[1] if folder else (own and own.student) or PurePosixPath(each.name).stem)
         digests.append(_weights_of(work.network))
         answers.append((*(own.answers if own else ()), *[""] * len(task.questions)))
 
+    for number, name in enumerate(students):
+        if (count := students.count(name)) > 1:
+            reasons[number] = f"{reasons[number]} This is one of {count} files under this name.".strip()
     owners: dict[str, list[str]] = defaultdict(list)
-    for name, project in (("the handout", exercise), *(("the solution", step.project) for step in task.steps)):
-        owners[_weights_of(project.network)].append(name)
+    owners[_weights_of(exercise.network)].append("the handout")
     for each, digest in zip(submissions, digests, strict=True):
         owners[digest].append(each.name)
     twins = [_others(owners[key], each.name) if key else "" for each, key in zip(submissions, digests, strict=True)]
     columns = [
         Column.of_text("student", students),
-        Column(f"points of {sum(goal.points for goal in task.goals):g}", "number", np.nansum(points, axis=1)),
-        *(Column(f"goal {k}", "number", each.copy()) for k, each in enumerate(points.T, 1)),
+        Column(f"points of {sum(goal.points for goal in task.goals):g}", "number", points.sum(axis=1)),
+        *(Column(f"goal {k + 1}: {goal.text}", "number", points[:, k].copy()) for k, goal in enumerate(task.goals)),
         Column.of_text("reasons", reasons),
         Column.of_text("same weights as", twins),
         *(Column.of_text(question, [each[k] for each in answers]) for k, question in enumerate(task.questions)),

@@ -9,9 +9,10 @@ import pytest
 import nnsim
 from nnsim.cli.main import main
 from nnsim.experiments import marking
-from nnsim.experiments.exercises import handout, made_into_exercise
+from nnsim.experiments.exercises import handout, made_into_exercise, worked
 from nnsim.patterns.pattern_edits import Split
 from nnsim.project.exercise import Exercise, Goal
+from tests.support import exercise_file
 
 
 def trained(project, sizes, seed):
@@ -79,3 +80,22 @@ def test_marks(exercise, tmp_path, monkeypatch, is_zip):
     assert cells["reasons"][8]
     with pytest.raises(nnsim.NnsimError, match="handout"):
         nnsim.mark(given, source)
+
+
+def points_for(exercise, work, folder):
+    nnsim.save_project(work, folder / "work.nnsim", rows=True)
+    return [each.values[0] for each in nnsim.mark(exercise, folder).table.columns if each.name.startswith("goal")]
+
+
+def test_earlier_runs_count_and_what_only_a_record_shows_is_left_open(tmp_path):
+    exercise = nnsim.load_project(exercise_file("gates"))
+    *_, (work, _) = worked(exercise)
+    np.testing.assert_array_equal(points_for(exercise, work, tmp_path), [1, 1, np.nan])
+
+
+def test_a_model_of_a_table_is_marked_on_rows_that_the_handout_lacks(tmp_path):
+    exercise = nnsim.load_project(exercise_file("mailing"))
+    given = handout(exercise)
+    assert len(given.study.table) == len(exercise.study.table) - len(exercise.study.parts[2]) == 8000
+    assert points_for(exercise, given, tmp_path) == [0]
+    assert points_for(exercise, nnsim.fit(given.study.table, given.study.target), tmp_path) == [1]

@@ -79,8 +79,9 @@ class ExerciseActions:
         def keep(exercise: Exercise, saves: bool) -> None:
             if exercise != self._document.project.exercise:
                 self._document.edit("Name and answers", lambda project: replace(project, exercise=exercise))
-            if saves:  # without the runs and the trials, which may be large
-                work = replace(self._document.project, runs=(), experiments=(), origin=None)
+            if saves:  # without the timelines, which may be large
+                project = self._document.project
+                work = replace(project, runs=tuple(replace(run, moments=()) for run in project.runs))
                 stem = re.sub(r"[^\w-]+", "_", f"{exercise.student} {exercise.title}")
                 self._window.files.export(
                     "Hand in", (".nnsim",), stem, lambda path, _: registry.save_project(work, path)

@@ -34,7 +34,7 @@ class HandInDialog(QDialog):
         save.setEnabled(bool(exercise.student))
         self._name.textChanged.connect(lambda name: save.setEnabled(bool(name.strip())))
         layout.addWidget(
-            label("The network that is on the canvas now is the one that will be marked.", "muted", wrap=True)
+            label("A goal on the test set is judged by the network that is on the canvas now.", "muted", wrap=True)
         )
         layout.addLayout(row(None, button("Later", self.reject), save))
         self.setLayout(layout)
