@@ -269,7 +269,7 @@ class Calls:
 
     def jogWeights(self, low: float = -0.001, high: float = 0.001) -> None:
         network = self._simulator.need_network()
-        rows = initialisers.in_snns_order(network, initialisers.free_links(network))
+        rows = initialisers.in_snns_order(network, network.free_links)
         factors = 1 + self._simulator.random.uniform(low, high, len(rows))
         self._simulator.network = edits.set_links(network, rows, weight=network.weights[rows] * factors)
         self.log.say("weights jogged")
@@ -284,9 +284,7 @@ class Calls:
         alike = np.abs(np.triu(outputs.T @ outputs, 1))
         if len(hidden) > 1 and alike.max() >= correlation:
             unit = hidden[divmod(int(alike.argmax()), len(hidden))[int(simulator.random.draw(1)[0] > 0.5)]]
-            rows = initialisers.in_snns_order(
-                network, initialisers.free_links(network) & (network.links.target == unit)
-            )
+            rows = initialisers.in_snns_order(network, network.free_links & (network.links.target == unit))
             scale = min(np.abs(network.weights[rows]).max(initial=0), 1)
             changes = scale * simulator.random.uniform(low, high, len(rows))
             simulator.network = edits.set_links(network, rows, weight=network.weights[rows] + changes)

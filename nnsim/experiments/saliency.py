@@ -74,12 +74,8 @@ class _Pass:
         )
 
 
-def _is_free(network: Network) -> Array:
-    return np.asarray(~(network.links.frozen | network.units.frozen[network.links.target]))
-
-
 def _without_least(network: Network, scores: Array, count: int) -> Network:
-    free = np.flatnonzero(_is_free(network))
+    free = np.flatnonzero(network.free_links)
     return edits.remove_links(network, free[np.argsort(scores[free], kind="stable")[:count]])
 
 
@@ -103,7 +99,7 @@ def brain_surgeon(network: Network, patterns: Patterns, count: int, memory: Memo
     from scipy.linalg import inv
     from scipy.linalg.blas import dger
 
-    free = np.flatnonzero(_is_free(network))
+    free = np.flatnonzero(network.free_links)
     if len(free) > _MOST_FOR_SURGEON:
         raise NnsimError(f"The brain surgeon handles up to {_MOST_FOR_SURGEON:,} links. Prune by brain damage first.")
     seen, links, hessian = _Pass(network, patterns), network.links.take(free), _DAMPING * np.eye(len(free))

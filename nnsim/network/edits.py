@@ -81,7 +81,7 @@ def initialise(network: Network, seed: int | None = None, spread: float | None =
         biases = starting_biases(len(units), rng)
     else:
         weights, biases = (rng.uniform(-spread, spread, len(table)).astype(np.float32) for table in (links, units))
-    np.copyto(weights, links.weight, where=links.frozen | units.frozen[links.target])
+    np.copyto(weights, links.weight, where=~network.free_links)
     learns = ~units.frozen & ((units.role == Role.HIDDEN) | (units.role == Role.OUTPUT))
     units = units.assign(learns, bias=biases[learns])
     return tied(replace(network, units=units, links=replace(links, weight=weights)).afresh())

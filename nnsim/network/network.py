@@ -272,6 +272,11 @@ class Network:
         return len(self.output_units)
 
     @property
+    def free_links(self) -> Bools:
+        """Whether each link may change: neither it nor the unit that it leads to is frozen."""
+        return np.asarray(~(self.links.frozen | self.units.frozen[self.links.target]))
+
+    @property
     def link_ids(self) -> Array:
         """One number per link, made of its ends' ids, which survives edits."""
         sources, targets = self.units.id[self.links.source], self.units.id[self.links.target]

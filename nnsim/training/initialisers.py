@@ -47,10 +47,6 @@ def in_snns_order(network: Network, links: Array) -> Array:
     return rows[np.lexsort((-rows, network.links.target[rows]))]
 
 
-def free_links(network: Network) -> Array:
-    return np.asarray(~(network.links.frozen | network.units.frozen[network.links.target]))
-
-
 class _Given(NamedTuple):
     network: Network
     random: Drand48
@@ -70,7 +66,7 @@ class _Given(NamedTuple):
 def _uniform(given: _Given, low: float, high: float, links: Array | bool = True) -> Network:
     """Unit by unit, the bias and then the links."""
     network = given.network
-    units, rows = np.flatnonzero(~network.units.frozen), in_snns_order(network, free_links(network) & links)
+    units, rows = np.flatnonzero(~network.units.frozen), in_snns_order(network, network.free_links & links)
     values = np.empty(len(units) + len(rows), np.float32)
     order = np.argsort(np.concatenate([units, network.links.target[rows]]), kind="stable")
     values[order] = given.random.uniform(low, high, len(values))
@@ -86,7 +82,7 @@ def _sparing_inputs(given: _Given, low: float, high: float) -> Network:
 
 
 def _by_fan_in(given: _Given, low: float, high: float) -> Network:
-    network, rows = given.network, in_snns_order(given.network, free_links(given.network))
+    network, rows = given.network, in_snns_order(given.network, given.network.free_links)
     weights = given.random.uniform(low, high, len(rows)) / np.bincount(network.links.target)[network.links.target[rows]]
     return edits.set_units(edits.set_links(network, rows, weight=weights), ~network.units.frozen, bias=0)
 
@@ -107,7 +103,7 @@ def _random_directions(given: _Given, low: float, high: float) -> Network:
     network = given.network
     points = given.random.uniform(low, high, len(network.hidden_units) * network.n_inputs)
     network = _with_directions(given, points.reshape(-1, max(network.n_inputs, 1))[:, ::-1])
-    rows = in_snns_order(network, free_links(network) & (network.units.role[network.links.target] == Role.OUTPUT))
+    rows = in_snns_order(network, network.free_links & (network.units.role[network.links.target] == Role.OUTPUT))
     return edits.set_links(network, rows, weight=given.random.uniform(low, high, len(rows)))
 
 
@@ -168,15 +164,15 @@ def _taught_outputs(given: _Given) -> Array:
 
 
 def _with_matrix(network: Network, matrix: Array) -> Network:
-    rows = np.flatnonzero(free_links(network))
+    rows = np.flatnonzero(network.free_links)
     return edits.set_links(network, rows, weight=matrix[network.links.source[rows], network.links.target[rows]])
 
 
 def _hebb(given: _Given, input_bias: float, output_bias: float, clips: bool = False) -> Network:
     shown, network = _taught_outputs(given), given.network
     network = _with_matrix(network, np.sign(shown.T @ shown) if clips else shown.T @ shown)
-    special = {1: np.log(max(network.n_outputs, 1)), -1: np.log(network.n_inputs)}
-    biases: dict[float, float] = {1.0: special[1], -1.0: special[-1]}
+    # In SNNS, a bias of exactly 1 or −1 stands for a logarithm.
+    biases = {1.0: np.log(max(network.n_outputs, 1)), -1.0: np.log(network.n_inputs)}
     network = edits.set_units(network, network.input_units, bias=biases.get(input_bias, input_bias))
     return edits.set_units(network, network.output_units, bias=biases.get(output_bias, output_bias))
 
@@ -189,7 +185,9 @@ def _hebb_for_fixed_activity(given: _Given, active: float, noise: float) -> Netw
 
 def _pseudo_inverse(given: _Given) -> Network:
     shown = _taught_outputs(given)
-    return _with_matrix(given.network, np.linalg.pinv(shown * np.isin(given.network.units.role, (0, 3))) @ shown)
+    return _with_matrix(
+        given.network, np.linalg.pinv(shown * np.isin(given.network.units.role, (Role.INPUT, Role.DUAL))) @ shown
+    )
 
 
 class InitFunction(NamedTuple):

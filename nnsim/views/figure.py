@@ -153,6 +153,12 @@ def span_of(*parts: Array, margin: float = 0.08) -> Span:
     return low - room, high + room
 
 
+def levels_of(values: Array) -> Array:
+    """The `values` stretched from 0 to 1, for a grey picture."""
+    low, high = span_of(values, margin=0)
+    return np.asarray((values - low) / (high - low))
+
+
 def unit_name(network: Network, row: int) -> str:
     name, number = network.units.name[row], network.units.id[row]
     return str(name) if name and np.count_nonzero(network.units.name == name) == 1 else f"unit {number}"

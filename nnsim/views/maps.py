@@ -22,6 +22,7 @@ from nnsim.views.figure import (
     Subject,
     Text,
     View,
+    levels_of,
     span_of,
     unit_name,
     xy,
@@ -35,11 +36,6 @@ def _on_grid(network: Network, layer: Layer, values: Array) -> Array:
     grid = np.full((layer.height * layer.width, *values.shape[1:]), np.nan)
     grid[network.units.cell[network.hidden_units]] = values
     return grid.reshape(layer.height, layer.width, *values.shape[1:])
-
-
-def _levels(values: Array) -> Array:
-    low, high = span_of(values, margin=0)
-    return np.asarray((values - low) / (high - low))
 
 
 def _sides(network: Network, layer: Layer) -> tuple[float, float]:
@@ -109,7 +105,7 @@ class Map(View):
         else:
             values = distances_to_neighbours(points, np.c_[down, across])
             name, caption = "distance", "Each unit's mean distance to its neighbours. Ridges part the clusters."
-        levels = _levels(values)
+        levels = levels_of(values)
         marks: list[Mark] = [Picture(_as_picture(network, layer, levels), *spans, "grey")]
         for unit in np.unique(winners).tolist() if len(hidden) <= _MOST_LABELLED and self.mode == 1 else ():
             text = (
@@ -167,7 +163,7 @@ def _planes(network: Network, layer: Layer, points: Array) -> Figure:
         left, top = number % across * (layer.width + gap / 2), -(number // across) * (layer.height + gap) - gap
         spans = (left, left + layer.width), (top - layer.height, top)
         marks += [
-            Picture(_as_picture(network, layer, _levels(points[:, number])), *spans, "grey"),
+            Picture(_as_picture(network, layer, levels_of(points[:, number])), *spans, "grey"),
             Text(left + layer.width / 2, top + gap / 2, name[:14]),
         ]
     caption = "Each input's weight over the map." + (

@@ -8,7 +8,7 @@ from nnsim.core.arrays import Array
 from nnsim.errors import NnsimError
 from nnsim.patterns import sub_patterns
 from nnsim.patterns.patterns import Cut, Patterns
-from nnsim.views.figure import Boxes, Figure, Mark, Picks, Picture, Subject, View, span_of
+from nnsim.views.figure import Boxes, Figure, Mark, Picks, Picture, Subject, View, levels_of
 
 _MOST_ANSWERED = 250_000  # windows of one pattern
 
@@ -28,8 +28,7 @@ def _whole_set(subject: Subject, how: Cut) -> Patterns:
 
 
 def _grey(values: Array, box: tuple[float, float, float, float]) -> Picture:
-    low, high = span_of(values, margin=0)
-    return Picture((values - low) / (high - low), (box[0], box[2]), (box[1], box[3]), "grey")
+    return Picture(levels_of(values), (box[0], box[2]), (box[1], box[3]), "grey")
 
 
 @dataclass(frozen=True)

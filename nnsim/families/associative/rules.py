@@ -31,8 +31,7 @@ class HebbStorage(Procedure):
         yield
         links, everyone = network.links, network.output_units
         stored = self.matrix(np.where(np.asarray(patterns.remapped_targets)[order] == patterns.levels[1], 1.0, -1.0))
-        is_fixed = links.frozen | network.units.frozen[links.target]
-        weights = np.where(is_fixed, links.weight, stored[links.target, links.source])
+        weights = np.where(network.free_links, stored[links.target, links.source], links.weight)
         network = edits.set_links(network, np.arange(len(links)), weight=weights)
         if patterns.levels[0] >= 0:  # Σ w·(2o − 1) ≥ 0 for outputs of 0 and 1
             thresholds = np.bincount(links.target, weights, network.n_units) / 2

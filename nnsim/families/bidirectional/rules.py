@@ -16,7 +16,7 @@ def _with_matrix(network: Network, matrix: Array) -> Network:
     links, role = network.links, network.units.role
     place = np.zeros(network.n_units, int)
     place[network.hidden_units], place[network.output_units] = np.arange(len(matrix)), np.arange(matrix.shape[1])
-    is_free = ~(links.frozen | network.units.frozen[links.target])
+    is_free = network.free_links
     for left, right in ((links.source, links.target), (links.target, links.source)):
         rows = np.flatnonzero(is_free & (role[left] == Role.HIDDEN) & (role[right] == Role.OUTPUT))
         network = edits.set_links(network, rows, weight=matrix[place[left[rows]], place[right[rows]]])

@@ -73,7 +73,7 @@ class ResonanceDriver(Driver):
             self.second, self.map_units = states[1].address, plan.output_slots
             self.map_weights = plan.place_of[link_rows(network, modules[0].classes, network.output_units).ravel()]
         self.is_frozen = np.zeros(len(work.weights), np.int32)
-        self.is_frozen[plan.place_of] = network.links.frozen | network.units.frozen[network.links.target]
+        self.is_frozen[plan.place_of] = ~network.free_links
         self.u, self.w, self.p = np.zeros((3, network.n_inputs), np.float32)
         rule = ARTMAP if self.second else ART2 if self.is_analogue else ART1
         self.adjust(rule.for_network(network).values(), work)
