@@ -1,5 +1,7 @@
 """New ART networks."""
 
+from dataclasses import replace
+
 from nnsim.families.resonance.family import BINARY, SUPERVISED
 from nnsim.families.resonance.rules import ART1, ART2, ARTMAP
 from nnsim.families.template import Template
@@ -28,6 +30,8 @@ def layered(*shapes: Shape) -> Network:
             network = _with_module(network, inputs, classes, (part, f"Classes {x}", f"Prototype {x}"), Role.HIDDEN)
         network = layers.add_layer(network, shapes[3], Role.OUTPUT, "Map", activation="Act_Identity", bias=0)
         network = edits.connect(network, "Classes a", "Map")
+        # The map is drawn between the two prototypes, so that no links cross.
+        network = replace(network, layers=(*network.layers[:3], network.layers[-1], *network.layers[3:-1]))
     return layout.with_snns_positions(layout.arrange((BINARY if len(shapes) == 2 else SUPERVISED).adopt(network)))
 
 
